@@ -1,0 +1,127 @@
+//! `ranklane info` and `ranklane index`.
+
+use super::failure::Outcome;
+use super::loaded::Loaded;
+use crate::analysis::{Place, Row, Table, Unit, Value};
+use crate::engine::Options;
+use crate::model::{Diagnostic, Severity, units};
+use crate::output::{Format, write_table};
+use serde_json::json;
+use std::io::Write;
+use std::path::Path;
+
+pub(super) fn index(trace: &Path, options: &Options, out: &mut impl Write) -> Outcome {
+    let loaded = Loaded::open(trace, options)?;
+    loaded.warn_of_oddities();
+    let (events, bytes) = (loaded.status.events, loaded.status.index_bytes);
+    let folder = loaded.outline.index_folder.to_string_lossy();
+    let (events, bytes) = (units::counted(events, "event"), units::bytes(bytes));
+    Ok(writeln!(out, "Indexed {events} into {bytes}: {}", units::printable(&folder))?)
+}
+
+pub(super) fn info(
+    trace: &Path,
+    format: Format,
+    options: &Options,
+    out: &mut impl Write,
+) -> Outcome {
+    let loaded = Loaded::open(trace, options)?;
+    match format {
+        Format::Table => write_text(&loaded, out)?,
+        Format::Json => writeln!(out, "{:#}", as_json(&loaded))?,
+        Format::Csv => {
+            loaded.warn_of_oddities();
+            write_table(&as_row(&as_json(&loaded)), format, out)?;
+        }
+    }
+    Ok(())
+}
+
+fn as_json(Loaded { outline, status, .. }: &Loaded) -> serde_json::Value {
+    let definitions = &outline.definitions;
+    let diagnostic = |found: &Diagnostic| {
+        json!({
+            "code": found.oddity.code(),
+            "severity": found.oddity.severity().name(),
+            "count": found.count,
+            "message": found.message(),
+        })
+    };
+    json!({
+        "format": definitions.format,
+        "creator": definitions.creator,
+        "events": status.events,
+        "processes": definitions.processes.len(),
+        "lanes": definitions.drawn_lanes().len(),
+        "duration_ns": status.end.0,
+        "messages": {
+            "sent": status.messages.sent,
+            "matched": status.messages.matched,
+            // No receive is ever guessed: a send without a recorded one stays unmatched.
+            "inferred": 0,
+            "backwards": status.messages.backwards,
+        },
+        "collectives": status.collectives,
+        "trace_bytes": outline.bytes,
+        "index_bytes": status.index_bytes,
+        "diagnostics": status.diagnostics.iter().map(diagnostic).collect::<Vec<_>>(),
+    })
+}
+
+/// The figures as one row, with `messages.sent` as `messages_sent`.
+fn as_row(info: &serde_json::Value) -> Table {
+    let mut fields = Vec::new();
+    for (key, value) in info.as_object().into_iter().flatten() {
+        match value.as_object() {
+            Some(inner) => {
+                fields.extend(inner.iter().map(|(name, v)| (format!("{key}_{name}"), v)))
+            }
+            None => fields.push((key.clone(), value)),
+        }
+    }
+    let value = |value: &serde_json::Value| match (value.as_str(), value.as_array()) {
+        (Some(text), _) => Value::Text(text.into()),
+        (_, Some(list)) => Value::Number(list.len() as u64),
+        _ => Value::Number(value.as_u64().unwrap_or_default()),
+    };
+    let columns: Vec<_> = fields.iter().map(|(key, _)| (key.as_str(), "", Unit::Text)).collect();
+    let values = fields.iter().map(|(_, v)| value(v)).collect();
+    Table::new(&columns, [Row { values, place: Place::Nowhere }])
+}
+
+fn write_text(
+    Loaded { outline, status, .. }: &Loaded,
+    out: &mut impl Write,
+) -> std::io::Result<()> {
+    let definitions = &outline.definitions;
+    let number = |count: usize| units::exact(count as u64);
+    let [sent, matched, backwards] =
+        [status.messages.sent, status.messages.matched, status.messages.backwards]
+            .map(units::exact);
+    let creator = Some(&definitions.creator).filter(|name| !name.is_empty());
+    let creator = creator.map(|name| format!(", written by {name}")).unwrap_or_default();
+    for (name, value) in [
+        ("Trace", format!("{} ({})", outline.path.display(), units::bytes(outline.bytes))),
+        ("Format", format!("{}{creator}", definitions.format.to_uppercase())),
+        ("Duration", units::duration(status.end.0)),
+        ("Events", units::exact(status.events)),
+        ("Processes", number(definitions.processes.len())),
+        ("Lanes", number(definitions.drawn_lanes().len())),
+        (
+            "Messages",
+            format!("{sent} sent, {matched} matched, {backwards} received before they are sent"),
+        ),
+        ("Collectives", units::exact(status.collectives)),
+    ] {
+        writeln!(out, "{name:<13}{}", units::printable(&value))?;
+    }
+    for (severity, title) in [(Severity::Warning, "Warnings"), (Severity::Note, "Notes")] {
+        for (position, found) in status.diagnostics.of(severity).enumerate() {
+            if position == 0 {
+                writeln!(out, "\n{title}")?;
+            }
+            writeln!(out, "  {}\n    {}", found.oddity.text(), units::printable(&found.cases()))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! The command line: one function for each command.
+
+mod arguments;
+mod cache;
+mod failure;
+mod info;
+mod loaded;
+mod render;
+mod report;
+
+use crate::engine::Options;
+use crate::settings::Settings;
+use crate::store::Budget;
+use arguments::{Arguments, Command, Common};
+use clap::Parser;
+use failure::{Failure, Outcome, warn};
+use std::io::Write;
+use std::process::ExitCode;
+
+pub(crate) fn run() -> ExitCode {
+    match dispatch(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn dispatch(arguments: Arguments) -> Outcome {
+    let Arguments { command, trace, common } = arguments;
+    let file = Settings::file();
+    let stored = file.as_deref().map_or(Ok(Settings::default()), Settings::read);
+    let options = options(common, &stored.clone().unwrap_or_default());
+    let Some(command) = command else {
+        return window(trace, options, file, stored);
+    };
+    if let Some(extra) = trace {
+        return Err(Failure::Usage(format!("{} must come after the command.", extra.display())));
+    }
+    if let Err(error) = stored {
+        warn(&error.to_string());
+    }
+    let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
+    match command {
+        Command::Info { trace, format } => info::info(&trace, format, &options, out),
+        Command::Index { trace } => info::index(&trace, &options, out),
+        Command::Report { kind, trace, format, part } => {
+            report::run(kind, &trace, (format, &part), &options, out)
+        }
+        Command::Render(arguments) => render::run(&arguments, &options),
+        Command::Cache { action, format } => cache::run(action, format, &options.cache, out),
+    }?;
+    Ok(out.flush()?)
+}
+
+fn options(common: Common, settings: &Settings) -> Options {
+    let mut cache = settings.cache();
+    cache.folder = common.cache_dir.unwrap_or(cache.folder);
+    cache.limit_bytes = common.cache_limit.unwrap_or(cache.limit_bytes);
+    let budget = Budget::new(common.threads.map(usize::from), common.memory);
+    Options { cache, budget }
+}
+
+type Stored = crate::model::Result<Settings>;
+type File = Option<std::path::PathBuf>;
+
+#[cfg(feature = "gui")]
+fn window(trace: File, options: Options, settings_file: File, settings: Stored) -> Outcome {
+    Ok(crate::app::run(crate::app::Start { trace, options, settings_file, settings })?)
+}
+
+#[cfg(not(feature = "gui"))]
+fn window(_: File, _: Options, _: File, _: Stored) -> Outcome {
+    Err(Failure::Usage("This build has no window. Name a command; see ranklane --help.".into()))
+}

@@ -1,0 +1,163 @@
+//! Builds an index: reads the lanes, merges the threads of each process, and joins the buckets.
+
+use super::protocol::Phase;
+use super::workers;
+use crate::import::Source;
+use crate::link::{self, Bucket, Deferred, Joiner, Process, Router};
+use crate::model::{Batch, Cancel, Diagnostics, LaneId, Oddity, Rank, Result};
+use crate::store::{
+    Budget, Index, LaneWriter, LinkIndex, LinkWriter, SegmentWriter, Series, Workspace,
+};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A long lane becomes readable after this many steps, and then after every `SNAPSHOT_STEPS` more.
+const FIRST_SNAPSHOT_STEPS: u64 = 1 << 20;
+const SNAPSHOT_STEPS: u64 = 1 << 22;
+/// The part of the progress bar that stands for reading; the rest is linking.
+const READING_SHARE: f32 = 0.85;
+
+pub(super) struct Loader<'a> {
+    pub source: &'a dyn Source,
+    pub index: &'a Index,
+    pub trace_bytes: u64,
+    pub budget: Budget,
+    pub cancel: &'a Cancel,
+}
+
+struct Worker<'a> {
+    out: SegmentWriter<'a>,
+    router: Router<'a>,
+    workspace: Workspace<'a>,
+    links: LinkWriter,
+    deferred: Vec<(LaneId, Series)>,
+    diagnostics: Diagnostics,
+}
+
+impl Loader<'_> {
+    pub fn run(&self, mut diagnostics: Diagnostics, report: &dyn Fn(Phase, f32)) -> Result<()> {
+        let index = self.index;
+        let scratch = index.scratch(self.budget.threads)?;
+        let worker = |(out, scratch)| Worker {
+            out,
+            router: Router::new(&index.definitions, scratch),
+            workspace: Workspace::new(&index.groups),
+            links: LinkWriter::new(),
+            deferred: Vec::new(),
+            diagnostics: Diagnostics::default(),
+        };
+        let mut workers: Vec<Worker> =
+            index.segments.writers().zip(scratch.writers()).map(worker).collect();
+        self.read_lanes(&mut workers, report)?;
+        self.merge_threads(&mut workers, report)?;
+        self.join(&mut workers, report)?;
+
+        let mut links = LinkIndex::default();
+        for mut worker in workers {
+            links.merge(worker.links.finish(&mut worker.out)?);
+            diagnostics.merge(worker.diagnostics);
+        }
+        if index.lane_infos().iter().all(|lane| lane.events == 0) {
+            diagnostics.report(Oddity::NoEvents, || "every lane".into());
+        }
+        index.publish(links, diagnostics)
+    }
+
+    fn read_lanes(&self, workers: &mut [Worker], report: &dyn Fn(Phase, f32)) -> Result<()> {
+        let definitions = &self.index.definitions;
+        let mut lanes_of_rank = vec![0; definitions.processes.len()];
+        definitions.lanes.iter().for_each(|lane| lanes_of_rank[lane.rank.index()] += 1);
+        let bytes = AtomicU64::new(0);
+        let share = || (bytes.load(Relaxed) as f32 / self.trace_bytes.max(1) as f32).min(1.0);
+        let tick = || report(Phase::Reading, READING_SHARE * share());
+        workers::run(workers, definitions.lanes.len(), &tick, |worker, lane| {
+            let is_alone = lanes_of_rank[definitions.lanes[lane].rank.index()] == 1;
+            self.read_lane(worker, LaneId(lane as u32), is_alone, &bytes)
+        })
+    }
+
+    /// The exchanges of a lane that `is_alone` in its process are routed at once.
+    fn read_lane(
+        &self,
+        worker: &mut Worker,
+        lane: LaneId,
+        is_alone: bool,
+        bytes: &AtomicU64,
+    ) -> Result<()> {
+        let Worker { out, router, workspace, .. } = worker;
+        let definitions = &self.index.definitions;
+        let mut writer = LaneWriter::new(workspace);
+        let mut process = Process::new(definitions, definitions.lane(lane).rank);
+        let mut deferred = Deferred::default();
+        let mut snapshot_at = FIRST_SNAPSHOT_STEPS;
+        let mut diagnostics = Diagnostics::default();
+        self.source.read_lane(lane, &mut diagnostics, &mut |batch: &Batch| {
+            self.cancel.check()?;
+            writer.push(batch, out);
+            match is_alone {
+                true => process.push(&batch.exchanges, router),
+                false => deferred.push(&batch.exchanges, router),
+            }
+            if writer.steps() >= snapshot_at {
+                self.index.set_lane(lane, writer.snapshot(out)?);
+                snapshot_at += SNAPSHOT_STEPS;
+            }
+            bytes.fetch_add(batch.bytes, Relaxed);
+            out.check().and(router.scratch.check())
+        })?;
+        self.index.set_lane(lane, writer.finish(self.source.estimated_end(), out)?);
+        worker.diagnostics.merge(diagnostics);
+        worker.diagnostics.merge(process.finish(router));
+        worker
+            .deferred
+            .extend(Some((lane, deferred.finish(router))).filter(|(_, s)| !s.is_empty()));
+        Ok(())
+    }
+
+    fn merge_threads(&self, workers: &mut [Worker], report: &dyn Fn(Phase, f32)) -> Result<()> {
+        let mut lanes = Vec::new();
+        for worker in workers.iter_mut() {
+            worker.router.scratch.flush()?;
+            lanes.append(&mut worker.deferred);
+        }
+        lanes.sort_by_key(|(lane, _)| *lane);
+        let mut by_rank: BTreeMap<Rank, Vec<Series>> = BTreeMap::new();
+        for (lane, series) in lanes {
+            by_rank.entry(self.index.definitions.lane(lane).rank).or_default().push(series);
+        }
+        let processes: Vec<_> = by_rank.into_iter().collect();
+        let tick = || report(Phase::Linking, READING_SHARE);
+        workers::run(workers, processes.len(), &tick, |worker, job| {
+            let (rank, lanes) = &processes[job];
+            let found = link::merge_threads(*rank, lanes, &mut worker.router, self.cancel)?;
+            worker.diagnostics.merge(found);
+            Ok(())
+        })
+    }
+
+    fn join(&self, workers: &mut [Worker], report: &dyn Fn(Phase, f32)) -> Result<()> {
+        let mut buckets: Vec<Bucket> = Vec::new();
+        for worker in workers.iter_mut() {
+            worker.router.finish(&mut buckets);
+            worker.router.scratch.flush()?;
+        }
+        buckets.retain(|bucket| bucket.records() > 0);
+        let (done, all) = (AtomicU64::new(0), buckets.iter().map(Bucket::records).sum::<u64>());
+        let share = || done.load(Relaxed) as f32 / all.max(1) as f32;
+        let tick = || report(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share());
+        workers::run(workers, buckets.len(), &tick, |worker, job| {
+            let joiner = Joiner {
+                definitions: &self.index.definitions,
+                links: &mut worker.links,
+                out: &mut worker.out,
+                scratch: &mut worker.router.scratch,
+                memory_bytes: self.budget.join_bytes(),
+                cancel: self.cancel,
+                diagnostics: Diagnostics::default(),
+            };
+            worker.diagnostics.merge(joiner.join(&buckets[job])?);
+            done.fetch_add(buckets[job].records(), Relaxed);
+            Ok(())
+        })
+    }
+}

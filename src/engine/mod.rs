@@ -1,0 +1,22 @@
+//! The one door to a trace: a loader thread builds its index, and a pool answers `Request`s.
+
+mod details;
+mod inspect;
+mod lane_tiles;
+mod loader;
+mod merged_tiles;
+mod overlay;
+mod protocol;
+mod session;
+mod tile;
+mod trace;
+mod workers;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, Target};
+pub(crate) use overlay::{Marker, Overlay, OverlayQuery};
+pub(crate) use protocol::{Options, Outline, Phase, Reply, Request, RequestId, Status, Update};
+pub(crate) use session::Session;
+pub(crate) use tile::{BAND_ROWS, CallBox, Content, RowSource, TILE_COLUMNS, Tile, TileKey};

@@ -1,0 +1,167 @@
+//! The arrows and collective markers of a view, thinned to what can be read.
+
+use crate::model::{Cancel, Collective, CollectiveOp, CommId, Lanes, Message, Result, Site, Span};
+use crate::store::{Bounds, Index, Linked, SPARSITY_PER_TIER};
+use serde::{Deserialize, Serialize};
+use std::cell::Cell;
+
+/// A marker across more lanes than this passes through some of its members only.
+const MARKER_SITES: usize = 128;
+/// A sample may grow by this factor before it is thinned, so that panning does not flip it.
+const TOLERANCE: f64 = 1.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OverlayQuery {
+    pub span: Span,
+    pub lanes: Lanes,
+    /// About how many short arrows, and how many markers of full height, can be read.
+    pub room: [u32; 2],
+    /// The thinning of each that is on screen now.
+    pub thinning: [u32; 2],
+}
+
+/// One in `1 << thinning` of those in and around the view.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sample<T> {
+    pub items: Vec<T>,
+    pub thinning: u32,
+    /// How many touch the view's range of time, on any lane.
+    pub total: u64,
+}
+
+impl<T> Default for Sample<T> {
+    fn default() -> Self {
+        Sample { items: Vec::new(), thinning: 0, total: 0 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Marker {
+    pub comm: CommId,
+    pub sequence: u64,
+    pub op: CollectiveOp,
+    /// Where members leave the operation, in the order of their lanes.
+    pub exits: Vec<Site>,
+    pub root: Option<Site>,
+}
+
+impl Marker {
+    /// Keeps the members in `lanes`, and one on each side for the line to run to.
+    pub fn of(collective: &Collective, root: Option<Site>, lanes: Lanes) -> Marker {
+        let members = &collective.members;
+        let before = |lane: u32| members.partition_point(|member| member.end.start.lane.0 < lane);
+        let near = &members
+            [before(lanes.start).saturating_sub(1)..members.len().min(before(lanes.end) + 1)];
+        let some = near.iter().step_by(near.len().div_ceil(MARKER_SITES).max(1));
+        let mut exits: Vec<Site> =
+            some.chain(near.last()).map(|member| member.end.finish).collect();
+        exits.dedup();
+        Marker {
+            comm: collective.comm,
+            sequence: collective.sequence,
+            op: collective.op,
+            exits,
+            root,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Overlay {
+    pub messages: Sample<Message>,
+    pub markers: Sample<Marker>,
+}
+
+pub(super) fn make(index: &Index, query: &OverlayQuery, cancel: &Cancel) -> Result<Overlay> {
+    // With a margin, the answer still serves while the view moves and the next is made.
+    let margin = query.lanes.len() as u32 / 4;
+    let lanes = Lanes::new(
+        query.lanes.start.saturating_sub(margin),
+        query.lanes.end.saturating_add(margin),
+    );
+    let around = (query.span.padded(query.span.ns() / 2), lanes);
+    let marker = |collective: Collective| {
+        let root = collective.root_member(&index.definitions).map(|member| member.end.finish);
+        Marker::of(&collective, root, lanes)
+    };
+    let (messages, markers) = rayon::join(
+        || {
+            sample(
+                index,
+                (query, 0),
+                around,
+                |height| 1.0 + 3.0 * height,
+                |message| message,
+                cancel,
+            )
+        },
+        || sample(index, (query, 1), around, |height| height.max(0.1), marker, cancel),
+    );
+    Ok(Overlay { messages: messages?, markers: markers? })
+}
+
+/// Reads tiers from the sparsest down until there is more than room for. `ink` is the room that
+/// one item takes, from the share of the view's lanes that it crosses.
+fn sample<T: Linked, U>(
+    index: &Index,
+    (query, which): (&OverlayQuery, usize),
+    (span, lanes): (Span, Lanes),
+    ink: impl Fn(f64) -> f64,
+    reduce: impl Fn(T) -> U,
+    cancel: &Cancel,
+) -> Result<Sample<U>> {
+    let (room, previous) = (f64::from(query.room[which]), query.thinning[which]);
+    let tiers = index.links().filter(|_| room > 0.0).map(T::tiers).unwrap_or_default();
+    let near = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.overlaps(lanes);
+    let mut found: Vec<(u32, U)> = Vec::new();
+    let mut ink_by_sparsity = vec![0.0; tiers.len() * SPARSITY_PER_TIER as usize];
+    let mut thinning = 0;
+    let mut ink_so_far = 0.0;
+    'tiers: for (tier, series) in tiers.iter().enumerate().rev() {
+        T::scan(series, &index.segments, cancel, near, |item: T| {
+            let (reach, sparsity) = (item.reach(), item.sparsity());
+            if reach.touches(query.span) && reach.lanes.overlaps(query.lanes) {
+                let height = (reach.lanes.len() as f64 / query.lanes.len() as f64).min(1.0);
+                ink_by_sparsity[sparsity as usize] += ink(height);
+            }
+            if near(&reach) {
+                found.push((sparsity, reduce(item)));
+            }
+        })?;
+        let first = tier as u32 * SPARSITY_PER_TIER;
+        for sparsity in (first..first + SPARSITY_PER_TIER).rev() {
+            ink_so_far += ink_by_sparsity[sparsity as usize];
+            let allowed = if sparsity >= previous { room * TOLERANCE } else { room };
+            if ink_so_far > allowed {
+                thinning = sparsity + 1;
+                break 'tiers;
+            }
+        }
+        // A quiet view beside a dense stretch must not collect all of that stretch.
+        if found.len() as f64 > 64.0 * room && span != query.span {
+            return sample(index, (query, which), (query.span, query.lanes), ink, reduce, cancel);
+        }
+    }
+    found.retain(|(sparsity, _)| *sparsity >= thinning);
+    Ok(Sample {
+        items: found.into_iter().map(|(_, item)| item).collect(),
+        thinning,
+        total: if tiers.is_empty() { 0 } else { count::<T>(index, query.span, cancel)? },
+    })
+}
+
+/// Only the chunks at the edges of `span` are read.
+fn count<T: Linked>(index: &Index, span: Span, cancel: &Cancel) -> Result<u64> {
+    let total = Cell::new(0);
+    let is_at_edge = |bounds: &Bounds| {
+        let is_inside = span.contains(bounds.first) && span.contains(bounds.last);
+        total.set(total.get() + if is_inside { bounds.count } else { 0 });
+        !is_inside && bounds.touches(span)
+    };
+    for series in index.links().map(T::tiers).unwrap_or_default() {
+        T::scan(series, &index.segments, cancel, is_at_edge, |item: T| {
+            total.set(total.get() + u64::from(item.reach().touches(span)));
+        })?;
+    }
+    Ok(total.get())
+}

@@ -1,0 +1,201 @@
+//! A trace being looked at. Nothing here waits for the disk unless its name says so.
+
+use super::loader::Loader;
+use super::protocol::{Options, Outline, Phase, Request, RequestId, Update};
+use super::trace::Trace;
+use super::workers::guarded;
+use crate::import;
+use crate::model::{Cancel, Diagnostics, Error, Result};
+use crate::store::{CacheKey, Index};
+use crossbeam_channel::{Receiver, Sender};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+/// Called from any thread after an update is sent, with whether more replies are being made.
+pub(crate) type Wake = Box<dyn Fn(bool) + Send + Sync>;
+
+struct Shared {
+    trace: OnceLock<Trace>,
+    updates: Sender<Update>,
+    unanswered: AtomicUsize,
+    wake: Wake,
+}
+
+impl Shared {
+    fn send(&self, update: Update) {
+        if self.updates.send(update).is_ok() {
+            (self.wake)(self.unanswered.load(Ordering::SeqCst) > 0);
+        }
+    }
+}
+
+pub(crate) struct Session {
+    shared: Arc<Shared>,
+    pool: Arc<ThreadPool>,
+    updates: Receiver<Update>,
+    loader: Option<JoinHandle<()>>,
+    loading: Cancel,
+    pending: FxHashMap<RequestId, Cancel>,
+    requests: u64,
+}
+
+impl Session {
+    pub fn open(path: &Path, options: &Options, wake: Wake) -> Result<Session> {
+        let no_thread = |cause: &dyn std::fmt::Display| {
+            Error::Internal(format!("no thread can start: {cause}"))
+        };
+        let pool = ThreadPoolBuilder::new().num_threads(options.budget.threads).build();
+        let pool = Arc::new(pool.map_err(|cause| no_thread(&cause))?);
+        // Unbounded is safe: there is one reply for each request, and a few reports a second.
+        let (sender, updates) = crossbeam_channel::unbounded();
+        let shared = Arc::new(Shared {
+            trace: OnceLock::new(),
+            updates: sender,
+            unanswered: AtomicUsize::new(0),
+            wake,
+        });
+        let loading = Cancel::default();
+        let job = (path.to_owned(), options.clone(), shared.clone(), pool.clone(), loading.clone());
+        let loader = std::thread::Builder::new().name("loader".into()).spawn(move || {
+            let (path, options, shared, pool, cancel) = job;
+            if let Err(error) = guarded(|| load(path, &options, &shared, &pool, &cancel)) {
+                if let Some(trace) = shared.trace.get() {
+                    shared.send(Update::Status(trace.status(Phase::Reading, 0.0)));
+                }
+                shared.send(Update::Failed(error));
+            }
+        });
+        Ok(Session {
+            loader: Some(loader.map_err(|cause| no_thread(&cause))?),
+            shared,
+            pool,
+            updates,
+            loading,
+            pending: FxHashMap::default(),
+            requests: 0,
+        })
+    }
+
+    /// Requests are started in the order they are made.
+    pub fn request(&mut self, request: Request) -> RequestId {
+        self.requests += 1;
+        let (id, cancel, shared) =
+            (RequestId(self.requests), Cancel::default(), self.shared.clone());
+        self.pending.insert(id, cancel.clone());
+        shared.unanswered.fetch_add(1, Ordering::SeqCst);
+        self.pool.spawn_fifo(move || {
+            let trace =
+                shared.trace.get().ok_or(Error::Internal("the trace is not open yet".into()));
+            let reply = guarded(|| trace.clone()?.answer(request, &cancel));
+            if let (Err(Error::DamagedIndex(_)), Ok(trace)) = (&reply, trace) {
+                trace.index.discard();
+            }
+            let others = shared.unanswered.fetch_sub(1, Ordering::SeqCst) - 1;
+            // The last answer wakes the reader even if it is dropped: earlier ones only asked it to
+            // look soon.
+            if cancel.check().is_ok() || others == 0 {
+                shared.send(Update::Reply(id, reply));
+            }
+        });
+        id
+    }
+
+    /// Drops the work for a request. No reply will be seen.
+    pub fn cancel(&mut self, id: RequestId) {
+        if let Some(cancel) = self.pending.remove(&id) {
+            cancel.set();
+        }
+    }
+
+    pub fn cancel_loading(&self) {
+        self.loading.set();
+    }
+
+    fn is_wanted(&mut self, update: &Update) -> bool {
+        match update {
+            Update::Reply(id, _) => self.pending.remove(id).is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn poll(&mut self) -> Option<Update> {
+        loop {
+            let update = self.updates.try_recv().ok()?;
+            if self.is_wanted(&update) {
+                return Some(update);
+            }
+        }
+    }
+
+    /// Only while the trace is loading or a request is pending; otherwise nothing ever comes.
+    pub fn wait(&mut self) -> Update {
+        loop {
+            let update = self.updates.recv().unwrap_or(Update::Failed(Error::Cancelled));
+            if self.is_wanted(&update) {
+                return update;
+            }
+        }
+    }
+}
+
+impl Drop for Session {
+    /// Waits for the loader to stop, so that it leaves no unfinished index behind.
+    fn drop(&mut self) {
+        self.loading.set();
+        self.pending.values().for_each(Cancel::set);
+        if let Some(loader) = self.loader.take() {
+            loader.join().ok();
+        }
+    }
+}
+
+fn load(
+    path: PathBuf,
+    options: &Options,
+    shared: &Shared,
+    pool: &ThreadPool,
+    cancel: &Cancel,
+) -> Result<()> {
+    let Options { cache, budget } = options;
+    let located = pool.install(|| import::locate(&path))?;
+    let key = CacheKey { trace: located.path.clone(), fingerprint: located.fingerprint };
+    let announce = |trace: Trace, phase: Phase| {
+        let trace = shared.trace.get_or_init(|| trace);
+        let outline = Outline {
+            path: trace.located.path.clone(),
+            bytes: trace.located.bytes,
+            definitions: trace.index.definitions.clone(),
+            index_folder: trace.index.folder().to_owned(),
+        };
+        let progress = if phase == Phase::Done { 1.0 } else { 0.0 };
+        shared.send(Update::Opened(outline, trace.status(phase, progress)));
+        trace
+    };
+    if let Some(index) = Index::open(cache, &key) {
+        announce(Trace { located, index, source: OnceLock::new() }, Phase::Done);
+        return Ok(());
+    }
+
+    let mut diagnostics = Diagnostics::default();
+    let source = pool.install(|| import::open(&located, &mut diagnostics, cancel))?;
+    cache.tidy(&key, located.bytes / 3);
+    let index = Index::create(cache, &key, source.definitions(), budget.threads)?;
+    let trace = announce(Trace { located, index, source: source.into() }, Phase::Reading);
+    let loader = Loader {
+        source: trace.source(cancel)?,
+        index: &trace.index,
+        trace_bytes: trace.located.bytes,
+        budget: *budget,
+        cancel,
+    };
+    loader.run(diagnostics, &|phase, progress| {
+        shared.send(Update::Status(trace.status(phase, progress)))
+    })?;
+    cache.tidy(&key, 0);
+    shared.send(Update::Status(trace.status(Phase::Done, 1.0)));
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! A piece of the picture: 256 columns of one row source, at one power-of-two zoom.
+//!
+//! Columns lie on a grid that starts at time zero, so a column's content does not depend on the
+//! view, and panning cannot shimmer. Tiles hold regions and shares, not colours.
+
+use crate::model::{LaneId, Lanes, RegionId, Span, Time};
+use crate::store::{Cell, LaneInfo, Mix, SUMMARY_DEPTHS};
+use serde::{Deserialize, Serialize};
+
+pub(crate) const TILE_COLUMNS: i64 = 256;
+/// The depths in one tile.
+pub(crate) const BAND_ROWS: u32 = SUMMARY_DEPTHS as u32;
+/// A call this many columns wide is a box. The index guarantees no narrower ones.
+pub(super) const BOX_COLUMNS: i64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum RowSource {
+    /// The depths from `band * BAND_ROWS`, a row each.
+    Nested {
+        lane: LaneId,
+        band: u32,
+    },
+    Innermost(LaneId),
+    /// The time of each group, over several lanes.
+    Merged(Lanes),
+}
+
+impl RowSource {
+    pub fn lanes(self) -> Lanes {
+        match self {
+            RowSource::Nested { lane, .. } | RowSource::Innermost(lane) => Lanes::one(lane),
+            RowSource::Merged(lanes) => lanes,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct TileKey {
+    pub source: RowSource,
+    /// A column is `1 << level` nanoseconds.
+    pub level: u32,
+    pub index: i64,
+}
+
+impl TileKey {
+    pub fn span(self) -> Span {
+        let edge = |index: i64| Time((index * TILE_COLUMNS) << self.level);
+        Span::new(edge(self.index), edge(self.index + 1))
+    }
+}
+
+/// A call, or a stretch of an innermost call, with its exact times. It may reach beyond its tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct CallBox {
+    pub row: u32,
+    pub start: Time,
+    pub end: Time,
+    pub region: RegionId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Content {
+    Calls {
+        rows: usize,
+        /// Column after column.
+        cells: Vec<Cell>,
+        /// By row, then by time.
+        boxes: Vec<CallBox>,
+    },
+    Mixes(Vec<Mix>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tile {
+    pub key: TileKey,
+    /// The sum of `Tile::version_of` over its lanes when it was made.
+    pub version: u64,
+    pub content: Content,
+}
+
+impl Tile {
+    /// Grows whenever more of a lane becomes readable.
+    pub fn version_of(lane: &LaneInfo) -> u64 {
+        lane.events + u64::from(lane.mark == LaneInfo::COMPLETE)
+    }
+}

@@ -1,0 +1,170 @@
+//! Finds the trace that a path stands for, or says why there is none.
+
+use super::otf2;
+use crate::model::{Error, Result};
+use rayon::prelude::*;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+/// How many folders below the given one are searched. Tracers nest their output one or two deep.
+const SEARCH_DEPTH: usize = 2;
+/// Keeps a search that starts in a home folder short.
+const SEARCH_FOLDERS: usize = 500;
+
+const WHAT_TO_OPEN: &str = "Open an OTF2 anchor (a .otf2 file), or the folder that holds it.";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Located {
+    /// The file that stands for the trace, as an absolute path.
+    pub path: PathBuf,
+    /// Changes whenever one of the trace's files does.
+    pub fingerprint: u64,
+    /// The size of all its files.
+    pub bytes: u64,
+}
+
+pub(crate) fn locate(given: &Path) -> Result<Located> {
+    let metadata = fs::metadata(given).map_err(|cause| match cause.kind() {
+        std::io::ErrorKind::NotFound => {
+            Error::unusable(format!("{} does not exist.", given.display()), WHAT_TO_OPEN)
+        }
+        _ => Error::unreadable(given, cause),
+    })?;
+    let real = fs::canonicalize(given).map_err(|cause| Error::unreadable(given, cause))?;
+    let path = match metadata.is_dir() {
+        true => in_folder(&real)?,
+        // Where each file is a link into a store, the siblings are beside the link.
+        false => beside_link(given).map_or_else(|| for_file(&real), Ok)?,
+    };
+    let (fingerprint, bytes) = fingerprint(&otf2::files(&path));
+    Ok(Located { path, fingerprint, bytes })
+}
+
+fn beside_link(given: &Path) -> Option<PathBuf> {
+    let absolute = std::path::absolute(given).ok()?;
+    let link = fs::canonicalize(absolute.parent()?).ok()?.join(given.file_name()?);
+    for_file(&link).ok().filter(|anchor| otf2::definitions_file(anchor).is_file())
+}
+
+fn for_file(file: &Path) -> Result<PathBuf> {
+    if has_extension(file, "otf2") || otf2::is_anchor(file) {
+        return Ok(file.to_owned());
+    }
+    let folder = file.parent().unwrap_or(file);
+    let owns = |anchor: &PathBuf| {
+        let named_alike = anchor.file_stem() == file.file_stem();
+        named_alike && ["def", "marker"].iter().any(|e| has_extension(file, e))
+    };
+    let beside = anchors(&entries(folder));
+    if let Some(anchor) = beside.iter().find(|a| owns(a)).cloned().or_else(|| owner_of(folder)) {
+        return Ok(anchor);
+    }
+    // Score-P leaves its configuration and manifest beside the anchor.
+    let is_companion = |name: &str| name.starts_with("scorep.") || name == "MANIFEST.md";
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if let ([anchor], true) =
+        (beside.as_slice(), is_companion(&name) || has_extension(file, "thumb"))
+    {
+        return Ok(anchor.clone());
+    }
+    if is_location_file(file) {
+        return Err(killed_run(folder));
+    }
+    if has_extension(file, "def") && holds_location_files(&file.with_extension("")) {
+        return Err(killed_run(&file.with_extension("")));
+    }
+    let cause = format!("{} is not part of an OTF2 trace.", file.display());
+    Err(Error::unusable(cause, WHAT_TO_OPEN))
+}
+
+fn in_folder(folder: &Path) -> Result<PathBuf> {
+    fs::read_dir(folder).map_err(|cause| Error::unreadable(folder, cause))?;
+    if let Some(anchor) = owner_of(folder) {
+        return Ok(anchor);
+    }
+    let mut level = vec![folder.to_owned()];
+    let mut orphan = None;
+    for _ in 0..=SEARCH_DEPTH {
+        let listed: Vec<PathBuf> = level.iter().flat_map(|f| entries(f)).collect();
+        let mut traces = anchors(&listed);
+        if traces.len() > 1 {
+            let folder = folder.to_owned();
+            return Err(Error::SeveralTraces { folder, traces });
+        }
+        if let Some(only) = traces.pop() {
+            return Ok(only);
+        }
+        orphan = orphan.or_else(|| listed.iter().find(|f| is_location_file(f)).cloned());
+        level = listed.into_iter().filter(|p| p.is_dir()).take(SEARCH_FOLDERS).collect();
+    }
+    match orphan.as_deref().and_then(Path::parent) {
+        Some(events) => Err(killed_run(events)),
+        None => Err(Error::unusable(format!("{} holds no trace.", folder.display()), WHAT_TO_OPEN)),
+    }
+}
+
+/// The anchor whose event folder this is.
+fn owner_of(folder: &Path) -> Option<PathBuf> {
+    let mut siblings = entries(folder.parent()?).into_iter();
+    siblings.find(|file| has_extension(file, "otf2") && otf2::event_folder(file) == folder)
+}
+
+fn killed_run(events: &Path) -> Error {
+    Error::unusable(
+        format!(
+            "{} holds pieces of an OTF2 trace, but there is no anchor ({}.otf2) beside it.",
+            events.display(),
+            events.file_name().unwrap_or_default().display(),
+        ),
+        "A tracer writes the anchor last, so the run was probably killed before it finished. \
+         Run it again and let it end normally. If you copied the trace, copy the folder above too.",
+    )
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let listing = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
+    paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths
+}
+
+fn anchors(paths: &[PathBuf]) -> Vec<PathBuf> {
+    // macOS adds a `._NAME` beside each file that it copies to a foreign disk.
+    let hidden = |p: &Path| p.file_name().is_some_and(|n| n.as_encoded_bytes().starts_with(b"._"));
+    let is_anchor = |p: &&PathBuf| has_extension(p, "otf2") && !hidden(p) && p.is_file();
+    paths.iter().filter(is_anchor).cloned().collect()
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|e| e.eq_ignore_ascii_case(extension))
+}
+
+fn is_location_file(path: &Path) -> bool {
+    let numbered = path.file_stem().and_then(|s| s.to_str()?.parse::<u64>().ok());
+    numbered.is_some() && (has_extension(path, "evt") || has_extension(path, "def"))
+}
+
+fn holds_location_files(folder: &Path) -> bool {
+    entries(folder).iter().any(|file| is_location_file(file))
+}
+
+/// A hash of the names, sizes and change times of `files` in any order, and their total size.
+fn fingerprint(files: &[PathBuf]) -> (u64, u64) {
+    let one = |file: &PathBuf| {
+        let Ok(metadata) = fs::metadata(file) else {
+            return (0, 0);
+        };
+        let mut hasher = DefaultHasher::new();
+        (file.file_name(), metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+        // A copy can keep the modification time, but not this one.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        }
+        (hasher.finish(), metadata.len())
+    };
+    let sum = |a: (u64, u64), b: (u64, u64)| (a.0.wrapping_add(b.0), a.1 + b.1);
+    files.par_iter().map(one).reduce(|| (0, 0), sum)
+}

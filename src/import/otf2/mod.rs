@@ -1,0 +1,122 @@
+//! The OTF2 reader, for archives of library versions 1.0 to 3.2.
+//!
+//! An archive `NAME` is an anchor `NAME.otf2`, global definitions `NAME.def`, and for each location
+//! `L` the events `NAME/L.evt` and the id mappings and clock offsets `NAME/L.def`.
+
+mod anchor;
+mod chunks;
+mod clock;
+mod comms;
+mod cursor;
+mod definition_layouts;
+mod enums;
+mod event_layouts;
+mod events;
+mod exchanges;
+mod layout;
+mod local;
+mod records;
+mod regions;
+mod registry;
+mod survey;
+mod system;
+
+#[cfg(test)]
+mod tests;
+
+pub(super) use anchor::is_anchor;
+
+use super::{Sink, Source};
+use crate::model::{Call, Cancel, CommId, Definitions, Diagnostics, LaneId, Record, Result, Time};
+use anchor::Anchor;
+use clock::Timer;
+use regions::Regions;
+use registry::Registry;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use system::Location;
+
+pub(super) fn definitions_file(anchor: &Path) -> PathBuf {
+    event_folder(anchor).with_added_extension("def")
+}
+
+pub(super) fn event_folder(anchor: &Path) -> PathBuf {
+    anchor.with_extension("")
+}
+
+/// Every file whose content matters.
+pub(super) fn files(anchor: &Path) -> Vec<PathBuf> {
+    let listing = std::fs::read_dir(event_folder(anchor)).into_iter().flatten().flatten();
+    let is_data = |file: &PathBuf| file.extension().is_some_and(|e| e == "evt" || e == "def");
+    let per_location = listing.map(|entry| entry.path()).filter(is_data);
+    per_location.chain([anchor.to_owned(), definitions_file(anchor)]).collect()
+}
+
+pub(super) struct Archive {
+    anchor: Anchor,
+    event_folder: PathBuf,
+    registry: Registry,
+    definitions: Definitions,
+    /// By lane.
+    locations: Vec<Location>,
+    regions: Regions,
+    comms: FxHashMap<u64, CommId>,
+    timer: Timer,
+    /// The tick after which the definitions expect no event.
+    declared_end: Option<i64>,
+    estimated_end: Time,
+}
+
+impl Archive {
+    pub fn open(path: &Path, diagnostics: &mut Diagnostics, cancel: &Cancel) -> Result<Archive> {
+        let anchor = Anchor::read(path)?;
+        let registry = Registry::read(&definitions_file(path), &anchor, diagnostics)?;
+        let mut definitions = Definitions {
+            format: "otf2".into(),
+            creator: anchor.creator.clone(),
+            ..Definitions::default()
+        };
+        let system = system::resolve(&registry, &mut definitions)?;
+        let comms = comms::resolve(&registry, &system, &mut definitions);
+        let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
+        let (timer, declared_end) = clock::declared(&registry, diagnostics);
+        let mut archive = Archive {
+            anchor,
+            event_folder: event_folder(path),
+            registry,
+            definitions,
+            locations: system.locations,
+            regions,
+            comms,
+            timer,
+            declared_end,
+            estimated_end: Time::ZERO,
+        };
+        archive.timer.origin = survey::first_tick(&archive, cancel)?;
+        archive.estimated_end = survey::estimate_end(&archive);
+        Ok(archive)
+    }
+
+    fn file(&self, lane: LaneId, extension: &str) -> PathBuf {
+        let id = self.locations[lane.index()].id;
+        self.event_folder.join(format!("{id}.{extension}"))
+    }
+}
+
+impl Source for Archive {
+    fn definitions(&self) -> &Definitions {
+        &self.definitions
+    }
+
+    fn estimated_end(&self) -> Time {
+        self.estimated_end
+    }
+
+    fn read_lane(&self, lane: LaneId, diagnostics: &mut Diagnostics, sink: Sink) -> Result<()> {
+        events::read(self, lane, diagnostics, sink)
+    }
+
+    fn call_records(&self, lane: LaneId, call: Call) -> Result<Vec<Record>> {
+        records::of_call(self, lane, call)
+    }
+}

@@ -1,0 +1,149 @@
+//! Events with every field, read from the archive on demand. The index keeps none of this bulk.
+
+use super::chunks::{ATTRIBUTES, TIMESTAMP, Visitor};
+use super::clock::Offsets;
+use super::cursor::Cursor;
+use super::layout::{Encoding, Field, Space, Value, field, refers};
+use super::local::Local;
+use super::{Archive, event_layouts, survey};
+use crate::model::{Call, Diagnostics, Error, LaneId, Record, Result, Span, Time, units};
+use std::ops::ControlFlow;
+
+const ATTRIBUTE: &[Field] =
+    &[refers("attribute", Space::Attribute), field("value", Encoding::Typed)];
+
+/// How far into a call its records are searched for.
+const SEARCHED_RECORDS: usize = 1000;
+
+pub(super) fn of_call(archive: &Archive, lane: LaneId, call: Call) -> Result<Vec<Record>> {
+    let name = &archive.definitions.region(call.region).name;
+    let is = |record: &Record, kind: &str| {
+        record.kind.ends_with(kind)
+            && record.fields.first().is_some_and(|(_, region)| region == name)
+    };
+    let records = read(archive, lane, call.span(), SEARCHED_RECORDS)?.into_iter();
+    let (mut own, mut depth) = (Vec::new(), 0);
+    for record in records.skip_while(|record| record.time == call.start && !is(record, "Enter")) {
+        if own.is_empty() && record.time > call.start {
+            break;
+        }
+        depth += i32::from(record.kind.ends_with("Enter"));
+        let is_own = depth == 1;
+        depth -= i32::from(record.kind.ends_with("Leave"));
+        own.extend(is_own.then_some(record));
+        if depth == 0 {
+            return Ok(own);
+        }
+    }
+    let at_end = read(archive, lane, Span::through(call.end, call.end), SEARCHED_RECORDS)?;
+    own.extend(at_end.into_iter().find(|record| is(record, "Leave")));
+    Ok(own)
+}
+
+/// The first `limit` records in `span`.
+pub(super) fn read(
+    archive: &Archive,
+    lane: LaneId,
+    span: Span,
+    limit: usize,
+) -> Result<Vec<Record>> {
+    let mut file = survey::open_events(archive, lane)
+        .map_err(|cause| Error::unreadable(&archive.file(lane, "evt"), cause))?;
+    let local = Local::read(archive, lane, &mut Diagnostics::default());
+    let mut reader = Reader {
+        archive,
+        offsets: local.offsets(),
+        local,
+        now: Time::ZERO,
+        span,
+        limit,
+        attributes: Vec::new(),
+        records: Vec::new(),
+    };
+    // Every chunk starts with a time stamp, so chunks can be searched by halving.
+    let (mut before, mut after) = (0, file.chunks());
+    while after - before > 1 {
+        let middle = before.midpoint(after);
+        match survey::first_stamp(&mut file, middle).and_then(|raw| reader.time(raw)) {
+            Some(time) if time < span.start => before = middle,
+            _ => after = middle,
+        }
+    }
+    file.scan(before, &mut reader);
+    Ok(reader.records)
+}
+
+struct Reader<'a> {
+    archive: &'a Archive,
+    local: Local,
+    offsets: Offsets,
+    now: Time,
+    span: Span,
+    limit: usize,
+    /// They belong to the next event.
+    attributes: Vec<(String, String)>,
+    records: Vec<Record>,
+}
+
+impl Reader<'_> {
+    fn time(&mut self, raw: u64) -> Option<Time> {
+        self.archive.timer.time(self.offsets.correct(raw))
+    }
+
+    fn describe(&mut self, mut value: Value) -> String {
+        if let Value::Ticks(raw) = value
+            && let Some(time) = self.time(raw)
+        {
+            return units::instant(time, 1);
+        }
+        value.references(&mut |space, id| *id = self.local.global(space, *id));
+        self.archive.registry.describe(&value)
+    }
+
+    fn read_attributes(&mut self, payload: &mut Cursor) {
+        let Value::List(pairs) = Encoding::List(ATTRIBUTE).read(payload) else {
+            return;
+        };
+        for pair in pairs {
+            if let Value::List(pair) = pair
+                && let Ok([name, value]) = <[Value; 2]>::try_from(pair)
+            {
+                let pair = (self.describe(name), self.describe(value));
+                self.attributes.push(pair);
+            }
+        }
+    }
+
+    fn read_event(&mut self, id: u8, payload: &mut Cursor) {
+        let mut record = Record {
+            time: self.now,
+            kind: format!("Unknown record {id}"),
+            fields: Vec::new(),
+            attributes: std::mem::take(&mut self.attributes),
+        };
+        if let Some(layout) = event_layouts::find(id) {
+            record.kind = layout.name.into();
+            for (field, value) in layout.fields.iter().zip(layout.decode(payload).values) {
+                record.fields.push((field.name.into(), self.describe(value)));
+            }
+        }
+        self.records.push(record);
+    }
+}
+
+impl Visitor for Reader<'_> {
+    const EVENTS: bool = true;
+
+    fn record(&mut self, id: u8, payload: &mut Cursor) -> ControlFlow<()> {
+        match id {
+            TIMESTAMP => self.now = self.time(payload.u64()).unwrap_or(self.now).max(self.now),
+            _ if self.now < self.span.start => {}
+            _ if self.now >= self.span.end || self.records.len() == self.limit => {
+                return ControlFlow::Break(());
+            }
+            ATTRIBUTES => self.read_attributes(payload),
+            _ => self.read_event(id, payload),
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,214 @@
+//! Locations as lanes, location groups as ranks, and the system tree as machines and nodes.
+
+use super::layout::{Decoded, Space};
+use super::registry::Registry;
+use crate::model::{
+    Definitions, Error, Lane, LaneKind, Lanes, Machine, Node, Process, Rank, Result,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// No real system tree is this deep; a longer chain of parents is a cycle.
+const TREE_DEPTH: usize = 64;
+const MAX_LANES: usize = 1 << 24;
+
+pub(super) struct Location {
+    pub id: u64,
+    pub declared_events: u64,
+}
+
+pub(super) struct System {
+    /// By lane.
+    pub locations: Vec<Location>,
+    rank_of_location: FxHashMap<u64, Rank>,
+    rank_of_group: FxHashMap<u64, Rank>,
+}
+
+/// A group's type and paradigm. Before version 1.2, one number stood for both.
+pub(super) fn group_kind(group: &Decoded) -> (&'static str, &'static str) {
+    match (group.choice("group_type"), group.number("group_type_pre12")) {
+        (Some(kind), _) => (kind, group.choice("paradigm").unwrap_or("unknown")),
+        (None, Some(1)) => ("locations", "unknown"),
+        (None, Some(4)) => ("comm_group", "mpi"),
+        (None, Some(5)) => ("comm_self", "mpi"),
+        (None, Some(6)) => ("comm_locations", "mpi"),
+        (None, _) => ("unknown", "unknown"),
+    }
+}
+
+/// Whether a group lists all who take part in its paradigm.
+pub(super) fn is_world(group: &Decoded) -> bool {
+    matches!(group_kind(group).0, "comm_locations" | "comm_location_groups")
+}
+
+impl System {
+    /// The ranks of a group whose members are locations or location groups.
+    pub fn ranks_of(&self, group: &Decoded) -> Vec<Option<Rank>> {
+        let table = match group_kind(group).0 {
+            "comm_location_groups" => &self.rank_of_group,
+            _ => &self.rank_of_location,
+        };
+        group.numbers("members").iter().map(|id| table.get(id).copied()).collect()
+    }
+}
+
+/// A location before it has its place among the lanes.
+struct Candidate {
+    location: Location,
+    name: String,
+    kind: LaneKind,
+    /// The process's location group. A device's context belongs to the process that made it.
+    group: u64,
+}
+
+fn candidate(registry: &Registry, id: u64, record: &Decoded) -> Candidate {
+    let own_group = registry.follow(record, "location_group");
+    let device = own_group.filter(|g| g.choice("location_group_type") == Some("accelerator"));
+    let creator = device.and_then(|device| device.number("creating_location_group"));
+    let name = registry.name(record);
+    Candidate {
+        location: Location {
+            id,
+            declared_events: record.number("number_of_events").unwrap_or_default(),
+        },
+        name: if name.is_empty() { format!("Location {id}") } else { name },
+        kind: match record.choice("location_type") {
+            Some("metric") => LaneKind::Counters,
+            Some("accelerator_stream") => LaneKind::Stream,
+            _ => LaneKind::Thread,
+        },
+        group: creator.or(record.number("location_group")).unwrap_or(u64::MAX),
+    }
+}
+
+/// A system tree node's id and name.
+type Place = (u64, String);
+
+/// The root above a location group, and the level of the tree that stands for its host.
+fn machine_and_node(registry: &Registry, group: Option<&Decoded>) -> (Place, Place) {
+    let first = group.and_then(|group| registry.follow(group, "system_tree_parent"));
+    let up = |node: &Decoded| registry.follow(node, "parent");
+    let path: Vec<Decoded> = std::iter::successors(first, up).take(TREE_DEPTH).collect();
+    let class = |node: &Decoded| registry.text(node, "class_name");
+    let place = |node: Option<&Decoded>| {
+        let Some(node) = node else {
+            return (u64::MAX, "Unknown host".into());
+        };
+        let name = registry.name(node);
+        let name = match name.contains(char::is_alphabetic) {
+            true => name,
+            false => format!("{} {name}", class(node)),
+        };
+        (node.id.unwrap_or(u64::MAX), name)
+    };
+    let host = path.iter().find(|node| class(node).eq_ignore_ascii_case("node"));
+    let below_root = path.get(path.len().saturating_sub(2));
+    (place(path.last()), place(host.or(below_root)))
+}
+
+/// Gives each process a rank: those of MPI's world first. Returns each rank's location group.
+fn assign_ranks(
+    registry: &Registry,
+    candidates: &[Candidate],
+    system: &mut System,
+) -> (Vec<Option<u64>>, usize) {
+    let group_of: FxHashMap<u64, u64> =
+        candidates.iter().map(|c| (c.location.id, c.group)).collect();
+    let is_mpi_world = |group: &Decoded| is_world(group) && group_kind(group).1 == "mpi";
+    let mut groups = Vec::new();
+    if let Some(world) = registry.all("Group").filter(is_mpi_world).last() {
+        let lists_locations = group_kind(&world).0 == "comm_locations";
+        for member in world.numbers("members") {
+            let rank = Rank(groups.len() as u32);
+            let group = if lists_locations { group_of.get(&member).copied() } else { Some(member) };
+            if let Some(group) = group {
+                system.rank_of_group.entry(group).or_insert(rank);
+                if lists_locations {
+                    system.rank_of_location.entry(member).or_insert(rank);
+                }
+            }
+            groups.push(group);
+        }
+    }
+    let mpi_ranks = groups.len();
+    let defined = registry.current(Space::LocationGroup).map(|(id, _)| id);
+    let in_use: FxHashSet<u64> = group_of.values().copied().collect();
+    for group in defined.filter(|id| in_use.contains(id)).chain(candidates.iter().map(|c| c.group))
+    {
+        system.rank_of_group.entry(group).or_insert_with(|| {
+            groups.push(Some(group));
+            Rank(groups.len() as u32 - 1)
+        });
+    }
+    for candidate in candidates {
+        let rank = system.rank_of_group[&candidate.group];
+        system.rank_of_location.entry(candidate.location.id).or_insert(rank);
+    }
+    (groups, mpi_ranks)
+}
+
+pub(super) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Result<System> {
+    let records = registry.current(Space::Location);
+    let mut candidates: Vec<Candidate> =
+        records.map(|(id, r)| candidate(registry, id, &r)).collect();
+    if candidates.len() > MAX_LANES {
+        let cause = format!("The trace has more than {MAX_LANES} locations.");
+        return Err(Error::unusable(cause, "Record fewer ranks or threads."));
+    }
+    let mut system = System {
+        locations: Vec::new(),
+        rank_of_location: FxHashMap::default(),
+        rank_of_group: FxHashMap::default(),
+    };
+    let (groups, mpi_ranks) = assign_ranks(registry, &candidates, &mut system);
+    definitions.has_mpi = mpi_ranks > 0;
+
+    // Machines and nodes are ordered by their lowest rank.
+    let (mut machine_order, mut node_order) = (FxHashMap::default(), FxHashMap::default());
+    let mut hosts = Vec::new();
+    for (rank, group) in groups.iter().enumerate() {
+        let record = group.and_then(|id| registry.get(Space::LocationGroup, id));
+        let name = match record.as_ref().map(|record| registry.name(record)) {
+            _ if rank < mpi_ranks => format!("Rank {rank}"),
+            Some(name) if !name.is_empty() => name,
+            _ => format!("Process {rank}"),
+        };
+        let lanes = Lanes::default();
+        definitions.processes.push(Process { name, lanes });
+        let (machine, node) = machine_and_node(registry, record.as_ref());
+        let order = (
+            *machine_order.entry(machine.0).or_insert(rank),
+            *node_order.entry(node.0).or_insert(rank),
+        );
+        hosts.push((order, machine.1, node.1));
+    }
+
+    let rank_of = |c: &Candidate| system.rank_of_location[&c.location.id];
+    candidates.sort_by_cached_key(|c| {
+        let rank = rank_of(c);
+        (c.kind == LaneKind::Counters, hosts[rank.index()].0, rank, c.kind)
+    });
+    let mut previous: Option<(usize, usize)> = None;
+    for (lane, candidate) in (0..).zip(candidates) {
+        let rank = system.rank_of_location[&candidate.location.id];
+        let Candidate { name, kind, .. } = candidate;
+        definitions.lanes.push(Lane { name, kind, rank });
+        system.locations.push(candidate.location);
+        if kind == LaneKind::Counters {
+            continue;
+        }
+        let (order, machine, node) = &hosts[rank.index()];
+        let lanes = Lanes::new(lane, lane + 1);
+        match definitions.machines.last_mut() {
+            Some(last) if previous.is_some_and(|p| p.0 == order.0) => last.lanes.end += 1,
+            _ => definitions.machines.push(Machine { name: machine.clone(), lanes }),
+        }
+        match definitions.nodes.last_mut() {
+            Some(last) if previous == Some(*order) => last.lanes.end += 1,
+            _ => definitions.nodes.push(Node { name: node.clone(), lanes }),
+        }
+        let process = &mut definitions.processes[rank.index()].lanes;
+        *process = if process.is_empty() { lanes } else { process.hull(lanes) };
+        previous = Some(*order);
+    }
+    Ok(system)
+}

@@ -1,0 +1,120 @@
+//! Pairs the k-th send of each channel with its k-th receive. No clock is consulted.
+
+use super::Joiner;
+use super::spill::{Channel, Half, split};
+use crate::model::{Message, Oddity, Result, units};
+use crate::store::{RecordReader, Series};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+/// A send, its place in a chain, and at worst a channel of its own in a half-empty table.
+const BYTES_PER_SEND: usize = size_of::<Half>() + 4 + 56;
+const NONE: u32 = u32::MAX;
+const TAKEN: u32 = u32::MAX - 1;
+
+pub(super) fn join(
+    joiner: &mut Joiner,
+    sends: &Series,
+    receives: &Series,
+    round: u32,
+) -> Result<()> {
+    joiner.cancel.check()?;
+    if sends.count() as usize <= joiner.memory_bytes / BYTES_PER_SEND {
+        join_in_memory(joiner, sends, receives)?;
+        joiner.links.cut(joiner.out);
+        return Ok(());
+    }
+    let (mut first, mut one_channel) = (None, true);
+    let mut channel = |half: &Half| {
+        one_channel &= *first.get_or_insert(half.channel) == half.channel;
+        half.channel
+    };
+    let send_parts = split(sends, round, (joiner.scratch, joiner.cancel), &mut channel)?;
+    let receive_parts = split(receives, round, (joiner.scratch, joiner.cancel), &mut channel)?;
+    if one_channel {
+        return join_one_channel(joiner, sends, receives);
+    }
+    let mut parts = send_parts.iter().zip(&receive_parts);
+    parts.try_for_each(|(sends, receives)| join(joiner, sends, receives, round + 1))
+}
+
+fn join_in_memory(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Result<()> {
+    let segments = joiner.scratch.segments();
+    let mut loaded: Vec<Half> = Vec::with_capacity(sends.count() as usize);
+    // Each channel's sends form a chain, from the first that is not taken to the last.
+    let mut next: Vec<u32> = Vec::with_capacity(sends.count() as usize);
+    let mut chains: FxHashMap<Channel, (u32, u32)> = FxHashMap::default();
+    RecordReader::new(sends, segments).for_each(|send: Half| {
+        let position = loaded.len() as u32;
+        let (_, last) = chains.entry(send.channel).or_insert((position, NONE));
+        if let Some(link) = next.get_mut(std::mem::replace(last, position) as usize) {
+            *link = position;
+        }
+        loaded.push(send);
+        next.push(NONE);
+    })?;
+    RecordReader::new(receives, segments).for_each(|receive: Half| {
+        let send = chains.get_mut(&receive.channel).and_then(|(first, _)| {
+            let send = loaded.get(*first as usize)?;
+            *first = std::mem::replace(&mut next[*first as usize], TAKEN);
+            Some(send)
+        });
+        emit(joiner, send, Some(&receive));
+    })?;
+    for (send, _) in loaded.iter().zip(next).filter(|(_, link)| *link != TAKEN) {
+        emit(joiner, Some(send), None);
+    }
+    Ok(())
+}
+
+/// One channel cannot be split, and needs no table: both series are in matching order.
+fn join_one_channel(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Result<()> {
+    let segments = joiner.scratch.segments();
+    let mut sides =
+        [sends, receives].map(|s| (RecordReader::new(s, segments), VecDeque::<Half>::new()));
+    loop {
+        for (reader, loaded) in sides.iter_mut().filter(|(_, loaded)| loaded.is_empty()) {
+            joiner.cancel.check()?;
+            reader.chunk(|half| loaded.push_back(half))?;
+        }
+        match sides.each_mut().map(|(_, loaded)| loaded.pop_front()) {
+            [None, None] => break,
+            [send, receive] => emit(joiner, send.as_ref(), receive.as_ref()),
+        }
+    }
+    joiner.links.cut(joiner.out);
+    Ok(())
+}
+
+#[inline]
+fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
+    let Some(known) = send.or(receive) else {
+        return;
+    };
+    let Channel { from, to, comm, tag } = known.channel;
+    let message = Message {
+        from,
+        to,
+        comm,
+        tag,
+        bytes: known.bytes,
+        send: send.map(|half| half.end),
+        receive: receive.map(|half| half.end),
+    };
+    let mut report = |oddity| {
+        joiner.diagnostics.report(oddity, || {
+            let [from, to] = [from, to].map(|rank| joiner.definitions.process_name(rank));
+            format!("{from} to {to} at {}", units::instant(message.arrow().0.time, 1))
+        });
+    };
+    match (send, receive) {
+        (_, None) => report(Oddity::MissingReceives),
+        (None, _) => report(Oddity::MissingSends),
+        (Some(send), Some(receive)) if send.bytes != receive.bytes => report(Oddity::SizeMismatch),
+        _ => {}
+    }
+    if message.ns().is_some_and(|ns| ns < 0) {
+        report(Oddity::BackwardsMessages);
+    }
+    joiner.links.message(&message, joiner.out);
+}

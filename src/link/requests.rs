@@ -1,0 +1,272 @@
+//! Follows one process's requests, and passes its operations on in the order they were posted.
+//!
+//! MPI matches in that order. Completion order would cross arrows whenever waits come in another.
+
+use super::peers::Peers;
+use super::queue::{Queue, Slot};
+use super::router::Router;
+use super::spill::{Arrival, Channel, Half, Instance};
+use crate::model::{
+    CollectiveCall, CommId, Definitions, Diagnostics, End, Envelope, Exchange, Handle, Member,
+    Members, Oddity, Rank, Root, Site, units,
+};
+use rustc_hash::FxHashMap;
+
+/// Libraries give the null process a small negative number.
+const NULL_PEERS: u32 = u32::MAX - 15;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Send,
+    Receive,
+    Collective,
+}
+
+#[derive(Clone, Copy)]
+struct Transfer {
+    end: End,
+    /// A posted receive learns it only when it completes.
+    envelope: Option<Envelope>,
+    bytes: u64,
+}
+
+pub(crate) struct Process<'a> {
+    definitions: &'a Definitions,
+    rank: Rank,
+    peers: Peers<'a>,
+    sends: Queue<Transfer>,
+    receives: Queue<Transfer>,
+    collectives: Queue<(End, Option<CollectiveCall>)>,
+    /// The queue and ticket of each operation under way.
+    open: FxHashMap<Handle, (Kind, u64)>,
+    collectives_so_far: FxHashMap<CommId, u64>,
+    diagnostics: Diagnostics,
+}
+
+impl<'a> Process<'a> {
+    pub fn new(definitions: &'a Definitions, rank: Rank) -> Process<'a> {
+        Process {
+            definitions,
+            rank,
+            peers: Peers::new(definitions, rank),
+            sends: Queue::default(),
+            receives: Queue::default(),
+            collectives: Queue::default(),
+            open: FxHashMap::default(),
+            collectives_so_far: FxHashMap::default(),
+            diagnostics: Diagnostics::default(),
+        }
+    }
+
+    pub fn push(&mut self, exchanges: &[(Site, Exchange)], router: &mut Router) {
+        for (site, exchange) in exchanges {
+            self.apply(*site, exchange);
+        }
+        self.release(false, router);
+    }
+
+    pub fn finish(mut self, router: &mut Router) -> Diagnostics {
+        self.release(true, router);
+        self.diagnostics
+    }
+
+    #[cold]
+    fn report(&mut self, oddity: Oddity, site: Site) {
+        let lane = || self.definitions.lane_title(site.lane);
+        self.diagnostics
+            .report(oddity, || format!("{} at {}", lane(), units::instant(site.time, 1)));
+    }
+
+    #[inline]
+    fn apply(&mut self, site: Site, exchange: &Exchange) {
+        let end = End::at(site);
+        let transfer = |envelope, bytes| Transfer { end, envelope, bytes };
+        match *exchange {
+            Exchange::Send { envelope, bytes, request } => {
+                self.post(
+                    Kind::Send,
+                    transfer(Some(envelope), bytes),
+                    request.map(Handle::Request),
+                );
+            }
+            Exchange::SendComplete { request } => {
+                match self.complete(Kind::Send, Handle::Request(request)) {
+                    Some(send) => send.end.finish = site,
+                    None => self.report(Oddity::UnknownRequest, site),
+                }
+            }
+            Exchange::PostReceive { request } => {
+                self.post(Kind::Receive, transfer(None, 0), Some(Handle::Request(request)));
+            }
+            Exchange::Receive { envelope, bytes, request } => {
+                match request.and_then(|id| self.complete(Kind::Receive, Handle::Request(id))) {
+                    Some(posted) => {
+                        (posted.end.finish, posted.envelope, posted.bytes) =
+                            (site, Some(envelope), bytes);
+                    }
+                    None => self.post(Kind::Receive, transfer(Some(envelope), bytes), None),
+                }
+            }
+            Exchange::Cancel { request } => match self.open.remove(&Handle::Request(request)) {
+                Some(ticket) => self.settle(ticket, true),
+                None => self.report(Oddity::UnknownRequest, site),
+            },
+            Exchange::MatchedProbe { envelope, message } => {
+                self.post(
+                    Kind::Receive,
+                    transfer(Some(envelope), 0),
+                    Some(Handle::Message(message)),
+                );
+            }
+            Exchange::PostProbed { message, request } => self.post_probed(site, message, request),
+            Exchange::ReceiveProbed { handle, bytes } => match self.complete(Kind::Receive, handle)
+            {
+                Some(probed) => (probed.end.finish, probed.bytes) = (site, bytes),
+                None => self.report(Oddity::UnknownRequest, site),
+            },
+            Exchange::Collective { call, start } => {
+                let start = Site { time: start, ..site };
+                self.collectives.post((End { start, finish: site }, Some(call)), None);
+            }
+            Exchange::PostCollective { request } => {
+                let ticket = self.collectives.post((end, None), Some(Handle::Request(request)));
+                self.remember(Handle::Request(request), (Kind::Collective, ticket));
+            }
+            Exchange::CollectiveComplete { call, request } => {
+                let ticket = self.take(Kind::Collective, Handle::Request(request));
+                match ticket.and_then(|ticket| self.collectives.get(ticket)) {
+                    Some(Slot { operation: Some((end, posted)), awaits }) => {
+                        (end.finish, *posted, *awaits) = (site, Some(call), None);
+                    }
+                    _ => drop(self.collectives.post((end, Some(call)), None)),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn transfers(&mut self, kind: Kind) -> &mut Queue<Transfer> {
+        if kind == Kind::Send { &mut self.sends } else { &mut self.receives }
+    }
+
+    #[inline]
+    fn post(&mut self, kind: Kind, transfer: Transfer, awaits: Option<Handle>) {
+        let ticket = self.transfers(kind).post(transfer, awaits);
+        if let Some(handle) = awaits {
+            self.remember(handle, (kind, ticket));
+        }
+    }
+
+    /// A handle that is used again has completed, whether or not the tracer saw it.
+    #[inline]
+    fn remember(&mut self, handle: Handle, ticket: (Kind, u64)) {
+        if let Some(unseen) = self.open.insert(handle, ticket) {
+            self.settle(unseen, false);
+        }
+    }
+
+    fn settle(&mut self, (kind, ticket): (Kind, u64), cancelled: bool) {
+        fn settle<T>(slot: Option<&mut Slot<T>>, cancelled: bool) {
+            if let Some(slot) = slot {
+                slot.awaits = None;
+                slot.operation.take_if(|_| cancelled);
+            }
+        }
+        match kind {
+            Kind::Collective => settle(self.collectives.get(ticket), cancelled),
+            _ => settle(self.transfers(kind).get(ticket), cancelled),
+        }
+    }
+
+    #[inline]
+    fn take(&mut self, kind: Kind, handle: Handle) -> Option<u64> {
+        let (posted_as, ticket) = self.open.remove(&handle)?;
+        if posted_as != kind {
+            self.settle((posted_as, ticket), false);
+        }
+        (posted_as == kind).then_some(ticket)
+    }
+
+    #[inline]
+    fn complete(&mut self, kind: Kind, handle: Handle) -> Option<&mut Transfer> {
+        let ticket = self.take(kind, handle)?;
+        let slot = self.transfers(kind).get(ticket)?;
+        slot.awaits = None;
+        slot.operation.as_mut()
+    }
+
+    /// The receive keeps the place of its probe.
+    fn post_probed(&mut self, site: Site, message: u64, request: u64) {
+        let Some(ticket) = self.take(Kind::Receive, Handle::Message(message)) else {
+            return self.report(Oddity::UnknownRequest, site);
+        };
+        if let Some(slot) = self.receives.get(ticket) {
+            slot.awaits = Some(Handle::Request(request));
+        }
+        self.remember(Handle::Request(request), (Kind::Receive, ticket));
+    }
+
+    fn release(&mut self, at_end: bool, router: &mut Router) {
+        for kind in [Kind::Send, Kind::Receive] {
+            while let Some(Slot { operation, awaits }) = self.transfers(kind).release(at_end) {
+                if let Some(transfer) = operation {
+                    self.let_go(awaits.filter(|_| !at_end), transfer.end.start);
+                    self.route_transfer(kind, transfer, router);
+                }
+            }
+        }
+        while let Some(Slot { operation, awaits }) = self.collectives.release(at_end) {
+            if let Some((end, call)) = operation {
+                self.let_go(awaits.filter(|_| !at_end), end.start);
+                match call {
+                    Some(call) => self.route_collective(end, call, router),
+                    None => self.report(Oddity::UnfinishedCollective, end.start),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn let_go(&mut self, still_open: Option<Handle>, posted: Site) {
+        if let Some(handle) = still_open {
+            self.open.remove(&handle);
+            self.report(Oddity::LongOpenRequest, posted);
+        }
+    }
+
+    #[inline]
+    fn route_transfer(&mut self, kind: Kind, transfer: Transfer, router: &mut Router) {
+        let Transfer { end, envelope, bytes } = transfer;
+        let Some(Envelope { comm, peer, tag }) = envelope else {
+            return self.report(Oddity::UnfinishedReceive, end.start);
+        };
+        let half = |from, to| Half { channel: Channel { from, to, comm, tag }, bytes, end };
+        match self.peers.resolve(comm, peer) {
+            Some(peer) if kind == Kind::Send => router.send(&half(self.rank, peer)),
+            Some(peer) => router.receive(&half(peer, self.rank)),
+            None if peer >= NULL_PEERS => self.report(Oddity::NullPeer, end.start),
+            None => self.report(Oddity::UnknownPeer, end.start),
+        }
+    }
+
+    fn route_collective(&mut self, end: End, call: CollectiveCall, router: &mut Router) {
+        let CollectiveCall { op, comm, root, bytes_sent, bytes_received } = call;
+        let members = self.definitions.comm(comm).members;
+        if let Members::Unknown = members {
+            self.report(Oddity::UnknownCommunicator, end.start);
+        }
+        let so_far = self.collectives_so_far.entry(comm).or_default();
+        let instance = Instance {
+            comm,
+            owner: matches!(members, Members::Own | Members::Unknown).then_some(self.rank),
+            sequence: std::mem::replace(so_far, *so_far + 1),
+        };
+        let root = match root {
+            Root::None => None,
+            Root::Own => Some(self.rank),
+            Root::Peer(peer) => self.peers.resolve(comm, peer),
+        };
+        let member = Member { end, bytes_sent, bytes_received };
+        router.arrive(&Arrival { instance, op, root, member });
+    }
+}

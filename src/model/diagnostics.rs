@@ -1,0 +1,192 @@
+//! Oddities of a trace, counted and located, so that reading can go on.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Severity {
+    /// The picture or the figures may be incomplete.
+    Warning,
+    /// Handled without loss.
+    Note,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+macro_rules! oddities {
+    ($($name:ident $code:literal $severity:ident $text:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub(crate) enum Oddity { $($name),* }
+
+        impl Oddity {
+            #[cfg(test)]
+            pub const ALL: &[Oddity] = &[$(Oddity::$name),*];
+
+            pub fn code(self) -> &'static str {
+                match self { $(Oddity::$name => $code),* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Oddity::$name => Severity::$severity),* }
+            }
+
+            pub fn text(self) -> &'static str {
+                match self { $(Oddity::$name => $text),* }
+            }
+        }
+    };
+}
+
+oddities! {
+    NoEvents "no_events" Warning
+        "The trace holds no events, so there is nothing to draw."
+    MissingEventFile "missing_event_file" Warning
+        "An event file is missing or cannot be read. Its lane is empty."
+    CutOffFile "cut_off_file" Warning
+        "A file ends early, as after a killed job or an unfinished copy. What was whole is shown."
+    DamagedData "damaged_data" Warning
+        "Part of a file cannot be decoded and was skipped."
+    MissingLocalDefinitions "missing_local_definitions" Warning
+        "A lane's own definition file is missing. Its names, peers and clock may be wrong."
+    MissingClock "missing_clock" Warning
+        "The trace does not say how fast its clock ticks. One tick is shown as one nanosecond."
+    TimeOutOfOrder "time_out_of_order" Warning
+        "A time stamp runs backwards or is out of range. The event takes the time of the one before."
+    UnknownRecord "unknown_record" Warning
+        "A record of an unknown or unsupported kind was skipped."
+    UndefinedRegion "undefined_region" Warning
+        "A call names a region that is not defined. It is shown as (undefined region)."
+    UnclosedCall "unclosed_call" Warning
+        "A call is never left. It ends with the call around it, or with its lane's last event."
+    WrongLeave "wrong_leave" Warning
+        "A Leave names a region that is not open. It ends the innermost call instead."
+    StrayLeave "stray_leave" Warning
+        "A Leave has no call to end and was skipped."
+    CallsOnCounterLane "calls_on_counter_lane" Warning
+        "A location meant for counters holds calls. Reports count them; the timeline does not draw them."
+    MeasurementGap "measurement_gap" Warning
+        "Measurement was switched off for a while. Calls and messages of that time are missing."
+    UnknownPeer "unknown_peer" Warning
+        "A send or receive names a peer that its communicator does not have. It is no message."
+    MissingReceives "missing_receives" Warning
+        "A send has no recorded receive. It is drawn as a stub, and counted in the message totals."
+    MissingSends "missing_sends" Warning
+        "A receive has no recorded send. It is drawn as a stub, and left out of the message totals."
+    BackwardsMessages "backwards_messages" Warning
+        "A message arrives before it is sent: the clocks of the two processes disagree."
+    LongOpenRequest "long_open_request" Warning
+        "A request stayed open through 65,536 later ones. If it completes, it is matched in that place."
+    UnfinishedCollective "unfinished_collective" Warning
+        "A collective begins but has no recorded end. It gets no marker and is not counted."
+    IncompleteCollective "incomplete_collective" Warning
+        "A collective is not recorded on every member of its communicator."
+    MismatchedCollective "mismatched_collective" Warning
+        "The members of a collective disagree on its root or operation. Each operation counts as one."
+    UnknownCommunicator "unknown_communicator" Warning
+        "A collective names a communicator with unknown members. Each member's call counts as one."
+    OverlappingCalls "overlapping_calls" Note
+        "Two calls overlap instead of nesting. The inner one ends with the outer one."
+    UnfinishedReceive "unfinished_receive" Note
+        "A receive is posted, but its completion is not recorded."
+    UnknownRequest "unknown_request" Note
+        "A completion or cancellation names a request that is not open."
+    NullPeer "null_peer" Note
+        "A send or receive names the null process. It is no message."
+    SizeMismatch "size_mismatch" Note
+        "The two ends of a message give different sizes. The sender's is used."
+    WrongEventCount "wrong_event_count" Note
+        "A location declares another number of events than its file holds. The file is trusted."
+    WrongTraceLength "wrong_trace_length" Note
+        "Events lie beyond the declared length of the trace. The events are trusted."
+    DuplicateDefinition "duplicate_definition" Note
+        "An id is defined more than once. The last definition that has a name is used."
+    UndefinedReference "undefined_reference" Note
+        "A record refers to something that is not defined."
+    MergedRegions "merged_regions" Note
+        "One function is defined under several ids. They are shown as one region."
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Diagnostic {
+    pub oddity: Oddity,
+    pub count: u64,
+    /// Where one of the cases is.
+    pub place: String,
+}
+
+impl Diagnostic {
+    /// How often it was seen, and where.
+    pub fn cases(&self) -> String {
+        match self.count {
+            1 => format!("Once: {}.", self.place),
+            count => format!("{} times, as in: {}.", super::units::exact(count), self.place),
+        }
+    }
+
+    pub fn message(&self) -> String {
+        format!("{} {}", self.oddity.text(), self.cases())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Diagnostics(BTreeMap<Oddity, Diagnostic>);
+
+impl Diagnostics {
+    #[cold]
+    pub fn report(&mut self, oddity: Oddity, place: impl FnOnce() -> String) {
+        self.report_many(oddity, 1, place);
+    }
+
+    pub fn report_many(&mut self, oddity: Oddity, count: u64, place: impl FnOnce() -> String) {
+        if count > 0 {
+            let first = || Diagnostic { oddity, count: 0, place: place() };
+            self.0.entry(oddity).or_insert_with(first).count += count;
+        }
+    }
+
+    /// The place that is kept does not depend on the order of merging, which threads decide.
+    pub fn merge(&mut self, other: Diagnostics) {
+        for (oddity, theirs) in other.0 {
+            match self.0.get_mut(&oddity) {
+                Some(ours) => {
+                    ours.count += theirs.count;
+                    if theirs.place < ours.place {
+                        ours.place = theirs.place;
+                    }
+                }
+                None => drop(self.0.insert(oddity, theirs)),
+            }
+        }
+    }
+
+    /// Warnings first.
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.0.values()
+    }
+
+    pub fn of(&self, severity: Severity) -> impl Iterator<Item = &Diagnostic> {
+        self.iter().filter(move |d| d.oddity.severity() == severity)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_code_is_documented_with_its_severity() {
+        let manual = include_str!("../../docs/diagnostics.md");
+        for oddity in Oddity::ALL {
+            let row = format!("| `{}` | {} |", oddity.code(), oddity.severity().name());
+            assert!(manual.contains(&row), "{row}");
+        }
+        assert!(Oddity::ALL.is_sorted_by_key(|oddity| oddity.severity()));
+    }
+}

@@ -1,0 +1,200 @@
+//! What a reader yields: properly nested steps, and communication as its own process saw it.
+
+use super::{CollectiveOp, CommId, LaneId, RegionId, Span, Time};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StepKind {
+    Leave,
+    /// Leaves a call that sent, received or took part in a collective.
+    LeaveCommunicating,
+    Enter,
+    /// Enters a call again that a task switch had suspended. It is no new call.
+    Resume,
+}
+
+impl StepKind {
+    pub fn from_bits(bits: u64) -> StepKind {
+        match bits & 3 {
+            0 => StepKind::Leave,
+            1 => StepKind::LeaveCommunicating,
+            2 => StepKind::Enter,
+            _ => StepKind::Resume,
+        }
+    }
+}
+
+/// One change of a lane's call stack. Times never decrease along a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub time: Time,
+    /// The innermost region after the step.
+    pub inner: RegionId,
+    /// The region and the kind share a word, which keeps a step at 16 bytes.
+    word: u32,
+}
+
+impl Step {
+    pub fn new(time: Time, kind: StepKind, region: RegionId, inner: RegionId) -> Step {
+        let word = region.0 << 2 | kind as u32;
+        Step { time, inner, word }
+    }
+
+    /// The region entered or left.
+    pub fn region(self) -> RegionId {
+        RegionId(self.word >> 2)
+    }
+
+    pub fn kind(self) -> StepKind {
+        StepKind::from_bits(self.word.into())
+    }
+
+    pub fn enters(self) -> bool {
+        self.word & 2 != 0
+    }
+}
+
+/// One execution of a region on a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Call {
+    /// The position of its enter among the lane's steps. It tells calls of one instant apart.
+    pub step: u64,
+    pub start: Time,
+    pub end: Time,
+    pub region: RegionId,
+    /// 0 for an outermost call.
+    pub depth: u32,
+    pub communicates: bool,
+}
+
+impl Call {
+    pub fn ns(self) -> i64 {
+        self.end - self.start
+    }
+
+    /// The range that holds both its enter and its leave.
+    pub fn span(self) -> Span {
+        Span::through(self.start, self.end)
+    }
+}
+
+/// Where a communication event happened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Site {
+    pub lane: LaneId,
+    pub time: Time,
+    /// How many calls were open.
+    pub open_calls: u32,
+    /// `Call::step` of the innermost of them.
+    pub step: u64,
+}
+
+impl Site {
+    pub fn is_in(self, lane: LaneId, call: Call) -> bool {
+        self.lane == lane && self.open_calls > 0 && self.step == call.step
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Envelope {
+    pub comm: CommId,
+    /// A rank within `comm`. MPI's null process is negative when read as signed.
+    pub peer: u32,
+    pub tag: u32,
+}
+
+/// A process's name for an operation that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Handle {
+    Request(u64),
+    /// A message that a matched probe has claimed.
+    Message(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Root {
+    None,
+    /// A rank within the communicator.
+    Peer(u32),
+    Own,
+}
+
+/// One member's view of a collective operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CollectiveCall {
+    pub op: CollectiveOp,
+    pub comm: CommId,
+    pub root: Root,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+}
+
+/// A communication event. `request` is `None` for a blocking call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exchange {
+    Send {
+        envelope: Envelope,
+        bytes: u64,
+        request: Option<u64>,
+    },
+    SendComplete {
+        request: u64,
+    },
+    PostReceive {
+        request: u64,
+    },
+    Receive {
+        envelope: Envelope,
+        bytes: u64,
+        request: Option<u64>,
+    },
+    Cancel {
+        request: u64,
+    },
+    MatchedProbe {
+        envelope: Envelope,
+        message: u64,
+    },
+    PostProbed {
+        message: u64,
+        request: u64,
+    },
+    ReceiveProbed {
+        handle: Handle,
+        bytes: u64,
+    },
+    /// The end of a blocking collective that began at `start`.
+    Collective {
+        call: CollectiveCall,
+        start: Time,
+    },
+    PostCollective {
+        request: u64,
+    },
+    CollectiveComplete {
+        call: CollectiveCall,
+        request: u64,
+    },
+}
+
+/// A stretch of one lane.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    pub steps: Vec<Step>,
+    pub exchanges: Vec<(Site, Exchange)>,
+    /// The records of the file that the stretch was made from, of any kind.
+    pub events: u64,
+    /// Their size in the file.
+    pub bytes: u64,
+    /// The time of the lane's first and, so far, last event.
+    pub lifetime: Option<(Time, Time)>,
+}
+
+/// A record as the file has it, in words, for a person to read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub time: Time,
+    pub kind: String,
+    pub fields: Vec<(String, String)>,
+    pub attributes: Vec<(String, String)>,
+}

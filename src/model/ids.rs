@@ -1,0 +1,139 @@
+//! Positions in the tables of `Definitions`, and sets of them.
+
+use serde::{Deserialize, Serialize};
+use std::str::FromStr;
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(
+            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+        )]
+        pub(crate) struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+id!(
+    /// A thread or stream. Lanes are numbered in the order in which they are drawn.
+    LaneId
+);
+id!(
+    /// The rank in `MPI_COMM_WORLD`, or a process's position where there is no MPI.
+    Rank
+);
+id!(RegionId);
+id!(CommId);
+
+impl RegionId {
+    /// Stands for the time outside every call, so that hot loops need no special case.
+    pub const OUTSIDE: RegionId = RegionId(0);
+}
+
+impl CommId {
+    /// Stands for every communicator that the trace uses without defining it.
+    pub const UNDEFINED: CommId = CommId(0);
+}
+
+/// Neighbouring lanes, from `start` up to but not including `end`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Lanes {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Lanes {
+    pub const ALL: Lanes = Lanes::new(0, u32::MAX);
+
+    pub const fn new(start: u32, end: u32) -> Lanes {
+        Lanes { start, end }
+    }
+
+    pub fn one(lane: LaneId) -> Lanes {
+        Lanes::new(lane.0, lane.0 + 1)
+    }
+
+    pub fn len(self) -> usize {
+        self.end.saturating_sub(self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.end <= self.start
+    }
+
+    pub fn first(self) -> LaneId {
+        LaneId(self.start)
+    }
+
+    pub fn contains(self, lane: LaneId) -> bool {
+        (self.start..self.end).contains(&lane.0)
+    }
+
+    pub fn overlaps(self, other: Lanes) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
+    /// The smallest range that holds both.
+    pub fn hull(self, other: Lanes) -> Lanes {
+        Lanes::new(self.start.min(other.start), self.end.max(other.end))
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = LaneId> {
+        (self.start..self.end).map(LaneId)
+    }
+}
+
+/// A choice of ranks such as `0-3,8`. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct RankSet(Vec<(u32, u32)>);
+
+impl RankSet {
+    pub fn is_all(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, rank: Rank) -> bool {
+        self.is_all() || self.0.iter().any(|&(a, b)| (a..=b).contains(&rank.0))
+    }
+
+    /// The lowest rank named, unless the set is all ranks.
+    pub fn lowest(&self) -> Option<Rank> {
+        self.0.iter().map(|&(first, _)| Rank(first)).min()
+    }
+}
+
+impl FromStr for RankSet {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<RankSet, String> {
+        let range = |part: &str| {
+            let (first, last) = part.split_once('-').unwrap_or((part, part));
+            match (first.trim().parse(), last.trim().parse()) {
+                (Ok(first), Ok(last)) if first <= last => Ok((first, last)),
+                _ => Err(format!("'{part}' is no rank or range; write 0-3,8")),
+            }
+        };
+        let ranges = text.split(',').map(range).collect::<Result<_, _>>();
+        ranges.map(RankSet)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rank_sets_hold_what_they_name() {
+        let set: RankSet = "0-2, 8".parse().unwrap();
+        let chosen: Vec<u32> = (0..10).filter(|&r| set.contains(Rank(r))).collect();
+        assert_eq!(chosen, [0, 1, 2, 8]);
+        for bad in ["", "3-1", "a", "1,,2", "-1"] {
+            assert!(bad.parse::<RankSet>().is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What joins lanes: messages and collective operations.
+
+use super::{CommId, Definitions, Lanes, Rank, Site, Time};
+use serde::{Deserialize, Serialize};
+
+/// One side of an operation. For a blocking call both sites are in that call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct End {
+    pub start: Site,
+    /// Equal to `start` where no completion is recorded.
+    pub finish: Site,
+}
+
+impl End {
+    pub fn at(site: Site) -> End {
+        End { start: site, finish: site }
+    }
+}
+
+/// A point-to-point message. At least one of its ends is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub from: Rank,
+    pub to: Rank,
+    pub comm: CommId,
+    pub tag: u32,
+    pub bytes: u64,
+    pub send: Option<End>,
+    pub receive: Option<End>,
+}
+
+impl Message {
+    /// Where its arrow starts and ends: one place twice, if an end is missing.
+    pub fn arrow(&self) -> (Site, Site) {
+        let tail = self.send.map(|end| end.start);
+        let head = self.receive.map(|end| end.finish);
+        let known = tail.or(head).unwrap_or_default();
+        (tail.unwrap_or(known), head.unwrap_or(known))
+    }
+
+    /// From the start of the send to the end of the receive.
+    pub fn ns(&self) -> Option<i64> {
+        Some(self.receive?.finish.time - self.send?.start.time)
+    }
+
+    pub fn sites(&self) -> [Site; 4] {
+        let known = self.send.or(self.receive).unwrap_or_default();
+        let (send, receive) = (self.send.unwrap_or(known), self.receive.unwrap_or(known));
+        [send.start, send.finish, receive.start, receive.finish]
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub(crate) struct CollectiveOp(pub u8);
+
+impl CollectiveOp {
+    /// By number. The numbers are OTF2's.
+    pub const NAMES: [&str; 23] = [
+        "barrier",
+        "bcast",
+        "gather",
+        "gatherv",
+        "scatter",
+        "scatterv",
+        "allgather",
+        "allgatherv",
+        "alltoall",
+        "alltoallv",
+        "alltoallw",
+        "allreduce",
+        "reduce",
+        "reduce_scatter",
+        "scan",
+        "exscan",
+        "reduce_scatter_block",
+        "create_handle",
+        "destroy_handle",
+        "allocate",
+        "deallocate",
+        "create_handle_and_allocate",
+        "destroy_handle_and_deallocate",
+    ];
+
+    pub fn name(self) -> String {
+        match Self::NAMES.get(usize::from(self.0)) {
+            Some(name) => (*name).into(),
+            None => format!("operation_{}", self.0),
+        }
+    }
+}
+
+/// One process's part in a collective.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub end: End,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+}
+
+/// One collective operation, across all its members.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Collective {
+    pub comm: CommId,
+    /// Its position among the collectives of `comm`, from 0.
+    pub sequence: u64,
+    pub op: CollectiveOp,
+    pub root: Option<Rank>,
+    /// In the order of their lanes. Never empty.
+    pub members: Vec<Member>,
+}
+
+impl Collective {
+    /// The first entry and the last exit.
+    pub fn times(&self) -> (Time, Time) {
+        let start = self.members.iter().map(|m| m.end.start.time).min();
+        let end = self.members.iter().map(|m| m.end.finish.time).max();
+        (start.unwrap_or_default(), end.unwrap_or_default())
+    }
+
+    pub fn lanes(&self) -> Lanes {
+        let lanes = |m: &Member| Lanes::one(m.end.start.lane).hull(Lanes::one(m.end.finish.lane));
+        let hull = self.members.iter().map(lanes).reduce(Lanes::hull);
+        hull.unwrap_or_default()
+    }
+
+    pub fn root_member(&self, definitions: &Definitions) -> Option<&Member> {
+        let root = self.root?;
+        self.members.iter().find(|m| definitions.lane(m.end.start.lane).rank == root)
+    }
+
+    pub fn last_to_arrive(&self) -> Option<&Member> {
+        self.members.iter().max_by_key(|m| m.end.start.time)
+    }
+}

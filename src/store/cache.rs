@@ -1,0 +1,203 @@
+//! The folder that holds the indexes, and keeps them under a size limit.
+//!
+//! An index is a folder `PATH-FILES-RANDOM.ranklane-index`: a hash of the trace's path, the
+//! fingerprint of its files, and a suffix that keeps two builders apart. Whoever uses it holds a
+//! shared lock on its `trace` file, which names the trace and whose time is that of the last use.
+
+use crate::model::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+pub(super) const MANIFEST: &str = "manifest";
+const LABEL: &str = "trace";
+/// Only folders with this ending are ever removed, so any folder can serve as the cache.
+const SUFFIX: &str = ".ranklane-index";
+/// A builder locks its folder at once; an unlocked one this old was left by a killed process.
+const LOCKING_TIME: Duration = Duration::from_secs(5);
+/// The same, where the file system has no locks.
+const BUILDING_TIME: Duration = Duration::from_secs(24 * 3600);
+
+pub(crate) struct CacheKey {
+    pub trace: PathBuf,
+    pub fingerprint: u64,
+}
+
+impl CacheKey {
+    fn prefix(&self) -> String {
+        let mut path = DefaultHasher::new();
+        self.trace.hash(&mut path);
+        format!("{:016x}-{:016x}-", path.finish(), self.fingerprint)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Cache {
+    pub folder: PathBuf,
+    pub limit_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CacheEntry {
+    pub folder: PathBuf,
+    pub trace: String,
+    pub bytes: u64,
+    /// The time since its last use.
+    pub idle: Duration,
+    pub finished: bool,
+    pub in_use: bool,
+}
+
+impl CacheEntry {
+    pub fn state(&self) -> &'static str {
+        match (self.finished, self.in_use) {
+            (true, false) => "ready",
+            (true, true) => "open",
+            (false, true) => "building",
+            (false, false) => "abandoned",
+        }
+    }
+}
+
+impl Cache {
+    pub const DEFAULT_LIMIT: u64 = 20 << 30;
+
+    fn folders(&self) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+        let listing = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let folders = listing.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let named = folders.filter_map(|e| Some((e.file_name().into_string().ok()?, e.path())));
+        named.filter(|(name, _)| name.ends_with(SUFFIX))
+    }
+
+    /// The finished indexes for `key`.
+    pub(super) fn find(&self, key: &CacheKey) -> impl Iterator<Item = Folder> + use<> {
+        let prefix = key.prefix();
+        let ours = self.folders().filter(move |(name, _)| name.starts_with(&prefix));
+        ours.filter(|(_, path)| path.join(MANIFEST).exists()).filter_map(|(_, path)| {
+            let label = File::open(path.join(LABEL)).ok()?;
+            if let Err(TryLockError::WouldBlock) = label.try_lock_shared() {
+                return None;
+            }
+            // In somebody else's cache this fails, and only the order of eviction suffers.
+            label.set_modified(SystemTime::now()).ok();
+            Some(Folder { path, _lock: label })
+        })
+    }
+
+    pub(super) fn create(&self, key: &CacheKey) -> Result<Folder> {
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            let folder = tempfile::Builder::new()
+                .prefix(&key.prefix())
+                .suffix(SUFFIX)
+                .tempdir_in(&self.folder)?;
+            let mut label = File::create_new(folder.path().join(LABEL))?;
+            label.write_all(key.trace.to_string_lossy().as_bytes())?;
+            label.lock_shared().ok();
+            let path = folder.keep();
+            Ok(Folder { path, _lock: label })
+        };
+        create().map_err(|cause: std::io::Error| Error::cache(&self.folder, cause.kind()))
+    }
+
+    /// The most recently used first.
+    pub fn entries(&self) -> Vec<CacheEntry> {
+        let mut entries: Vec<CacheEntry> = self.folders().map(|(_, path)| inspect(path)).collect();
+        entries.sort_by_key(|entry| entry.idle);
+        entries
+    }
+
+    /// Removes every index that is not in use, and returns those removed.
+    pub fn clear(&self) -> Result<Vec<CacheEntry>> {
+        let mut unused = self.entries();
+        unused.retain(|entry| !entry.in_use);
+        for entry in &unused {
+            remove(&entry.folder).map_err(|cause| {
+                let cause = format!("{} cannot be removed: {cause}.", entry.folder.display());
+                Error::unusable(cause, "Check who owns it.")
+            })?;
+        }
+        Ok(unused)
+    }
+
+    /// Removes what killed processes left, and the other indexes of the trace of `key`. Then
+    /// removes the least recently used until `room_bytes` more fit under the limit.
+    pub fn tidy(&self, key: &CacheKey, room_bytes: u64) {
+        let mut entries = self.entries();
+        let trace = key.trace.to_string_lossy();
+        let is_waste = |entry: &CacheEntry| !entry.finished || entry.trace == trace;
+        entries.retain(|entry| entry.in_use || !is_waste(entry) || remove(&entry.folder).is_err());
+        let mut total = room_bytes + entries.iter().map(|entry| entry.bytes).sum::<u64>();
+        for entry in entries.iter().rev().filter(|entry| !entry.in_use) {
+            if total > self.limit_bytes && remove(&entry.folder).is_ok() {
+                total -= entry.bytes;
+            }
+        }
+    }
+}
+
+fn inspect(folder: PathBuf) -> CacheEntry {
+    let label = folder.join(LABEL);
+    let used = fs::metadata(&label).or_else(|_| fs::metadata(&folder)).and_then(|m| m.modified());
+    let idle = used.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+    let finished = folder.join(MANIFEST).exists();
+    let in_use = match File::open(&label).map(|label| label.try_lock()) {
+        Ok(Err(TryLockError::WouldBlock)) => true,
+        Ok(Err(TryLockError::Error(_))) => !finished && idle < BUILDING_TIME,
+        _ => !finished && idle < LOCKING_TIME,
+    };
+    CacheEntry {
+        trace: fs::read_to_string(label).unwrap_or_default(),
+        bytes: size(&folder),
+        folder,
+        idle,
+        finished,
+        in_use,
+    }
+}
+
+fn size(folder: &Path) -> u64 {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
+}
+
+/// The manifest goes first, so that half an index is never taken for a whole one.
+fn remove(folder: &Path) -> std::io::Result<()> {
+    fs::remove_file(folder.join(MANIFEST)).ok();
+    match fs::remove_dir_all(folder) {
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// An index folder in use. It is removed with this value unless it has a manifest.
+pub(super) struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn bytes(&self) -> u64 {
+        size(&self.path)
+    }
+
+    pub fn discard(&self) {
+        fs::remove_file(self.path.join(MANIFEST)).ok();
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        if !self.path.join(MANIFEST).exists() {
+            // If this fails, the next `tidy` tries again.
+            remove(&self.path).ok();
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! One trace's index: readable while it is built, and published by its manifest.
+//!
+//! The manifest is `MAGIC`, a CRC-32 of the rest, and `Manifest` in postcard's encoding. It is
+//! written last and renamed into place, so a folder without one is unfinished.
+
+use super::cache::{Cache, CacheKey, Folder, MANIFEST};
+use super::lane::{LaneIndex, LaneInfo, LaneReader};
+use super::links::LinkIndex;
+use super::segment::Segments;
+use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, Result};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+/// Change the number with any change to what is stored, or to how a trace is read.
+const MAGIC: &[u8] =
+    concat!("ranklane index 1, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+
+#[derive(Serialize, Deserialize)]
+struct Manifest<'a> {
+    segment_bytes: Vec<u64>,
+    definitions: Arc<Definitions>,
+    lanes: Vec<Arc<LaneIndex>>,
+    links: Cow<'a, LinkIndex>,
+    diagnostics: Cow<'a, Diagnostics>,
+}
+
+pub(crate) struct Index {
+    pub definitions: Arc<Definitions>,
+    /// The group of each region.
+    pub groups: Vec<Group>,
+    pub segments: Segments,
+    lanes: Vec<RwLock<Arc<LaneIndex>>>,
+    finished: OnceLock<(LinkIndex, Diagnostics)>,
+    /// Last, so that the segments are closed before an unfinished folder is removed.
+    folder: Folder,
+}
+
+impl Index {
+    /// An index whose lanes are all empty so far.
+    pub fn create(
+        cache: &Cache,
+        key: &CacheKey,
+        definitions: &Definitions,
+        workers: usize,
+    ) -> Result<Index> {
+        let folder = cache.create(key)?;
+        let empty = Arc::new(LaneIndex::default());
+        Ok(Index {
+            groups: definitions.groups(),
+            segments: Segments::create(folder.path(), workers)?,
+            lanes: definitions.lanes.iter().map(|_| RwLock::new(empty.clone())).collect(),
+            definitions: Arc::new(definitions.clone()),
+            finished: OnceLock::new(),
+            folder,
+        })
+    }
+
+    /// The finished index for `key`, if there is a sound one of this version.
+    pub fn open(cache: &Cache, key: &CacheKey) -> Option<Index> {
+        cache.find(key).find_map(|folder| {
+            let Some((manifest, segments)) = read_manifest(folder.path()) else {
+                folder.discard();
+                return None;
+            };
+            Some(Index {
+                groups: manifest.definitions.groups(),
+                definitions: manifest.definitions,
+                segments,
+                lanes: manifest.lanes.into_iter().map(RwLock::new).collect(),
+                finished: (manifest.links.into_owned(), manifest.diagnostics.into_owned()).into(),
+                folder,
+            })
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Files for what is needed only while the index is built.
+    pub fn scratch(&self, workers: usize) -> Result<Segments> {
+        Segments::scratch(self.folder(), workers)
+    }
+
+    fn lane_index(&self, lane: LaneId) -> Arc<LaneIndex> {
+        self.lanes[lane.index()].read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn lane_ids(&self) -> impl Iterator<Item = LaneId> + use<> {
+        (0..self.lanes.len() as u32).map(LaneId)
+    }
+
+    pub fn lane(&self, lane: LaneId) -> LaneReader<'_> {
+        LaneReader { index: self.lane_index(lane), segments: &self.segments }
+    }
+
+    pub fn lane_infos(&self) -> Vec<LaneInfo> {
+        self.lane_ids().map(|lane| self.lane_index(lane).info).collect()
+    }
+
+    pub fn set_lane(&self, lane: LaneId, index: LaneIndex) {
+        *self.lanes[lane.index()].write().unwrap_or_else(PoisonError::into_inner) = Arc::new(index);
+    }
+
+    /// `None` until the index is finished.
+    pub fn links(&self) -> Option<&LinkIndex> {
+        self.finished.get().map(|(links, _)| links)
+    }
+
+    pub fn diagnostics(&self) -> Option<&Diagnostics> {
+        self.finished.get().map(|(_, diagnostics)| diagnostics)
+    }
+
+    /// Completes the index, and lets other processes find it.
+    pub fn publish(&self, links: LinkIndex, diagnostics: Diagnostics) -> Result<()> {
+        let (links, diagnostics) = self.finished.get_or_init(|| (links, diagnostics));
+        let write = || {
+            let manifest = Manifest {
+                segment_bytes: self.segments.sizes()?,
+                definitions: self.definitions.clone(),
+                lanes: self.lane_ids().map(|lane| self.lane_index(lane)).collect(),
+                links: Cow::Borrowed(links),
+                diagnostics: Cow::Borrowed(diagnostics),
+            };
+            let body = postcard::to_stdvec(&manifest).map_err(std::io::Error::other)?;
+            let draft = self.folder().join("manifest.draft");
+            fs::write(&draft, [MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())?;
+            fs::rename(draft, self.folder().join(MANIFEST))
+        };
+        write().map_err(|cause| Error::cache(self.folder(), cause))
+    }
+
+    /// Withdraws a damaged index, so that the next opening builds a new one.
+    pub fn discard(&self) {
+        self.folder.discard();
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.folder.bytes()
+    }
+}
+
+fn read_manifest(folder: &Path) -> Option<(Manifest<'static>, Segments)> {
+    let bytes = fs::read(folder.join(MANIFEST)).ok()?;
+    let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
+    if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+        return None;
+    }
+    let manifest: Manifest = postcard::from_bytes(body).ok()?;
+    let segments = Segments::open(folder, manifest.segment_bytes.len()).ok()?;
+    (segments.sizes().ok()? == manifest.segment_bytes).then_some((manifest, segments))
+}

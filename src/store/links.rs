@@ -1,0 +1,299 @@
+//! Messages and collectives on disk.
+//!
+//! Each has a sparsity, the number of leading zeros of a hash of its own: one in 2^k has k or more.
+//! A view that shows those from some sparsity up is a fair sample that stays the same while
+//! panning. They are filed in tiers of sparsity, so that a sample is read without the rest, and
+//! within a tier by duration, so that a long one does not widen the bounds of many short ones.
+
+use super::codec::Decoder;
+use super::records::{self, Packed, pack_site, unpack_site};
+use super::segment::{SegmentWriter, Segments};
+use super::series::{Bounds, Series, SeriesWriter};
+use crate::model::{
+    Cancel, Collective, CollectiveOp, CommId, End, Lanes, Member, Message, Rank, Result,
+};
+use serde::{Deserialize, Serialize};
+
+pub(crate) const SPARSITY_PER_TIER: u32 = 3;
+const TIERS: usize = 12;
+const DURATION_CLASSES: usize = 16;
+const CHUNK_BYTES: usize = 4 << 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct MessageCounts {
+    pub sent: u64,
+    pub matched: u64,
+    pub backwards: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LinkIndex {
+    pub messages: [Series; TIERS],
+    pub collectives: [Series; TIERS],
+    pub counts: MessageCounts,
+}
+
+impl LinkIndex {
+    pub fn merge(&mut self, other: LinkIndex) {
+        let ours = self.messages.iter_mut().chain(&mut self.collectives);
+        let theirs = other.messages.into_iter().chain(other.collectives);
+        ours.zip(theirs).for_each(|(ours, theirs)| ours.append(theirs));
+        self.counts.sent += other.counts.sent;
+        self.counts.matched += other.counts.matched;
+        self.counts.backwards += other.counts.backwards;
+    }
+}
+
+fn sparsity(a: u64, b: u64) -> u32 {
+    // The finishing steps of SplitMix64.
+    let mut x = a.wrapping_add(b.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x.leading_zeros().min(TIERS as u32 * SPARSITY_PER_TIER - 1)
+}
+
+/// A message or a collective.
+pub(crate) trait Linked: Sized {
+    fn sparsity(&self) -> u32;
+    /// The time and lanes that it is drawn across.
+    fn reach(&self) -> Bounds;
+    fn tiers(index: &LinkIndex) -> &[Series];
+
+    /// Visits the records of those chunks of `series` whose bounds are `wanted`.
+    fn scan(
+        series: &Series,
+        segments: &Segments,
+        cancel: &Cancel,
+        wanted: impl FnMut(&Bounds) -> bool,
+        each: impl FnMut(Self),
+    ) -> Result<()>;
+}
+
+fn scan_chunks(
+    series: &Series,
+    segments: &Segments,
+    cancel: &Cancel,
+    mut wanted: impl FnMut(&Bounds) -> bool,
+    mut each: impl FnMut(Decoder),
+) -> Result<()> {
+    let mut walk = series.walk(segments);
+    while let Some(chunk) = walk.next_chunk(&mut wanted)? {
+        cancel.check()?;
+        each(chunk);
+    }
+    Ok(())
+}
+
+impl Packed for Message {
+    type Words = [u64; 22];
+    const CHUNK_BYTES: usize = CHUNK_BYTES;
+
+    #[inline]
+    fn pack(&self) -> [u64; 22] {
+        let mut words = [0; 22];
+        let sites = self.sites().map(pack_site);
+        words[..16].copy_from_slice(sites.as_flattened());
+        let ends = u32::from(self.send.is_some()) | u32::from(self.receive.is_some()) << 1;
+        let rest = [self.from.0, self.to.0, self.comm.0, self.tag, ends].map(u64::from);
+        words[16..21].copy_from_slice(&rest);
+        words[21] = self.bytes;
+        words
+    }
+
+    #[inline]
+    fn unpack(words: &[u64; 22]) -> Message {
+        let (sites, _) = words.as_chunks::<4>();
+        let end = |first: usize| End {
+            start: unpack_site(sites[first]),
+            finish: unpack_site(sites[first + 1]),
+        };
+        Message {
+            from: Rank(words[16] as u32),
+            to: Rank(words[17] as u32),
+            comm: CommId(words[18] as u32),
+            tag: words[19] as u32,
+            send: (words[20] & 1 != 0).then(|| end(0)),
+            receive: (words[20] & 2 != 0).then(|| end(2)),
+            bytes: words[21],
+        }
+    }
+
+    /// Wider than its reach: the calls that post and complete it must find it too.
+    #[inline]
+    fn bounds(&self) -> Bounds {
+        let [a, b, c, d] = self.sites();
+        let lanes = [a.lane.0, b.lane.0, c.lane.0, d.lane.0];
+        Bounds {
+            first: a.time.min(b.time).min(c.time).min(d.time),
+            last: a.time.max(b.time).max(c.time).max(d.time),
+            lanes: Lanes::new(
+                lanes.into_iter().fold(u32::MAX, u32::min),
+                lanes.into_iter().fold(0, u32::max) + 1,
+            ),
+            count: 1,
+        }
+    }
+}
+
+impl Linked for Message {
+    #[inline]
+    fn sparsity(&self) -> u32 {
+        let (tail, _) = self.arrow();
+        let identity =
+            u64::from(tail.lane.0) << 40 ^ u64::from(self.to.0) << 16 ^ u64::from(self.tag);
+        sparsity(tail.time.0 as u64 ^ tail.step.rotate_left(32), identity)
+    }
+
+    fn reach(&self) -> Bounds {
+        let (tail, head) = self.arrow();
+        Bounds {
+            lanes: Lanes::one(tail.lane).hull(Lanes::one(head.lane)),
+            ..Bounds::of(tail.time.min(head.time), tail.time.max(head.time))
+        }
+    }
+
+    fn tiers(index: &LinkIndex) -> &[Series] {
+        &index.messages
+    }
+
+    fn scan(
+        series: &Series,
+        segments: &Segments,
+        cancel: &Cancel,
+        wanted: impl FnMut(&Bounds) -> bool,
+        mut each: impl FnMut(Message),
+    ) -> Result<()> {
+        scan_chunks(series, segments, cancel, wanted, |chunk| {
+            records::decode_chunk(chunk, &mut each)
+        })
+    }
+}
+
+impl Packed for Member {
+    type Words = [u64; 10];
+    const CHUNK_BYTES: usize = CHUNK_BYTES;
+
+    #[inline]
+    fn pack(&self) -> [u64; 10] {
+        let ([a, b, c, d], [e, f, g, h]) = (pack_site(self.end.start), pack_site(self.end.finish));
+        [a, b, c, e, f, g, d, h, self.bytes_sent, self.bytes_received]
+    }
+
+    #[inline]
+    fn unpack(&[a, b, c, e, f, g, d, h, bytes_sent, bytes_received]: &[u64; 10]) -> Member {
+        let (start, finish) = (unpack_site([a, b, c, d]), unpack_site([e, f, g, h]));
+        let end = End { start, finish };
+        Member { end, bytes_sent, bytes_received }
+    }
+}
+
+impl Linked for Collective {
+    fn sparsity(&self) -> u32 {
+        let first_lane = self.members.first().map_or(0, |member| member.end.start.lane.0);
+        sparsity(self.sequence, u64::from(self.comm.0) << 32 | u64::from(first_lane))
+    }
+
+    fn reach(&self) -> Bounds {
+        let (first, last) = self.times();
+        Bounds { lanes: self.lanes(), ..Bounds::of(first, last.max(first)) }
+    }
+
+    fn tiers(index: &LinkIndex) -> &[Series] {
+        &index.collectives
+    }
+
+    fn scan(
+        series: &Series,
+        segments: &Segments,
+        cancel: &Cancel,
+        wanted: impl FnMut(&Bounds) -> bool,
+        mut each: impl FnMut(Collective),
+    ) -> Result<()> {
+        scan_chunks(series, segments, cancel, wanted, |mut chunk| {
+            while !chunk.is_done() {
+                let mut previous = Default::default();
+                each(Collective {
+                    comm: CommId(chunk.get() as u32),
+                    sequence: chunk.get(),
+                    op: CollectiveOp(chunk.get() as u8),
+                    root: chunk.get().checked_sub(1).map(|rank| Rank(rank as u32)),
+                    members: (0..chunk.get())
+                        .map(|_| records::decode(&mut previous, &mut chunk))
+                        .collect(),
+                });
+            }
+        })
+    }
+}
+
+/// The open chunk of each tier and duration class.
+struct Files<W>(Vec<W>);
+
+impl<W: Default> Files<W> {
+    fn new() -> Files<W> {
+        Files((0..TIERS * DURATION_CLASSES).map(|_| W::default()).collect())
+    }
+
+    #[inline]
+    fn pick(&mut self, sparsity: u32, bounds: Bounds) -> &mut W {
+        let class = (bounds.last - bounds.first).max(1).ilog2() / 4;
+        &mut self.0[(sparsity / SPARSITY_PER_TIER) as usize * DURATION_CLASSES + class as usize]
+    }
+
+    fn finish(&mut self, tiers: &mut [Series], mut finish: impl FnMut(&mut W) -> Series) {
+        for (tier, writers) in tiers.iter_mut().zip(self.0.chunks_mut(DURATION_CLASSES)) {
+            writers.iter_mut().for_each(|writer| tier.append(finish(writer)));
+        }
+    }
+}
+
+pub(crate) struct LinkWriter {
+    messages: Files<records::RecordWriter<Message>>,
+    collectives: Files<SeriesWriter>,
+    index: LinkIndex,
+}
+
+impl LinkWriter {
+    pub fn new() -> LinkWriter {
+        LinkWriter {
+            messages: Files::new(),
+            collectives: Files::new(),
+            index: LinkIndex::default(),
+        }
+    }
+
+    #[inline]
+    pub fn message(&mut self, message: &Message, out: &mut SegmentWriter) {
+        let counts = &mut self.index.counts;
+        counts.sent += u64::from(message.send.is_some());
+        counts.matched += u64::from(message.ns().is_some());
+        counts.backwards += u64::from(message.ns().is_some_and(|ns| ns < 0));
+        self.messages.pick(message.sparsity(), message.bounds()).push(message, out);
+    }
+
+    pub fn collective(&mut self, collective: &Collective, out: &mut SegmentWriter) {
+        let Collective { comm, sequence, op, root, members } = collective;
+        let bounds = collective.reach();
+        let series = self.collectives.pick(collective.sparsity(), bounds);
+        let root = root.map_or(0, |rank| u64::from(rank.0) + 1);
+        for word in [comm.0.into(), *sequence, op.0.into(), root, members.len() as u64] {
+            series.chunk.put(word);
+        }
+        let mut previous = Default::default();
+        members.iter().for_each(|member| records::encode(member, &mut previous, &mut series.chunk));
+        series.cover(bounds);
+        series.seal_at(CHUNK_BYTES, out);
+    }
+
+    /// Ends the open chunks and shelves. What follows is from another time or other lanes, and
+    /// would widen their bounds.
+    pub fn cut(&mut self, out: &mut SegmentWriter) {
+        self.messages.finish(&mut self.index.messages, |writer| writer.finish(out));
+        self.collectives.finish(&mut self.index.collectives, |writer| writer.finish(out));
+    }
+
+    pub fn finish(mut self, out: &mut SegmentWriter) -> Result<LinkIndex> {
+        self.cut(out);
+        out.flush().map(|()| self.index)
+    }
+}

@@ -1,0 +1,35 @@
+//! The index on disk: call blocks, summaries and links, and the cache folder that holds them.
+//!
+//! Everything is a `Series` of checksummed chunks in append-only segment files. Only the roots of
+//! the series are kept in memory, so memory does not grow with the number of events.
+
+mod blocks;
+mod budget;
+mod cache;
+mod codec;
+mod index;
+mod lane;
+mod lane_writer;
+mod links;
+mod pyramid;
+mod records;
+mod runs;
+mod segment;
+mod series;
+mod summary;
+mod sweep;
+mod totals;
+
+pub(crate) use blocks::Block;
+pub(crate) use budget::Budget;
+pub(crate) use cache::{Cache, CacheEntry, CacheKey};
+pub(crate) use index::Index;
+pub(crate) use lane::{LaneInfo, LaneReader};
+pub(crate) use lane_writer::{LaneWriter, Workspace};
+pub(crate) use links::{LinkIndex, LinkWriter, Linked, MessageCounts, SPARSITY_PER_TIER};
+pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_site, unpack_site};
+pub(crate) use segment::{SegmentWriter, Segments};
+pub(crate) use series::{Bounds, Series};
+pub(crate) use summary::{Cell, FULL, Mix, Part, SUMMARY_DEPTHS, Summary};
+pub(crate) use sweep::Sweep;
+pub(crate) use totals::{RegionTotal, Tally};

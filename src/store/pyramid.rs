@@ -1,0 +1,149 @@
+//! Summaries of a lane at every power of two, down to where its steps are few enough to decode.
+//!
+//! A leaf is the largest aligned interval with at most `LEAF_STEPS` steps. Leaves and all their
+//! ancestors are stored, so the depth adapts to bursts. A parent is summarised from its children's
+//! whole histograms, because dominant regions do not compose.
+
+use super::codec::Encoder;
+use super::segment::{SegmentWriter, Segments};
+use super::series::{Bounds, Series, SeriesWriter};
+use super::summary::Summary;
+use super::sweep::{Sparse, Sweep};
+use crate::model::{Result, Span, Step, Time};
+
+pub(super) const LEAF_STEPS: usize = 256;
+/// A lane with fewer steps decodes fast enough as a whole.
+const SHORT_LANE_STEPS: usize = 16_384;
+const CHUNK_BYTES: usize = 4 << 10;
+const LEVELS: usize = 63;
+
+#[derive(Default)]
+struct Level {
+    series: SeriesWriter,
+    previous_column: i64,
+    /// The histogram of a left child, until its sibling is done.
+    left: Sparse,
+}
+
+pub(super) struct PyramidWriter<'w, 'a> {
+    sweep: &'w mut Sweep<'a>,
+    levels: Vec<Level>,
+    /// Steps after `mark`, held until it is known where their leaf ends.
+    waiting: Vec<Step>,
+    /// Everything before it is summarised.
+    pub mark: Time,
+    summary: Summary,
+    scratch: Encoder,
+}
+
+impl<'w, 'a> PyramidWriter<'w, 'a> {
+    pub fn new(sweep: &'w mut Sweep<'a>) -> Self {
+        sweep.restart(Time::ZERO, &[], 0);
+        PyramidWriter {
+            sweep,
+            levels: Vec::new(),
+            waiting: Vec::new(),
+            mark: Time::ZERO,
+            summary: Summary::default(),
+            scratch: Encoder::default(),
+        }
+    }
+
+    pub fn push(&mut self, steps: &[Step], out: &mut SegmentWriter) {
+        self.waiting.extend_from_slice(steps);
+        if self.levels.is_empty() {
+            if self.waiting.len() < SHORT_LANE_STEPS {
+                return;
+            }
+            self.levels.resize_with(LEVELS, Level::default);
+        }
+        let mut done = 0;
+        while let Some(beyond) = self.waiting.get(done + LEAF_STEPS) {
+            if beyond.time == self.mark {
+                // No interval is small enough for this many steps at one instant.
+                self.sweep.feed(&self.waiting[done..done + LEAF_STEPS]);
+                done += LEAF_STEPS;
+                continue;
+            }
+            let level = self.mark.0.trailing_zeros().min((beyond.time - self.mark).ilog2());
+            done += self.leaf(level, done, out);
+        }
+        self.waiting.drain(..done);
+    }
+
+    /// Summarises the leaf at `mark` and each ancestor that it completes. Returns its steps.
+    fn leaf(&mut self, level: u32, from: usize, out: &mut SegmentWriter) -> usize {
+        let end = self.mark + (1 << level);
+        let candidates = &self.waiting[from..self.waiting.len().min(from + LEAF_STEPS)];
+        let count = candidates.partition_point(|step| step.time < end);
+        self.sweep.feed(&candidates[..count]);
+        self.sweep.close(end);
+        for level in level.. {
+            let column = self.mark.0 >> level;
+            self.store(level, column, out);
+            let left = &mut self.levels[level as usize].left;
+            if column % 2 == 0 {
+                self.sweep.take(left);
+                break;
+            }
+            self.sweep.add(left);
+        }
+        self.mark = end;
+        count
+    }
+
+    fn store(&mut self, level: u32, column: i64, out: &mut SegmentWriter) {
+        // At one nanosecond a column, every call is drawn as a box, for which steps are decoded.
+        if level == 0 {
+            return;
+        }
+        self.sweep.summarise(level, &mut self.summary);
+        let Level { series, previous_column, .. } = &mut self.levels[level as usize];
+        if series.is_at_chunk_start() {
+            *previous_column = 0;
+        }
+        series.chunk.put((column - std::mem::replace(previous_column, column)) as u64);
+        self.summary.encode(&mut series.chunk, &mut self.scratch);
+        series.cover(Bounds::of(Time(column << level), Time(column << level)));
+        series.seal_at(CHUNK_BYTES, out);
+    }
+
+    /// Completes the tree up to one root that reaches `end`, so that a short, busy lane has
+    /// summaries at the zoom of the whole trace too.
+    pub fn finish(&mut self, end: Time, out: &mut SegmentWriter) {
+        let is_root = |mark: Time| mark > end && (mark.0 as u64).is_power_of_two();
+        while !self.levels.is_empty() && !is_root(self.mark) {
+            let level = self.mark.0.trailing_zeros().min(end.0.max(1).ilog2() + 1);
+            let count = self.leaf(level, 0, out);
+            self.waiting.drain(..count);
+        }
+    }
+
+    pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Vec<(u8, Series)> {
+        let levels = (0..).zip(&mut self.levels).map(|(level, l)| (level, l.series.snapshot(out)));
+        levels.filter(|(_, series)| !series.is_empty()).collect()
+    }
+}
+
+/// Visits the stored columns that start in `span`, in order, each with its first `rows` cells.
+pub(super) fn read(
+    series: &Series,
+    segments: &Segments,
+    (level, span, rows): (u32, Span, usize),
+    mut each: impl FnMut(i64, &Summary),
+) -> Result<()> {
+    let mut walk = series.walk(segments);
+    let mut summary = Summary::default();
+    while let Some(mut chunk) = walk.next_chunk(|bounds| bounds.touches(span))? {
+        let mut column = 0;
+        while !chunk.is_done() {
+            column += chunk.get() as i64;
+            let wanted = span.contains(Time(column << level));
+            summary.decode(&mut chunk, if wanted { rows } else { 0 });
+            if wanted {
+                each(column, &summary);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! A lane as runs of time in one group of regions. Most steps stay within their group, so this is a
+//! fraction of the blocks, and thousands of lanes can be read for one picture.
+//!
+//! A chunk is its start, the time in MPI before that, and each run's length with the group in its
+//! low bits.
+
+use super::segment::{SegmentWriter, Segments};
+use super::series::{Bounds, Series, SeriesWriter};
+use crate::model::{Group, Result, Span, Step, Time};
+
+const CHUNK_BYTES: usize = 1 << 10;
+
+pub(super) struct RunWriter<'a> {
+    groups: &'a [Group],
+    series: SeriesWriter,
+    group: Group,
+    since: Time,
+    pub mpi_ns: i64,
+}
+
+impl<'a> RunWriter<'a> {
+    pub fn new(groups: &'a [Group]) -> RunWriter<'a> {
+        RunWriter {
+            groups,
+            series: SeriesWriter::default(),
+            group: Group::Outside,
+            since: Time::ZERO,
+            mpi_ns: 0,
+        }
+    }
+
+    pub fn push(&mut self, steps: &[Step], out: &mut SegmentWriter) {
+        for step in steps {
+            let group = self.groups[step.inner.index()];
+            if group != self.group {
+                self.end_run(step.time, out);
+                self.group = group;
+            }
+        }
+    }
+
+    #[inline]
+    fn end_run(&mut self, time: Time, out: &mut SegmentWriter) {
+        let ns = time - self.since;
+        if ns <= 0 {
+            return;
+        }
+        if self.series.is_at_chunk_start() {
+            self.series.chunk.put(self.since.0 as u64);
+            self.series.chunk.put(self.mpi_ns as u64);
+        }
+        self.series.chunk.put((ns as u64) << 3 | self.group as u64);
+        self.series.cover(Bounds::of(self.since, time));
+        self.series.seal_at(CHUNK_BYTES, out);
+        self.mpi_ns += if self.group == Group::Mpi { ns } else { 0 };
+        self.since = time;
+    }
+
+    pub fn snapshot(&mut self, until: Time, out: &mut SegmentWriter) -> Series {
+        self.end_run(until, out);
+        self.series.snapshot(out)
+    }
+}
+
+/// Visits the runs in `spans`, which are in order, cut to them, with the number of their group.
+#[inline]
+pub(super) fn read(
+    series: &Series,
+    segments: &Segments,
+    mut spans: &[Span],
+    mut each: impl FnMut(Span, usize),
+) -> Result<()> {
+    let mut walk = series.walk(segments);
+    let wanted = |spans: &[Span], bounds: &Bounds| {
+        let next = spans.iter().find(|span| span.end > bounds.first);
+        next.is_some_and(|&span| bounds.touches(span))
+    };
+    while let Some(mut chunk) = walk.next_chunk(|bounds| wanted(spans, bounds))? {
+        let (mut start, _mpi_ns) = (Time(chunk.get() as i64), chunk.get());
+        while !chunk.is_done() {
+            let word = chunk.get();
+            let run = Span::new(start, start + (word >> 3) as i64);
+            start = run.end;
+            loop {
+                let Some(span) = spans.first() else {
+                    return Ok(());
+                };
+                if !run.intersect(*span).is_empty() {
+                    each(run.intersect(*span), (word & 7) as usize);
+                }
+                if span.end > run.end {
+                    break;
+                }
+                spans = &spans[1..];
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The time in MPI before `time`; `None` if the runs end earlier.
+pub(super) fn mpi_before(series: &Series, segments: &Segments, time: Time) -> Result<Option<i64>> {
+    let mut walk = series.walk(segments);
+    let Some(mut chunk) = walk.next_chunk(|bounds| bounds.last >= time)? else {
+        return Ok(None);
+    };
+    let (mut start, mut mpi_ns) = (Time(chunk.get() as i64), chunk.get() as i64);
+    while start < time && !chunk.is_done() {
+        let word = chunk.get();
+        let end = time.min(start + (word >> 3) as i64);
+        mpi_ns += if word & 7 == Group::Mpi as u64 { end - start } else { 0 };
+        start = end;
+    }
+    Ok(Some(mpi_ns))
+}
