@@ -46,6 +46,12 @@ pub(crate) enum Place {
     Rank(Rank),
 }
 
+impl Place {
+    pub fn region(self) -> Option<RegionId> {
+        if let Place::Region(region) = self { Some(region) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub values: Vec<Value>,

@@ -1,1 +1,32 @@
+//! The window. It turns input into actions and lays out what the view describes.
 
+mod actions;
+mod cache_window;
+mod chooser;
+mod description;
+mod dialog;
+mod document;
+mod frame_log;
+mod help;
+mod launch;
+mod legend;
+mod menu_bar;
+mod palette;
+mod pointer;
+mod preferences;
+mod sample;
+mod side_panel;
+mod status_bar;
+mod style;
+mod tables;
+mod task;
+mod timeline;
+mod welcome;
+mod widgets;
+mod window;
+
+#[cfg(test)]
+mod tests;
+
+pub(crate) use launch::run;
+pub(crate) use window::Start;

@@ -9,6 +9,8 @@ use std::cell::Cell;
 const MARKER_SITES: usize = 128;
 /// A sample may grow by this factor before it is thinned, so that panning does not flip it.
 const TOLERANCE: f64 = 1.5;
+/// A sample only hints at a pattern, so it gets less of the room than the whole truth may take.
+const SAMPLE_SHARE: f64 = 0.4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OverlayQuery {
@@ -115,7 +117,7 @@ fn sample<T: Linked, U>(
     let near = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.overlaps(lanes);
     let mut found: Vec<(u32, U)> = Vec::new();
     let mut ink_by_sparsity = vec![0.0; tiers.len() * SPARSITY_PER_TIER as usize];
-    let mut thinning = 0;
+    let (mut thinning, mut sparse_enough) = (0, ink_by_sparsity.len() as u32);
     let mut ink_so_far = 0.0;
     'tiers: for (tier, series) in tiers.iter().enumerate().rev() {
         T::scan(series, &index.segments, cancel, near, |item: T| {
@@ -132,8 +134,11 @@ fn sample<T: Linked, U>(
         for sparsity in (first..first + SPARSITY_PER_TIER).rev() {
             ink_so_far += ink_by_sparsity[sparsity as usize];
             let allowed = if sparsity >= previous { room * TOLERANCE } else { room };
+            if ink_so_far <= allowed * SAMPLE_SHARE {
+                sparse_enough = sparsity;
+            }
             if ink_so_far > allowed {
-                thinning = sparsity + 1;
+                thinning = sparse_enough;
                 break 'tiers;
             }
         }

@@ -36,6 +36,8 @@ impl Shared {
 pub(crate) struct Session {
     shared: Arc<Shared>,
     pool: Arc<ThreadPool>,
+    /// For requests that may take long, so that they never hold up the picture.
+    slow_pool: ThreadPool,
     updates: Receiver<Update>,
     loader: Option<JoinHandle<()>>,
     loading: Cancel,
@@ -48,8 +50,9 @@ impl Session {
         let no_thread = |cause: &dyn std::fmt::Display| {
             Error::Internal(format!("no thread can start: {cause}"))
         };
-        let pool = ThreadPoolBuilder::new().num_threads(options.budget.threads).build();
-        let pool = Arc::new(pool.map_err(|cause| no_thread(&cause))?);
+        let new_pool = || ThreadPoolBuilder::new().num_threads(options.budget.threads).build();
+        let pool = Arc::new(new_pool().map_err(|cause| no_thread(&cause))?);
+        let slow_pool = new_pool().map_err(|cause| no_thread(&cause))?;
         // Unbounded is safe: there is one reply for each request, and a few reports a second.
         let (sender, updates) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared {
@@ -73,6 +76,7 @@ impl Session {
             loader: Some(loader.map_err(|cause| no_thread(&cause))?),
             shared,
             pool,
+            slow_pool,
             updates,
             loading,
             pending: FxHashMap::default(),
@@ -86,8 +90,10 @@ impl Session {
         let (id, cancel, shared) =
             (RequestId(self.requests), Cancel::default(), self.shared.clone());
         self.pending.insert(id, cancel.clone());
+        let is_slow = matches!(request, Request::Report(..) | Request::Records(..));
+        let pool = if is_slow { &self.slow_pool } else { &self.pool };
         shared.unanswered.fetch_add(1, Ordering::SeqCst);
-        self.pool.spawn_fifo(move || {
+        pool.spawn_fifo(move || {
             let trace =
                 shared.trace.get().ok_or(Error::Internal("the trace is not open yet".into()));
             let reply = guarded(|| trace.clone()?.answer(request, &cancel));

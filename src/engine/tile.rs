@@ -43,6 +43,12 @@ pub(crate) struct TileKey {
 }
 
 impl TileKey {
+    /// The tiles of `level` that `span` touches.
+    pub fn indices(span: Span, level: u32) -> std::ops::Range<i64> {
+        let index = |time: Time| (time.0.max(0) >> level) / TILE_COLUMNS;
+        index(span.start)..index(span.end + -1) + 1
+    }
+
     pub fn span(self) -> Span {
         let edge = |index: i64| Time((index * TILE_COLUMNS) << self.level);
         Span::new(edge(self.index), edge(self.index + 1))
@@ -79,6 +85,13 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
+    pub fn boxes(&self) -> &[CallBox] {
+        match &self.content {
+            Content::Calls { boxes, .. } => boxes,
+            Content::Mixes(_) => &[],
+        }
+    }
+
     /// Grows whenever more of a lane becomes readable.
     pub fn version_of(lane: &LaneInfo) -> u64 {
         lane.events + u64::from(lane.mark == LaneInfo::COMPLETE)

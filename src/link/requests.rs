@@ -138,7 +138,7 @@ impl<'a> Process<'a> {
                     Some(Slot { operation: Some((end, posted)), awaits }) => {
                         (end.finish, *posted, *awaits) = (site, Some(call), None);
                     }
-                    _ => drop(self.collectives.post((end, Some(call)), None)),
+                    _ => _ = self.collectives.post((end, Some(call)), None),
                 }
             }
         }

@@ -220,7 +220,7 @@ impl Block {
         for step in &self.steps[..position] {
             match step.enters() {
                 true => stack.push(step.region()),
-                false => drop(stack.pop()),
+                false => _ = stack.pop(),
             }
         }
     }

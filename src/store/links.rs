@@ -44,12 +44,17 @@ impl LinkIndex {
     }
 }
 
-fn sparsity(a: u64, b: u64) -> u32 {
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
+fn hash(a: u64, b: u64) -> u64 {
     // The finishing steps of SplitMix64.
-    let mut x = a.wrapping_add(b.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut x = a.wrapping_add(b.wrapping_add(1).wrapping_mul(GOLDEN_RATIO));
     x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x.leading_zeros().min(TIERS as u32 * SPARSITY_PER_TIER - 1)
+    (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb)
+}
+
+fn sparsity(hash: u64) -> u32 {
+    hash.leading_zeros().min(TIERS as u32 * SPARSITY_PER_TIER - 1)
 }
 
 /// A message or a collective.
@@ -141,7 +146,7 @@ impl Linked for Message {
         let (tail, _) = self.arrow();
         let identity =
             u64::from(tail.lane.0) << 40 ^ u64::from(self.to.0) << 16 ^ u64::from(self.tag);
-        sparsity(tail.time.0 as u64 ^ tail.step.rotate_left(32), identity)
+        sparsity(hash(tail.time.0 as u64 ^ tail.step.rotate_left(32), identity))
     }
 
     fn reach(&self) -> Bounds {
@@ -190,7 +195,10 @@ impl Packed for Member {
 impl Linked for Collective {
     fn sparsity(&self) -> u32 {
         let first_lane = self.members.first().map_or(0, |member| member.end.start.lane.0);
-        sparsity(self.sequence, u64::from(self.comm.0) << 32 | u64::from(first_lane))
+        // Multiples of the golden ratio spread evenly, so a sample has no clumps that would look
+        // like structure, and they fall in step with no repeating pattern.
+        let phase = hash(self.comm.0.into(), first_lane.into());
+        sparsity(self.sequence.wrapping_mul(GOLDEN_RATIO).wrapping_add(phase))
     }
 
     fn reach(&self) -> Bounds {

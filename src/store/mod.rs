@@ -28,7 +28,7 @@ pub(crate) use lane::{LaneInfo, LaneReader};
 pub(crate) use lane_writer::{LaneWriter, Workspace};
 pub(crate) use links::{LinkIndex, LinkWriter, Linked, MessageCounts, SPARSITY_PER_TIER};
 pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_site, unpack_site};
-pub(crate) use segment::{SegmentWriter, Segments};
+pub(crate) use segment::SegmentWriter;
 pub(crate) use series::{Bounds, Series};
 pub(crate) use summary::{Cell, FULL, Mix, Part, SUMMARY_DEPTHS, Summary};
 pub(crate) use sweep::Sweep;

@@ -1,0 +1,99 @@
+//! A trace in the window, from the moment it is asked for.
+
+use crate::engine::{Options, Phase, Session, Update};
+use crate::model::Error;
+use crate::view::{Theme, View};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// While more tiles are on their way, redraws are spaced out: under software OpenGL each takes a
+/// core from the threads that make them.
+const GATHER: Duration = Duration::from_millis(45);
+
+pub(super) struct Document {
+    pub path: PathBuf,
+    session: Option<Session>,
+    /// Until the definitions are read, `None`.
+    pub view: Option<View>,
+    /// Why the trace, or the rest of it, could not be read.
+    pub error: Option<Error>,
+    /// Whether it replaces one whose index was damaged. A second time, the user decides.
+    pub is_rebuilt: bool,
+}
+
+/// What an update means for the rest of the window.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum News {
+    Opened,
+    Finished,
+}
+
+impl Document {
+    pub fn open(context: &egui::Context, path: &Path, options: &Options) -> Document {
+        let context = context.clone();
+        let wake = move |is_busy| {
+            context.request_repaint_after(if is_busy { GATHER } else { Duration::ZERO })
+        };
+        let (session, error) = match Session::open(path, options, Box::new(wake)) {
+            Ok(session) => (Some(session), None),
+            Err(error) => (None, Some(error)),
+        };
+        Document { path: path.to_owned(), session, view: None, error, is_rebuilt: false }
+    }
+
+    pub fn failed(error: Error) -> Document {
+        Document {
+            path: PathBuf::new(),
+            session: None,
+            view: None,
+            error: Some(error),
+            is_rebuilt: false,
+        }
+    }
+
+    /// The folder tells more than the anchor, which is nearly always `traces.otf2`.
+    pub fn name(&self) -> String {
+        let parts: Vec<_> =
+            self.path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
+        let name = parts.into_iter().rev().collect::<Vec<_>>().join("/");
+        crate::model::units::printable(&name).into()
+    }
+
+    pub fn take_updates(&mut self, theme: &'static Theme, options: &Options) -> Vec<News> {
+        let mut news = Vec::new();
+        while let Some(update) = self.session.as_mut().and_then(Session::poll) {
+            if let Update::Opened(_, status) | Update::Status(status) = &update {
+                news.extend((status.phase == Phase::Done).then_some(News::Finished));
+            }
+            match (update, &mut self.view) {
+                (Update::Opened(outline, status), _) => {
+                    self.path = outline.path.clone();
+                    self.view = Some(View::new(outline, status, theme, &options.budget));
+                    news.push(News::Opened);
+                }
+                (Update::Status(status), Some(view)) => view.set_status(status),
+                (Update::Reply(id, reply), Some(view)) => view.receive(id, reply),
+                (Update::Failed(error), view) => {
+                    view.iter_mut().for_each(View::stop_loading);
+                    self.error = Some(error);
+                }
+                (_, None) => {}
+            }
+        }
+        news
+    }
+
+    pub fn sync(&mut self) {
+        if let (Some(view), Some(session)) = (&mut self.view, &mut self.session) {
+            view.sync(session);
+        }
+    }
+
+    pub fn cancel_loading(&self) {
+        self.session.iter().for_each(Session::cancel_loading);
+    }
+
+    pub fn failure(&self) -> Option<&Error> {
+        self.error.as_ref().or(self.view.as_ref()?.failure.as_ref())
+    }
+}

@@ -1,0 +1,70 @@
+//! With `RANKLANE_FRAME_LOG=FILE`, a line of JSON for each frame: what it cost and what it showed.
+//! The benchmarks and the tests of the real window read it.
+
+use crate::view::View;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
+
+pub(super) struct FrameLog {
+    lines: crossbeam_channel::Sender<Value>,
+    began: Instant,
+    line: Value,
+}
+
+impl FrameLog {
+    pub fn from_environment() -> Option<FrameLog> {
+        let path = std::env::var_os("RANKLANE_FRAME_LOG")?;
+        let mut file = std::fs::File::create(&path)
+            .inspect_err(|cause| {
+                eprintln!("warning: {} cannot be written: {cause}.", path.display())
+            })
+            .ok()?;
+        let (lines, received) = crossbeam_channel::unbounded::<Value>();
+        std::thread::spawn(move || {
+            received.iter().try_for_each(|line| file.write_all(format!("{line}\n").as_bytes()))
+        });
+        Some(FrameLog { lines, began: Instant::now(), line: json!({}) })
+    }
+
+    pub fn begin(&mut self) {
+        self.began = Instant::now();
+    }
+
+    /// `timeline` is its top left corner in pixels. `previous_seconds` is all of the frame before.
+    pub fn describe(
+        &mut self,
+        view: Option<&View>,
+        timeline: [f32; 2],
+        previous_seconds: Option<f32>,
+    ) {
+        self.line =
+            json!({ "previous_frame_us": previous_seconds.map(|seconds| (seconds * 1e6) as u64) });
+        if let Some(view) = view {
+            let (span, lanes, [x, y]) =
+                (view.camera.now.span(), view.areas.lanes, timeline.map(|px| px as i32));
+            let selected = view.selection.as_ref().map(|selection| view.describe(selection));
+            self.line["view"] = json!({
+                "start_ns": span.start.0,
+                "end_ns": span.end.0,
+                "lanes_px": [x + lanes.left, y + lanes.top, x + lanes.right, y + lanes.bottom],
+                "loading": view.is_loading,
+                "shows_calls": view.shows_calls(),
+                "blank_tiles": view.blank_tiles(),
+                "exact": view.is_exact(),
+                "selected": selected.map(|it| format!("{}, {}", it.title, it.subtitle)),
+            });
+        }
+    }
+
+    pub fn end(&mut self, context: &egui::Context, output: &egui::FullOutput) {
+        // eframe tessellates after this hook; doing it here too counts it.
+        context.tessellate(output.shapes.clone(), output.pixels_per_point);
+        let mut line = std::mem::replace(&mut self.line, json!({}));
+        line["ui_us"] = (self.began.elapsed().as_micros() as u64).into();
+        line["unix_us"] =
+            (SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64)
+                .into();
+        self.lines.send(line).ok();
+    }
+}

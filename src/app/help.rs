@@ -1,0 +1,47 @@
+//! The keys and the mouse, on one page.
+
+use super::actions::MENUS;
+use super::widgets::{self, ListRow};
+
+const MOUSE: [(&str, &str); 11] = [
+    ("Zoom at the pointer", "Ctrl+wheel  or  pinch"),
+    ("Pan", "drag  or  Shift+wheel"),
+    ("Scroll lanes", "wheel"),
+    ("Lane height", "Ctrl+Shift+wheel"),
+    ("Select", "click"),
+    ("Zoom to a call", "double-click"),
+    ("Select a range", "Shift+drag, or drag the ruler"),
+    ("Zoom to a range", "right drag"),
+    ("Move through the run", "drag the overview"),
+    ("Fold a lane or group", "click its name"),
+    ("Highlight a region", "click it in the legend"),
+];
+
+/// Returns whether it stays open.
+pub(super) fn show(context: &egui::Context) -> bool {
+    widgets::modal(context, "Keys and mouse", 1000.0, |ui| {
+        let area = egui::ScrollArea::vertical().max_height(context.content_rect().height() - 130.0);
+        area.show(ui, |ui| {
+            ui.spacing_mut().item_spacing = egui::vec2(28.0, 0.0);
+            ui.columns_const(|[mouse, view, go]| {
+                widgets::section_title(mouse, "Mouse");
+                for (name, value) in MOUSE {
+                    ListRow { name, value, ..ListRow::default() }.show(mouse);
+                }
+                for (ui, (title, groups)) in [mouse, view, go].into_iter().zip(&MENUS) {
+                    widgets::section_title(ui, title);
+                    for entry in
+                        groups.iter().copied().flatten().filter(|entry| !entry.keys.is_empty())
+                    {
+                        ListRow {
+                            name: entry.name,
+                            value: &entry.keys_text(context),
+                            ..ListRow::default()
+                        }
+                        .show(ui);
+                    }
+                }
+            });
+        });
+    })
+}

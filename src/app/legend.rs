@@ -1,0 +1,101 @@
+//! The colours, with the share of the time that each group and region takes.
+
+use super::actions::Action;
+use super::widgets::ListRow;
+use crate::model::{Group, RegionId, units};
+use crate::view::{Command, View};
+use egui::Ui;
+
+/// How many regions of a group are listed. The profile has them all.
+const LISTED: usize = 10;
+
+struct GroupShare {
+    group: Group,
+    ns: u64,
+    regions: Vec<(RegionId, u64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Legend {
+    /// The `View::tables_received` that `groups` were made from.
+    made_from: u64,
+    groups: Vec<GroupShare>,
+}
+
+fn shares(view: &View) -> Vec<GroupShare> {
+    let mut groups =
+        Vec::from(Group::INSIDE.map(|group| GroupShare { group, ns: 0, regions: Vec::new() }));
+    for (table, row) in
+        view.profile.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+    {
+        if let (Some(region), Some(ns)) = (row.place.region(), table.number(row, "exclusive_ns"))
+            && let Some(share) = groups.get_mut(view.definitions().region(region).group as usize)
+        {
+            share.ns = share.ns.saturating_add(ns);
+            share.regions.push((region, ns));
+        }
+    }
+    groups.retain(|share| !share.regions.is_empty());
+    groups.sort_by_key(|share| std::cmp::Reverse(share.ns));
+    groups
+}
+
+impl Legend {
+    pub fn show(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+        if std::mem::replace(&mut self.made_from, view.tables_received) != view.tables_received {
+            self.groups = shares(view);
+        }
+        if self.groups.is_empty() {
+            ui.weak(if view.profile.is_some() {
+                "No call is open in this range."
+            } else {
+                "Regions are listed once the trace is read."
+            });
+            return;
+        }
+        ui.weak(format!("Share of the time in calls, {}", view.range_name()));
+        ui.spacing_mut().item_spacing.y = 0.0;
+        if !view.tables_are_current {
+            ui.multiply_opacity(0.6);
+        }
+        let total: f64 = self.groups.iter().map(|share| share.ns as f64).sum();
+        let percent = |ns: u64| units::percent(ns as f64 / total.max(1.0));
+        for GroupShare { group, ns, regions } in &self.groups {
+            ui.add_space(8.0);
+            ListRow {
+                name: group.name(),
+                value: &percent(*ns),
+                is_heading: true,
+                ..ListRow::default()
+            }
+            .show(ui);
+            for &(region, ns) in regions.iter().take(LISTED) {
+                let name = &view.definitions().region(region).name;
+                let row = ListRow {
+                    swatch: Some(view.theme().region(name, *group)),
+                    name,
+                    value: &percent(ns),
+                    is_button: true,
+                    is_selected: view.palette.highlight == Some(region),
+                    is_heading: false,
+                };
+                actions.extend(
+                    row.show(ui)
+                        .clicked()
+                        .then_some(Action::View(Command::ToggleHighlight(region))),
+                );
+            }
+            if let Some(rest) = regions.get(LISTED..).filter(|rest| !rest.is_empty()) {
+                let name = &format!("{} more", units::exact(rest.len() as u64));
+                let value = &percent(rest.iter().map(|(_, ns)| ns).sum());
+                ListRow {
+                    swatch: Some(view.theme().group(*group)),
+                    name,
+                    value,
+                    ..ListRow::default()
+                }
+                .show(ui);
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! One field that goes to a time, a range or a rank, highlights a region, or runs any action.
+
+use super::actions::{self, Action};
+use super::widgets::ListRow;
+use crate::model::{RegionId, Span, units};
+use crate::view::{Command, View};
+use egui::{Key, Modifiers};
+
+const OFFERED: usize = 12;
+const HINT: &str = "A region, a rank, a time (1.5s), a range (1s..2s) or a command";
+
+struct Offer {
+    name: String,
+    note: String,
+    action: Action,
+}
+
+#[derive(Default)]
+pub(super) struct Palette {
+    typed: String,
+    chosen: usize,
+    /// What was typed when the offers were made.
+    offered_for: Option<String>,
+    offers: Vec<Offer>,
+}
+
+fn offer(name: String, note: &str, command: Command) -> Offer {
+    Offer { name, note: note.into(), action: Action::View(command) }
+}
+
+fn places(view: &View, typed: &str) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    let ends =
+        typed.split_once("..").map(|(from, to)| (units::parse_time(from), units::parse_time(to)));
+    if let Some((Ok(from), Ok(to))) = ends.filter(|(from, to)| from < to) {
+        let name = format!("{} to {}", units::instant(from, 1), units::instant(to, 1));
+        offers.push(offer(name, "show this range", Command::JumpTo(Span::new(from, to))));
+    }
+    let definitions = view.definitions();
+    let rank = typed.trim_start_matches("rank").trim().parse::<usize>().ok();
+    if let Some(process) =
+        rank.and_then(|rank| definitions.processes.get(rank)).filter(|p| !p.lanes.is_empty())
+    {
+        offers.push(offer(
+            process.name.clone(),
+            "go to its lane",
+            Command::RevealLane(process.lanes.first()),
+        ));
+    }
+    if let Ok(time) = units::parse_time(typed) {
+        offers.push(offer(units::instant(time, 1), "go to this time", Command::GoToTime(time)));
+    }
+    offers
+}
+
+/// Those with time in the visible range come first: traces define many regions that never run.
+fn regions(view: &View, typed: &str) -> Vec<Offer> {
+    let all = &view.definitions().regions;
+    let mut found: Vec<RegionId> = Vec::new();
+    let with_time =
+        view.profile.iter().flat_map(|table| &table.rows).filter_map(|row| row.place.region());
+    for region in with_time.chain((1..all.len() as u32).map(RegionId)) {
+        if found.len() < OFFERED
+            && all[region.index()].name.to_lowercase().contains(typed)
+            && !found.contains(&region)
+        {
+            found.push(region);
+        }
+    }
+    let highlight = |region: RegionId| {
+        offer(all[region.index()].name.clone(), "highlight", Command::ToggleHighlight(region))
+    };
+    found.into_iter().map(highlight).collect()
+}
+
+fn offers(context: &egui::Context, view: Option<&View>, typed: &str) -> Vec<Offer> {
+    let typed = typed.trim().to_lowercase();
+    let usable = actions::entries().filter(|entry| view.is_some() || !entry.needs_trace());
+    let matching = usable
+        .filter(|entry| typed.split(' ').all(|word| entry.name.to_lowercase().contains(word)));
+    let commands = matching.map(|e| Offer {
+        name: e.name.into(),
+        note: e.keys_text(context),
+        action: e.action.clone(),
+    });
+    let view = view.filter(|_| !typed.is_empty());
+    let places = view.into_iter().flat_map(|view| places(view, &typed));
+    let regions = view.into_iter().flat_map(|view| regions(view, &typed));
+    places.chain(commands).chain(regions).take(OFFERED).collect()
+}
+
+impl Palette {
+    /// Returns whether it stays open.
+    pub fn show(
+        &mut self,
+        context: &egui::Context,
+        view: Option<&View>,
+        actions: &mut Vec<Action>,
+    ) -> bool {
+        let id = egui::Id::unique("palette");
+        let area = egui::Modal::default_area(id).anchor(egui::Align2::CENTER_TOP, [0.0, 44.0]);
+        let shown = egui::Modal::new(id)
+            .area(area)
+            .backdrop_color(egui::Color32::TRANSPARENT)
+            .show(context, |ui| {
+                ui.set_width(480.0);
+                let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
+                    .map(|key| ui.input_mut(|i| i.consume_key(Modifiers::NONE, key)));
+                let field = egui::TextEdit::singleline(&mut self.typed)
+                    .hint_text(HINT)
+                    .desired_width(f32::INFINITY);
+                let field = ui.add(field.margin(egui::vec2(6.0, 5.0)));
+                field.widget_info(|| {
+                    egui::WidgetInfo::labeled(egui::Role::TextInput, true, "Go to or find")
+                });
+                field.request_focus();
+                if self.offered_for.as_ref() != Some(&self.typed) {
+                    (self.offers, self.chosen) = (offers(context, view, &self.typed), 0);
+                    self.offered_for = Some(self.typed.clone());
+                }
+                let last = self.offers.len().saturating_sub(1);
+                self.chosen = (self.chosen + usize::from(down)).saturating_sub(up.into()).min(last);
+                if self.offers.is_empty() {
+                    ui.weak("Nothing matches.");
+                }
+                ui.spacing_mut().item_spacing.y = 0.0;
+                for (position, Offer { name, note, action }) in self.offers.iter().enumerate() {
+                    let is_selected = position == self.chosen;
+                    let row = ListRow {
+                        name,
+                        value: note,
+                        is_button: true,
+                        is_selected,
+                        ..ListRow::default()
+                    };
+                    if row.show(ui).clicked() || (enter && is_selected) {
+                        actions.push(action.clone());
+                        field.surrender_focus();
+                        ui.close();
+                    }
+                }
+            });
+        !shown.should_close()
+    }
+}

@@ -1,0 +1,108 @@
+//! The panel beside the timeline: details, legend and warnings.
+
+use super::actions::Action;
+use super::legend::Legend;
+use super::{description, style, widgets};
+use crate::engine::Details;
+use crate::model::{Severity, units};
+use crate::view::View;
+use egui::{RichText, Ui};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Tab {
+    Details,
+    #[default]
+    Legend,
+    Warnings,
+}
+
+#[derive(Default)]
+pub(super) struct SidePanel {
+    pub is_hidden: bool,
+    pub tab: Tab,
+    legend: Legend,
+    /// The selection that the panel last followed.
+    selection: Option<Details>,
+}
+
+impl SidePanel {
+    pub fn show(&mut self, ui: &mut Ui, view: &mut View, actions: &mut Vec<Action>) {
+        if self.selection != view.selection {
+            self.selection.clone_from(&view.selection);
+            self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Legend };
+        }
+        view.wants_profile = !self.is_hidden && self.tab == Tab::Legend;
+        if self.is_hidden {
+            return;
+        }
+        let panel = egui::Panel::right("side").frame(style::panel(ui, [0, 4]));
+        panel.default_size(290.0).size_range(250.0..=(ui.available_width() / 2.0).max(250.0)).show(
+            ui,
+            |ui| {
+                let view = &*view;
+                let has = |severity| view.status.diagnostics.of(severity).next().is_some();
+                let oddities = [(Severity::Warning, "Warnings"), (Severity::Note, "Notes")]
+                    .into_iter()
+                    .find(|(s, _)| has(*s));
+                ui.horizontal(|ui| {
+                    ui.spacing_mut().item_spacing.x = 0.0;
+                    ui.add_space(4.0);
+                    let tabs = [(Tab::Details, "Details"), (Tab::Legend, "Legend")];
+                    for (tab, title) in
+                        tabs.into_iter().chain(oddities.map(|(_, title)| (Tab::Warnings, title)))
+                    {
+                        if widgets::tab(ui, title, self.tab == tab).clicked() {
+                            self.tab = tab;
+                        }
+                    }
+                });
+                egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(
+                    ui,
+                    |ui| {
+                        egui::Frame::NONE.inner_margin(egui::Margin::symmetric(12, 8)).show(
+                            ui,
+                            |ui| match self.tab {
+                                Tab::Details => details(ui, view, actions),
+                                Tab::Legend => self.legend.show(ui, view, actions),
+                                Tab::Warnings => warnings(ui, view),
+                            },
+                        );
+                    },
+                );
+            },
+        );
+    }
+}
+
+fn details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+    match &view.selection {
+        Some(selection) => {
+            description::show(ui, &view.describe(selection), actions);
+            description::sections(ui, &view.describe_records(), actions);
+        }
+        None => _ = ui.weak("Click a call, a message or a collective. The arrow keys move between calls; [ and ] follow messages."),
+    }
+}
+
+fn warnings(ui: &mut Ui, view: &View) {
+    if view.status.diagnostics.iter().next().is_none() {
+        ui.weak("Nothing odd has been found in this trace.");
+    }
+    for (severity, title) in
+        [(Severity::Warning, "May affect what you see"), (Severity::Note, "Handled without loss")]
+    {
+        for (position, found) in view.status.diagnostics.of(severity).enumerate() {
+            if position == 0 {
+                let title = RichText::new(title).font(style::bold(style::BODY_POINTS));
+                ui.label(if severity == Severity::Warning {
+                    title.color(ui.visuals().warn_fg_color)
+                } else {
+                    title
+                });
+            }
+            ui.label(found.oddity.text());
+            ui.label(RichText::new(units::printable(&found.cases())).small().weak());
+            ui.add_space(8.0);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Progress, the time under the pointer, the selection, and a hint.
+
+use super::actions::Action;
+use super::style;
+use crate::engine::Details;
+use crate::model::units;
+use crate::view::View;
+use egui::{Align, Layout, Ui};
+
+pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+    egui::Panel::bottom("status").frame(style::panel(ui, [10, 0])).exact_size(26.0).show(
+        ui,
+        |ui| {
+            ui.horizontal_centered(|ui| {
+                if view.is_loading {
+                    let progress = egui::ProgressBar::new(view.status.progress)
+                        .desired_width(140.0)
+                        .desired_height(6.0);
+                    ui.add(progress.fill(ui.visuals().hyperlink_color));
+                    ui.label(format!(
+                        "{} {:.0}%",
+                        view.status.phase.name(),
+                        view.status.progress * 100.0
+                    ));
+                    actions.extend(
+                        ui.small_button("Cancel").clicked().then_some(Action::CancelLoading),
+                    );
+                }
+                ui.spacing_mut().item_spacing.x = 22.0;
+                ui.weak(format!("Showing {}", units::duration(view.camera.target.ns as i64)));
+                let call = if let Some(Details::Call(details)) = &view.selection {
+                    Some(details.call.ns())
+                } else {
+                    None
+                };
+                if let Some(ns) = view.range.map(|range| range.ns()).or(call) {
+                    ui.weak(format!("Selected {}", units::duration(ns)));
+                }
+                if let Some([x, _]) = view.pointer.filter(|&at| view.areas.lanes.contains(at)) {
+                    let axis = view.axis();
+                    ui.label(units::instant(axis.time(x.into()), axis.ns_per_px as i64));
+                }
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    let text = match view.hint {
+                        Some(hint) => egui::RichText::new(hint).color(ui.visuals().warn_fg_color),
+                        None => {
+                            egui::RichText::new("Ctrl+wheel zooms, drag pans, ? for help").weak()
+                        }
+                    };
+                    ui.add(egui::Label::new(text).truncate());
+                });
+            });
+        },
+    );
+}

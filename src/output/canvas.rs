@@ -1,0 +1,193 @@
+//! Draws shapes into pixels.
+//!
+//! The window shows the timeline as one texture drawn here. That costs the same with any number of
+//! calls, and stays fast under software OpenGL, where thousands of triangles do not.
+
+use crate::view::{Bar, Color, Point, Rect};
+
+/// Rows lower than this blend their two colours; stacked, they would look like stripes.
+const LOWEST_STACK: usize = 5;
+
+pub(super) struct Canvas<'a> {
+    pub pixels: &'a mut [Color],
+    pub width: usize,
+    pub clip: Rect,
+}
+
+/// The bars of one row, spread to pixels. As separate arrays, they are drawn with vector instructions.
+#[derive(Default)]
+pub(super) struct BarScratch {
+    top: Vec<Color>,
+    edge: Vec<Color>,
+    bottom: Vec<Color>,
+    edge_y: Vec<i32>,
+}
+
+impl Canvas<'_> {
+    #[inline]
+    fn row(&mut self, y: i32, [left, right]: [i32; 2]) -> &mut [Color] {
+        let start = y as usize * self.width;
+        &mut self.pixels[start + left as usize..start + right as usize]
+    }
+
+    pub fn fill(&mut self, rect: Rect, color: Color, alpha: u32) {
+        let rect = rect.intersect(self.clip);
+        for y in (rect.top..rect.bottom).filter(|_| !rect.is_empty()) {
+            let row = self.row(y, rect.xs());
+            match alpha {
+                256.. => row.fill(color),
+                _ => row.iter_mut().for_each(|pixel| *pixel = pixel.toward(color, alpha)),
+            }
+        }
+    }
+
+    pub fn image(&mut self, rect: Rect, pixels: &[Color]) {
+        self.combine(rect, pixels, |_, color| color);
+    }
+
+    /// Blends `color` in by the `coverage` of each pixel of `rect`.
+    pub fn mask(&mut self, rect: Rect, coverage: &[u8], color: Color) {
+        self.combine(rect, coverage, |pixel, covered| {
+            pixel.toward(color, u32::from(covered) + u32::from(covered >> 7))
+        });
+    }
+
+    #[inline]
+    fn combine<T: Copy>(&mut self, rect: Rect, source: &[T], combine: impl Fn(Color, T) -> Color) {
+        let shown = rect.intersect(self.clip);
+        for y in (shown.top..shown.bottom).filter(|_| !shown.is_empty()) {
+            let start = ((y - rect.top) * rect.width() + shown.left - rect.left) as usize;
+            for (pixel, &value) in self.row(y, shown.xs()).iter_mut().zip(&source[start..]) {
+                *pixel = combine(*pixel, value);
+            }
+        }
+    }
+
+    pub fn bars(&mut self, rect: Rect, bars: &[Bar], columns: &[u8], scratch: &mut BarScratch) {
+        let shown = rect.intersect(self.clip);
+        let Some(bars) = bars.first_chunk::<256>().filter(|_| !shown.is_empty()) else {
+            return;
+        };
+        let (width, height) = (shown.width() as usize, rect.height() as usize);
+        let columns = &columns[(shown.left - rect.left) as usize..][..width];
+        let BarScratch { top, edge, bottom, edge_y } = scratch;
+        for colors in [&mut *top, edge, bottom] {
+            colors.resize(width, Color::default());
+        }
+        if height < LOWEST_STACK {
+            for (blend, &column) in edge.iter_mut().zip(columns) {
+                let bar = bars[usize::from(column)];
+                *blend = bar.top.toward(bar.bottom, bar.split);
+            }
+            return (shown.top..shown.bottom)
+                .for_each(|y| self.row(y, shown.xs()).copy_from_slice(edge));
+        }
+        edge_y.resize(width, 0);
+        let (top, edge, bottom, edge_y) =
+            (&mut top[..width], &mut edge[..width], &mut bottom[..width], &mut edge_y[..width]);
+        for (x, &column) in columns.iter().enumerate() {
+            let bar = bars[usize::from(column)];
+            let lower = bar.split * height as u32;
+            (top[x], bottom[x]) = (bar.top, bar.bottom);
+            edge[x] = bar.top.toward(bar.bottom, lower & 255);
+            edge_y[x] = rect.bottom - 1 - (lower >> 8) as i32;
+        }
+        for y in shown.top..shown.bottom {
+            for (x, pixel) in self.row(y, shown.xs())[..width].iter_mut().enumerate() {
+                let (above, on, below, edge_y) = (top[x], edge[x], bottom[x], edge_y[x]);
+                let lower = if y == edge_y { on } else { below };
+                *pixel = if y < edge_y { above } else { lower };
+            }
+        }
+    }
+
+    #[inline]
+    fn blend(&mut self, x: i32, y: i32, color: Color, alpha: u32) {
+        let Rect { left, top, right, bottom } = self.clip;
+        if x >= left && x < right && y >= top && y < bottom {
+            let pixel = &mut self.pixels[y as usize * self.width + x as usize];
+            *pixel = pixel.toward(color, alpha);
+        }
+    }
+
+    /// Walks along the longer axis, and covers the pixels across it by the line's thickness there.
+    pub fn line(&mut self, [from, to]: [Point; 2], width: f32, color: Color, alpha: u32) {
+        let is_steep = (to[1] - from[1]).abs() > (to[0] - from[0]).abs();
+        let turned = |[x, y]: Point| if is_steep { [y, x] } else { [x, y] };
+        let (mut from, mut to) = (turned(from), turned(to));
+        if from[0] > to[0] {
+            (from, to) = (to, from);
+        }
+        let slope = (to[1] - from[1]) / (to[0] - from[0]).max(1e-9);
+        let [low, high] = if is_steep { self.clip.ys() } else { self.clip.xs() }.map(f64::from);
+        let (first, last) =
+            ((from[0] + 0.5).clamp(low, high) as i32, (to[0] + 0.5).clamp(low, high) as i32);
+        let thickness = f64::from(width) * (1.0 + slope * slope).sqrt();
+        // Positions across the line are in 256ths of a pixel.
+        let start =
+            (from[1] + slope * (f64::from(first) + 0.5 - from[0]) - thickness / 2.0) * 256.0;
+        if start.abs() > 1e9 {
+            return;
+        }
+        let (mut near, step, thickness) =
+            ((start * 65536.0) as i64, (slope * 16_777_216.0) as i64, (thickness * 256.0) as i32);
+        for along in first..last {
+            let (low, high) = ((near >> 16) as i32, (near >> 16) as i32 + thickness);
+            for across in low >> 8..(high + 255) >> 8 {
+                let covered = high.min((across + 1) << 8) - low.max(across << 8);
+                let (x, y) = if is_steep { (across, along) } else { (along, across) };
+                self.blend(x, y, color, (covered as u32 * alpha) >> 8);
+            }
+            near += step;
+        }
+    }
+
+    /// Covers each pixel within `reach` of `center` by how far it is inside, as `depth` tells.
+    #[inline]
+    fn shade(
+        &mut self,
+        center: Point,
+        reach: f64,
+        color: Color,
+        alpha: u32,
+        depth: impl Fn(f32, f32) -> f32,
+    ) {
+        let around = |middle: f64| {
+            [middle - reach - 0.5, middle + reach + 1.5].map(|edge| edge.clamp(-1.0, 1e6) as i32)
+        };
+        let rect = Rect::new(around(center[0]), around(center[1])).intersect(self.clip);
+        for y in (rect.top..rect.bottom).filter(|_| !rect.is_empty()) {
+            let (left, dy) = (
+                (f64::from(rect.left) + 0.5 - center[0]) as f32,
+                (f64::from(y) + 0.5 - center[1]) as f32,
+            );
+            for (x, pixel) in (0..).zip(self.row(y, rect.xs())) {
+                let covered = (depth(left + x as f32, dy) + 0.5).clamp(0.0, 1.0);
+                *pixel = pixel.toward(color, (covered * alpha as f32) as i32 as u32);
+            }
+        }
+    }
+
+    pub fn disc(&mut self, center: Point, radius: f32, color: Color) {
+        self.shade(center, radius.into(), color, 256, |x, y| radius - (x * x + y * y).sqrt());
+    }
+
+    pub fn triangle(&mut self, corners: [Point; 3], color: Color, alpha: u32) {
+        let extent = |axis: usize, pick: fn(f64, f64) -> f64| {
+            pick(pick(corners[0][axis], corners[1][axis]), corners[2][axis])
+        };
+        let center = [0, 1].map(|axis| extent(axis, f64::min).midpoint(extent(axis, f64::max)));
+        let reach = (extent(0, f64::max) - center[0]).max(extent(1, f64::max) - center[1]);
+        let [a, b, c] = corners.map(|[x, y]| [(x - center[0]) as f32, (y - center[1]) as f32]);
+        let turn = ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).signum();
+        let edges = [(a, b), (b, c), (c, a)].map(|(from, to)| {
+            let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
+            let scale = turn / (dx * dx + dy * dy).sqrt().max(1e-6);
+            [-dy * scale, dx * scale, (dy * from[0] - dx * from[1]) * scale]
+        });
+        self.shade(center, reach, color, alpha, |x, y| {
+            let [p, q, r] = edges.map(|[of_x, of_y, offset]| of_x * x + of_y * y + offset);
+            p.min(q).min(r)
+        });
+    }
+}

@@ -1,0 +1,156 @@
+//! The selection, drawn again over a veil that dims the rest, and what the pointer is over.
+
+use super::lanes::{inset, label};
+use super::links::{Stroke, draw_arrow, draw_marker};
+use super::shapes::Pen;
+use crate::engine::{Details, Marker};
+use crate::model::{Call, Collective, Group, LaneId, Time};
+use crate::view::areas::Rect;
+use crate::view::layout::RowKind;
+use crate::view::state::View;
+
+const VEIL_ALPHA: u32 = 105;
+
+pub(super) fn draw(view: &View, pen: &mut Pen) {
+    let area = view.areas.lanes;
+    if let Some(range) = view.range {
+        let [left, right] = [range.start, range.end].map(|time| view.axis().px(time));
+        for outside in [[area.left, left], [right, area.right]] {
+            pen.tint(Rect::new(outside, area.ys()).intersect(area), pen.theme.canvas, 140);
+        }
+        for x in [left - pen.hair, right] {
+            pen.fill(Rect::new([x, x + pen.hair], area.ys()), pen.theme.accent);
+        }
+    }
+    if let Some(selection) = &view.selection {
+        if view.range.is_none() {
+            veil(view, pen, selection);
+        }
+        emphasise(
+            view,
+            pen,
+            selection,
+            Stroke { color: pen.theme.accent, points: 2.0, alpha: 256 },
+        );
+    }
+    if let Some(hovered) =
+        view.hovered.as_ref().filter(|&hovered| Some(hovered) != view.selection.as_ref())
+    {
+        emphasise(view, pen, hovered, Stroke { color: pen.theme.arrow, points: 1.4, alpha: 256 });
+    }
+}
+
+/// The rectangle of a stretch of time at one depth; at least wide enough to see.
+fn place(
+    view: &View,
+    pen: &Pen,
+    lane: LaneId,
+    depth: u32,
+    [start, end]: [Time; 2],
+) -> Option<Rect> {
+    let ys = view.layout.strip(lane, depth)?.map(|y| view.screen_y(y));
+    let [left, right] = [start, end].map(|time| view.axis().px(time));
+    Some(inset(pen, [left, right.max(left + pen.hair)], ys))
+}
+
+fn place_of(view: &View, pen: &Pen, lane: LaneId, call: Call) -> Option<Rect> {
+    place(view, pen, lane, call.depth, [call.start, call.end])
+}
+
+/// Dims all but a selected call and the calls inside it.
+fn veil(view: &View, pen: &mut Pen, selection: &Details) {
+    let area = view.areas.lanes;
+    let spared = match selection {
+        Details::Call(selected) => view.layout.row_of(selected.lane).and_then(|row| {
+            let rect = place_of(view, pen, selected.lane, selected.call)?;
+            Some(Rect { bottom: view.screen_y(row.bottom()), ..rect }.intersect(area))
+        }),
+        _ => None,
+    };
+    let hole = spared.filter(|hole| !hole.is_empty()).unwrap_or(Rect { bottom: area.top, ..area });
+    for part in [
+        Rect::new(area.xs(), [area.top, hole.top]),
+        Rect::new(area.xs(), [hole.bottom, area.bottom]),
+        Rect::new([area.left, hole.left], hole.ys()),
+        Rect::new([hole.right, area.right], hole.ys()),
+    ] {
+        pen.tint(part, pen.theme.canvas, VEIL_ALPHA);
+    }
+}
+
+fn emphasise(view: &View, pen: &mut Pen, details: &Details, stroke: Stroke) {
+    let frame = |pen: &mut Pen, rect: Rect| {
+        let width = pen.px(stroke.points).max(1);
+        pen.outline(
+            rect.grown(width).intersect(view.areas.lanes.grown(width)),
+            width,
+            stroke.color,
+        );
+    };
+    match details {
+        Details::Call(details) => {
+            if let Some(rect) = place_of(view, pen, details.lane, details.call) {
+                frame(pen, rect);
+            }
+            details.collectives.iter().for_each(|collective| tie(view, pen, collective, stroke));
+            let stroke = Stroke {
+                points: if details.messages.len() > 16 { 1.0 } else { stroke.points },
+                ..stroke
+            };
+            details
+                .messages
+                .iter()
+                .for_each(|message| draw_arrow(view, pen, view.axis(), message, stroke));
+        }
+        Details::Message(details) => {
+            let [send, _, _, receive] = details.message.sites().map(|site| site.lane);
+            for (lane, call) in [(send, details.calls[0]), (receive, details.calls[3])] {
+                call.into_iter().for_each(|call| redraw(view, pen, lane, call));
+            }
+            draw_arrow(view, pen, view.axis(), &details.message, stroke);
+        }
+        Details::Collective(collective) => tie(view, pen, collective, stroke),
+    }
+}
+
+/// Draws a call in full colour, unless that would cover the calls inside it in a flat lane.
+fn redraw(view: &View, pen: &mut Pen, lane: LaneId, call: Call) {
+    let is_stack =
+        view.layout.row_of(lane).is_some_and(|row| matches!(row.kind, RowKind::Nested { .. }));
+    let paint = view.palette.region(call.region);
+    if let Some(rect) =
+        place_of(view, pen, lane, call).filter(|_| is_stack || paint.group == Group::Mpi)
+    {
+        pen.fill(rect.intersect(view.areas.lanes), paint.fill);
+        let name = &view.definitions().region(call.region).name;
+        label(pen, rect, view.areas.lanes, name, paint.text)
+            .into_iter()
+            .for_each(|label| pen.add(label));
+    }
+}
+
+/// The marker, and under each member a line for as long as it is inside.
+fn tie(view: &View, pen: &mut Pen, collective: &Collective, stroke: Stroke) {
+    let root = collective.root_member(view.definitions()).map(|member| member.end.finish);
+    let lanes = view.visible_lanes();
+    let mut last_bottom = i32::MIN;
+    for member in collective.members.iter().filter(|member| lanes.contains(member.end.start.lane)) {
+        let (start, finish) = (member.end.start, member.end.finish);
+        let rect = place(
+            view,
+            pen,
+            start.lane,
+            start.open_calls.saturating_sub(1),
+            [start.time, finish.time],
+        );
+        if let Some(rect) =
+            rect.filter(|rect| rect.bottom >= last_bottom.saturating_add(4 * pen.hair))
+        {
+            let underline =
+                Rect::new(rect.xs(), [rect.bottom - pen.px(stroke.points), rect.bottom]);
+            pen.fill(underline.intersect(view.areas.lanes), stroke.color);
+            last_bottom = rect.bottom;
+        }
+    }
+    draw_marker(view, pen, &Marker::of(collective, root, lanes), stroke);
+}

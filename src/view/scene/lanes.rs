@@ -1,0 +1,233 @@
+//! The calls: bars for what is too narrow to tell apart, and boxes with names for the rest.
+
+use super::shapes::{Pen, Shape};
+use crate::engine::{BAND_ROWS, RowSource, TILE_COLUMNS, TileKey};
+use crate::model::{Definitions, RegionId, Span};
+use crate::view::areas::Rect;
+use crate::view::camera::Axis;
+use crate::view::color::Color;
+use crate::view::font;
+use crate::view::layout::{Row, RowKind};
+use crate::view::state::View;
+use crate::view::theme::Palette;
+use crate::view::tile_cache::TileCache;
+use std::sync::Arc;
+
+const LABEL_MIN_POINTS: [f32; 2] = [26.0, 10.0];
+const LABEL_INSET_POINTS: f32 = 4.0;
+const CROWD_POINTS: f32 = 160.0;
+
+/// Where the rows of one source go.
+#[derive(Clone, Copy)]
+struct Band {
+    source: RowSource,
+    top: i32,
+    pitch: i32,
+    rows: usize,
+}
+
+/// The part of the width that one tile of the wanted level covers.
+#[derive(Clone, Copy)]
+struct Slot {
+    key: TileKey,
+    xs: [i32; 2],
+}
+
+struct Painter<'a> {
+    pen: &'a mut Pen,
+    tiles: &'a mut TileCache,
+    palette: &'a Palette,
+    definitions: &'a Definitions,
+    axis: Axis,
+    area: Rect,
+    /// The column of each pixel, by level, tile and left edge. All rows share them.
+    maps: Vec<((u32, i64, i32), Arc<[u8]>)>,
+    labels: Vec<Shape>,
+    /// The stretches of one band that a single region fills with short calls.
+    crowds: Vec<(RegionId, Rect)>,
+    shows_calls: bool,
+}
+
+/// The rectangle of a call, without the gaps that set it off from its neighbours.
+pub(super) fn inset(pen: &Pen, xs: [i32; 2], [top, bottom]: [i32; 2]) -> Rect {
+    let gap = |length: i32, least: f32| if length >= pen.px(least) { pen.hair } else { 0 };
+    Rect::new([xs[0], xs[1] - gap(xs[1] - xs[0], 7.0)], [top, bottom - gap(bottom - top, 6.0)])
+}
+
+/// The name for a box, if it has room. It stays in view while the box's start is off to the left.
+pub(super) fn label(pen: &Pen, rect: Rect, area: Rect, name: &str, color: Color) -> Option<Shape> {
+    let (left, right) = (rect.left.max(area.left), rect.right.min(area.right));
+    if right - left < pen.px(LABEL_MIN_POINTS[0]) || rect.height() < pen.px(LABEL_MIN_POINTS[1]) {
+        return None;
+    }
+    let size = pen.text_size.min((rect.height() as f32 * 0.86 * 2.0).round() / 2.0);
+    let inset = pen.px(LABEL_INSET_POINTS);
+    let text = font::fit_name(name, size, (right - left - inset - inset / 2) as f32)?;
+    Some(Shape::Text { at: [(left + inset) as f32, rect.middle_y()], size, text, color })
+}
+
+pub(super) fn draw(view: &mut View, pen: &mut Pen) {
+    let (axis, area, ys) = (view.axis(), view.areas.lanes, view.visible_ys());
+    let level = view.level_of(view.camera.now);
+    let span = Span::through(axis.time(area.left.into()), axis.time(area.right.into()));
+    let mut bands = Vec::new();
+    for row in view.visible_rows() {
+        for (source, top) in row.sources(ys.clone()) {
+            let depth_above = (top - row.top) as u32 / row.pitch().max(1) as u32;
+            let rows = (row.depth() - depth_above).min(BAND_ROWS) as usize;
+            let band = Band { source, top: view.screen_y(top), pitch: row.pitch(), rows };
+            bands.push((band, former_source(view, row).filter(|&former| former != source)));
+        }
+        let rect = inset(pen, area.xs(), [view.screen_y(row.top), view.screen_y(row.bottom())]);
+        pen.fill(Rect::new(area.xs(), rect.ys()).intersect(area), pen.theme.lane);
+    }
+    let mut painter = Painter {
+        pen,
+        tiles: &mut view.tiles,
+        palette: &view.palette,
+        definitions: &view.outline.definitions,
+        axis,
+        area,
+        maps: Vec::new(),
+        labels: Vec::new(),
+        crowds: Vec::new(),
+        shows_calls: false,
+    };
+    view.leftovers.blank_tiles = 0;
+    for (band, former) in bands {
+        for index in TileKey::indices(span, level) {
+            let key = TileKey { source: band.source, level, index };
+            let slot = Slot { key, xs: painter.xs_of(key.span(), area.xs()) };
+            let is_drawn = painter.draw_best(band, slot)
+                || former.is_some_and(|source| {
+                    let band =
+                        Band { source, pitch: band.pitch * band.rows as i32, rows: 1, ..band };
+                    painter.draw_best(band, Slot { key: TileKey { source, ..key }, ..slot })
+                });
+            view.leftovers.blank_tiles += usize::from(!is_drawn);
+        }
+        painter.name_crowds();
+    }
+    view.leftovers.shows_calls = painter.shows_calls;
+    painter.labels.into_iter().for_each(|label| pen.add(label));
+}
+
+/// What showed this row's first lane in the last exact picture, if that was a single row.
+fn former_source(view: &View, row: &Row) -> Option<RowSource> {
+    let rows = &view.leftovers.exact_rows;
+    let former = rows.get(rows.partition_point(|former| former.lanes.end <= row.lanes.start))?;
+    let is_usable =
+        former.lanes.overlaps(row.lanes) && !matches!(former.kind, RowKind::Nested { depth: 2.. });
+    former.sources(0..1).next().map(|(source, _)| source).filter(|_| is_usable)
+}
+
+impl Painter<'_> {
+    fn xs_of(&self, span: Span, [left, right]: [i32; 2]) -> [i32; 2] {
+        [self.axis.px(span.start).max(left), self.axis.px(span.end).min(right)]
+    }
+
+    /// Draws the slot's own tile, or else the nearest level that covers it. False if there is none.
+    fn draw_best(&mut self, band: Band, slot: Slot) -> bool {
+        if slot.xs[0] >= slot.xs[1] || self.draw_tile(band, slot.key, slot.xs) {
+            return true;
+        }
+        let span = Span::through(
+            self.axis.time(f64::from(slot.xs[0]) + 0.5),
+            self.axis.time(f64::from(slot.xs[1]) - 0.5),
+        );
+        for level in self.tiles.levels_near(band.source, slot.key.level) {
+            let keys = TileKey::indices(span, level).map(|index| TileKey {
+                source: band.source,
+                level,
+                index,
+            });
+            if keys.clone().all(|key| self.tiles.drawable(key, self.palette).is_some()) {
+                return keys.fold(true, |_, key| {
+                    self.draw_tile(band, key, self.xs_of(key.span(), slot.xs))
+                });
+            }
+        }
+        false
+    }
+
+    fn name_crowds(&mut self) {
+        let least = self.pen.px(CROWD_POINTS);
+        for (region, rect) in self.crowds.drain(..).filter(|(_, rect)| rect.width() >= least) {
+            let (name, paint) =
+                (&self.definitions.region(region).name, self.palette.region(region));
+            let name = format!("{name} (many calls)");
+            self.labels.extend(label(
+                self.pen,
+                rect,
+                self.area,
+                &name,
+                paint.fill.toward(paint.text, 215),
+            ));
+        }
+    }
+
+    fn map(&mut self, key: TileKey, xs: [i32; 2]) -> Arc<[u8]> {
+        let id = (key.level, key.index, xs[0]);
+        if let Some((_, map)) =
+            self.maps.iter().find(|(known, map)| *known == id && map.len() as i32 == xs[1] - xs[0])
+        {
+            return map.clone();
+        }
+        let column =
+            |x: i32| (self.axis.time(f64::from(x) + 0.5).0 >> key.level) - key.index * TILE_COLUMNS;
+        let map: Arc<[u8]> =
+            (xs[0]..xs[1]).map(|x| column(x).clamp(0, TILE_COLUMNS - 1) as u8).collect();
+        self.maps.push((id, map.clone()));
+        map
+    }
+
+    fn draw_tile(&mut self, band: Band, key: TileKey, xs: [i32; 2]) -> bool {
+        let columns = self.map(key, [xs[0], xs[1].max(xs[0])]);
+        let Some(cached) = self.tiles.drawable(key, self.palette) else {
+            return false;
+        };
+        let strip = |row: usize| {
+            let top = band.top + row as i32 * band.pitch;
+            let is_seen =
+                row < band.rows && top < self.area.bottom && top + band.pitch > self.area.top;
+            is_seen.then_some([top, top + band.pitch])
+        };
+        for (row, bars) in cached.bars.iter().enumerate() {
+            let (Some(row_bars), Some(ys)) = (&bars.columns, strip(row)) else {
+                continue;
+            };
+            let rect = Rect::new(xs, inset(self.pen, xs, ys).ys());
+            self.pen.add(Shape::Bars { rect, bars: row_bars.clone(), columns: columns.clone() });
+            if let Some((region, crowded)) = &bars.crowd {
+                let edge = |column: i64| self.axis.px(key.span().start + (column << key.level));
+                let rect =
+                    Rect::new([edge(crowded.start), edge(crowded.end)], rect.ys()).intersect(rect);
+                let goes_on = |(other, so_far): &&mut (RegionId, Rect)| {
+                    other == region && so_far.top == rect.top && so_far.right == rect.left
+                };
+                match self.crowds.iter_mut().find(goes_on) {
+                    Some((_, so_far)) => so_far.right = rect.right,
+                    None => self.crowds.push((*region, rect)),
+                }
+            }
+        }
+        self.shows_calls |= !cached.tile.boxes().is_empty()
+            || cached.bars.iter().any(|bars| bars.columns.is_some());
+        let name = |region: RegionId| self.definitions.region(region).name.as_str();
+        for call in cached.tile.boxes() {
+            let call_xs = [self.axis.px(call.start), self.axis.px(call.end)];
+            let Some(ys) =
+                strip(call.row as usize).filter(|_| call_xs[0] < xs[1] && call_xs[1] > xs[0])
+            else {
+                continue;
+            };
+            let (rect, paint) = (inset(self.pen, call_xs, ys), self.palette.region(call.region));
+            self.pen.fill(rect.intersect(Rect::new(xs, ys)), paint.fill);
+            // Of the tiles that a box crosses, the one with its visible start names it.
+            if rect.left.max(self.area.left) >= xs[0] {
+                self.labels.extend(label(self.pen, rect, self.area, name(call.region), paint.text));
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,127 @@
+//! Message arrows and collective markers.
+
+use super::shapes::{Pen, Point};
+use crate::engine::Marker;
+use crate::model::{Message, Rank, Site};
+use crate::view::camera::Axis;
+use crate::view::color::Color;
+use crate::view::state::View;
+
+const HEAD_POINTS: f64 = 7.0;
+/// The length of the stub that stands for a message with one end missing.
+const STUB_POINTS: f64 = 9.0;
+
+/// How an arrow or marker is drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Stroke {
+    pub color: Color,
+    pub points: f32,
+    pub alpha: u32,
+}
+
+/// The middle of the call that a site is in. `None` if its lane is not shown.
+fn point(view: &View, axis: Axis, site: Site) -> Option<Point> {
+    let [top, bottom] = view.layout.strip(site.lane, site.open_calls.saturating_sub(1))?;
+    let y = (top + bottom) as f64 / 2.0 - view.scroll.floor() + f64::from(view.areas.lanes.top);
+    Some([axis.x(site.time), y])
+}
+
+/// A stub points towards the process at the missing end.
+pub(in crate::view) fn arrow_ends(
+    view: &View,
+    axis: Axis,
+    message: &Message,
+) -> Option<[Point; 2]> {
+    let (tail, head) = message.arrow();
+    let (from, to) = (point(view, axis, tail)?, point(view, axis, head)?);
+    let first_lane = |rank: Rank| view.definitions().processes[rank.index()].lanes.start;
+    let length = STUB_POINTS * f64::from(view.areas.scale);
+    let dy = if first_lane(message.to) < first_lane(message.from) { -length } else { length };
+    Some(match (message.send, message.receive) {
+        (_, None) => [from, [from[0] + length * 0.6, from[1] + dy]],
+        (None, _) => [[to[0] - length * 0.6, to[1] - dy], to],
+        _ => [from, to],
+    })
+}
+
+pub(in crate::view) fn marker_points(view: &View, axis: Axis, marker: &Marker) -> Vec<Point> {
+    marker.exits.iter().filter_map(|&site| point(view, axis, site)).collect()
+}
+
+pub(super) fn draw(view: &View, pen: &mut Pen) {
+    let axis = view.axis();
+    // A sample is drawn fainter: it shows the pattern, and the lanes matter more.
+    let alpha = |thinning: u32| if thinning > 0 { 110 } else { 190 };
+    let markers = &view.overlay.markers;
+    for marker in markers.items.iter().filter(|_| view.shows_markers) {
+        draw_marker(
+            view,
+            pen,
+            marker,
+            Stroke { color: pen.theme.marker, points: 1.0, alpha: alpha(markers.thinning) },
+        );
+    }
+    let messages = &view.overlay.messages;
+    let stroke = Stroke { color: pen.theme.arrow, points: 1.0, alpha: alpha(messages.thinning) };
+    for message in messages.items.iter().filter(|_| view.shows_arrows) {
+        draw_arrow(view, pen, axis, message, stroke);
+    }
+}
+
+fn is_off_screen(view: &View, points: &[Point]) -> bool {
+    let area = view.areas.lanes.grown(8);
+    let all = |test: &dyn Fn(&Point) -> bool| points.iter().all(test);
+    all(&|p| p[0] < area.left.into())
+        || all(&|p| p[0] > area.right.into())
+        || all(&|p| p[1] < area.top.into())
+        || all(&|p| p[1] > area.bottom.into())
+}
+
+pub(super) fn draw_arrow(
+    view: &View,
+    pen: &mut Pen,
+    axis: Axis,
+    message: &Message,
+    stroke: Stroke,
+) {
+    let Some([from, to]) =
+        arrow_ends(view, axis, message).filter(|ends| !is_off_screen(view, ends))
+    else {
+        return;
+    };
+    let Stroke { color, points, alpha } = stroke;
+    if message.ns().is_none() {
+        let open_end = if message.send.is_some() { to } else { from };
+        pen.line([from, to], points, color, alpha);
+        pen.disc(open_end, 1.6 + points, pen.theme.canvas.toward(color, alpha));
+        pen.disc(open_end, 1.6, pen.theme.canvas);
+        return;
+    }
+    let length = (to[0] - from[0]).hypot(to[1] - from[1]).max(1e-9);
+    let head = (HEAD_POINTS * f64::from(pen.scale * points.sqrt())).min(length * 0.45);
+    if head < 2.0 {
+        return pen.line([from, to], points, color, alpha);
+    }
+    let neck = [0, 1].map(|axis| to[axis] - (to[axis] - from[axis]) / length * head);
+    pen.line([from, neck], points, color, alpha);
+    pen.arrowhead(neck, to, color, (alpha + 50).min(256));
+}
+
+pub(super) fn draw_marker(view: &View, pen: &mut Pen, marker: &Marker, stroke: Stroke) {
+    let axis = view.axis();
+    let points = marker_points(view, axis, marker);
+    if is_off_screen(view, &points) {
+        return;
+    }
+    let Stroke { color, points: width, alpha } = stroke;
+    points.windows(2).for_each(|pair| pen.line([pair[0], pair[1]], width, color, alpha));
+    let has_room = view.folding.row_points >= 12.0 || points.len() == 1;
+    if has_room {
+        let radius = if alpha < 128 { 0.7 } else { 1.4 } + width;
+        points.iter().for_each(|&member| pen.disc(member, radius, color));
+    }
+    if let Some(root) = marker.root.and_then(|site| point(view, axis, site)) {
+        pen.diamond(root, 5.5 + width, color);
+        pen.diamond(root, 2.8, pen.theme.canvas);
+    }
+}

@@ -1,0 +1,59 @@
+//! What is to be drawn, as a plain list of shapes. The window and PNG files both show it.
+
+mod emphasis;
+mod footer;
+mod gutter;
+mod lanes;
+mod links;
+mod load;
+mod overview;
+mod ruler;
+mod shapes;
+
+pub(super) use links::{arrow_ends, marker_points};
+pub(crate) use shapes::{Point, Scene, Shape};
+
+use super::areas::Rect;
+use super::command::Command;
+use super::layout::Row;
+use super::state::View;
+use shapes::Pen;
+
+/// What one scene leaves for the next, and for hit testing.
+#[derive(Default)]
+pub(super) struct Leftovers {
+    /// Labels that do something when clicked, with their tooltips.
+    pub buttons: Vec<(Rect, Command, String)>,
+    /// The rows of the last exact picture. Their tiles stand in after a change of folding.
+    exact_rows: Vec<Row>,
+    overview: Option<overview::Picture>,
+    pub shows_calls: bool,
+    pub blank_tiles: usize,
+}
+
+impl View {
+    /// `coloring_us` limits the time spent on tiles that are new; the rest wait for the next scene.
+    pub fn scene(&mut self, coloring_us: isize) -> Scene {
+        let mut pen = Pen::new(&self.areas, self.theme());
+        self.leftovers.buttons.clear();
+        self.tiles.start_drawing(coloring_us);
+        pen.fill(self.areas.all, pen.theme.canvas);
+
+        pen.clip(self.areas.lanes);
+        lanes::draw(self, &mut pen);
+        links::draw(self, &mut pen);
+        emphasis::draw(self, &mut pen);
+
+        pen.clip(self.areas.all);
+        overview::draw(self, &mut pen);
+        ruler::draw(self, &mut pen);
+        load::draw(self, &mut pen);
+        gutter::draw(self, &mut pen);
+        footer::draw(self, &mut pen);
+
+        if self.is_exact() {
+            self.leftovers.exact_rows = self.visible_rows().to_vec();
+        }
+        pen.finish()
+    }
+}

@@ -1,0 +1,87 @@
+//! The whole run as the share of time in each group, with a frame around the visible part.
+
+use super::shapes::{Pen, Shape};
+use crate::engine::{Content, TILE_COLUMNS, TileKey};
+use crate::model::Group;
+use crate::store::{FULL, Mix};
+use crate::view::areas::Rect;
+use crate::view::color::Color;
+use crate::view::state::View;
+use crate::view::theme::Theme;
+use std::sync::Arc;
+
+/// The strip's pixels, kept until what they were made from changes.
+pub(super) struct Picture {
+    made_from: (Rect, &'static Theme, Vec<Option<u64>>, u64),
+    pixels: Arc<[Color]>,
+    /// The groups that occur, by number.
+    pub groups: [bool; Group::INSIDE.len()],
+}
+
+pub(super) fn draw(view: &mut View, pen: &mut Pen) {
+    let (area, want) = (view.areas.overview, view.overview_want());
+    let key = |index| TileKey { source: want.sources[0], level: want.level, index };
+    let versions: Vec<_> =
+        want.tiles.clone().map(|index| Some(view.tiles.peek(key(index))?.version)).collect();
+    let is_waiting = versions.contains(&None);
+    let made_from = (area, pen.theme, versions, view.camera.whole().ns.to_bits());
+    let is_usable =
+        |old: &Picture| old.made_from == made_from || (is_waiting && old.made_from.0 == area);
+    let picture = match view.leftovers.overview.take().filter(is_usable) {
+        Some(picture) => picture,
+        None => {
+            let mix_at = |x: i32| {
+                let column = view.overview_time(x as f32 + 0.5).0 >> want.level;
+                match &view.tiles.peek(key(column / TILE_COLUMNS))?.content {
+                    Content::Mixes(mixes) => Some(mixes[(column % TILE_COLUMNS) as usize]),
+                    Content::Calls { .. } => None,
+                }
+            };
+            let mixes: Vec<Mix> =
+                (area.left..area.right).map(|x| mix_at(x).unwrap_or_default()).collect();
+            let groups = std::array::from_fn(|group| mixes.iter().any(|mix| mix[group] > 0));
+            Picture {
+                made_from,
+                pixels: stacked(&mixes, area.height() as usize, pen.theme),
+                groups,
+            }
+        }
+    };
+    pen.add(Shape::Image { rect: area, pixels: picture.pixels.clone() });
+    view.leftovers.overview = Some(picture);
+    draw_frame(view, pen);
+}
+
+/// MPI at the bottom, where its share is easiest to read.
+fn stacked(mixes: &[Mix], height: usize, theme: &Theme) -> Arc<[Color]> {
+    let colors = Group::INSIDE.map(|group| theme.group(group));
+    let mut pixels = vec![theme.lane; mixes.len() * height];
+    for (x, mix) in mixes.iter().enumerate() {
+        let mut below: usize = mix.iter().map(|&share| usize::from(share)).sum();
+        for (&share, &color) in mix.iter().zip(&colors).filter(|(share, _)| **share > 0) {
+            let reach = (below * height * 256 / usize::from(FULL)).min(height * 256);
+            for y in 0..reach.div_ceil(256) {
+                let pixel = &mut pixels[(height - 1 - y) * mixes.len() + x];
+                *pixel = pixel.toward(color, (reach - y * 256).min(256) as u32);
+            }
+            below -= usize::from(share);
+        }
+    }
+    pixels.into()
+}
+
+fn draw_frame(view: &View, pen: &mut Pen) {
+    let (area, axis) = (view.areas.overview, view.axis_of(view.camera.whole()));
+    if view.camera.now == view.camera.whole() {
+        return;
+    }
+    let span = view.camera.now.span();
+    let (left, right) = (axis.px(span.start), axis.px(span.end));
+    let missing = (pen.px(3.0) - (right - left)).max(0);
+    let xs = [left - missing / 2, right + missing - missing / 2];
+    for outside in [[area.left, xs[0]], [xs[1], area.right]] {
+        pen.tint(Rect::new(outside, area.ys()), pen.theme.canvas, 110);
+    }
+    let width = pen.px(2.0);
+    pen.outline(Rect::new(xs, area.ys()).grown(width), width, pen.theme.accent);
+}

@@ -1,0 +1,273 @@
+//! The state of one trace's view.
+
+use super::areas::{self, Areas, Column};
+use super::camera::{Axis, Camera, Window};
+use super::command::Arrival;
+use super::layout::{Folding, Layout, Row};
+use super::load::Load;
+use super::questions::Questions;
+use super::scene::Leftovers;
+use super::theme::{Palette, Theme};
+use super::tile_cache::TileCache;
+use super::tile_feed::TileFeed;
+use crate::analysis::{Report, Table};
+use crate::engine::{Details, Outline, Overlay, Status, Target};
+use crate::model::{
+    Definitions, Error, LaneId, Lanes, Message, RankSet, Record, RegionId, Result, Span,
+};
+use crate::store::Budget;
+use std::ops::Range;
+
+/// A place that Back and Forward return to.
+#[derive(PartialEq)]
+pub(super) struct Stop {
+    pub window: Window,
+    pub scroll: f64,
+    pub folding: Folding,
+    pub selection: Option<Details>,
+}
+
+pub(crate) struct View {
+    pub outline: Outline,
+    pub status: Status,
+    /// Whether more of the trace is still to come.
+    pub is_loading: bool,
+    /// Why a request failed. Nothing more is asked after that.
+    pub failure: Option<Error>,
+    /// Why the last command did nothing.
+    pub hint: Option<&'static str>,
+
+    pub camera: Camera,
+    pub areas: Areas,
+    pub palette: Palette,
+    pub shows_arrows: bool,
+    pub shows_markers: bool,
+    pub(super) columns: Vec<Column>,
+    pub(super) folding: Folding,
+    pub(super) layout: Layout,
+    pub(super) scroll: f64,
+    pub(super) stops_behind: Vec<Stop>,
+    pub(super) stops_ahead: Vec<Stop>,
+
+    pub selection: Option<Details>,
+    pub range: Option<Span>,
+    /// The records of the selected call, as the file has them.
+    pub records: Option<Result<Vec<Record>>>,
+    pub pointer: Option<[f32; 2]>,
+    pub hovered: Option<Details>,
+    pub(super) marked_lane: Option<LaneId>,
+    /// What will be selected when its details arrive.
+    pub(super) sought: Option<(Target, Arrival)>,
+    pub(super) followed: Option<Message>,
+
+    /// The tables that are on screen, and so kept up to date. The profile serves the legend too.
+    pub wants_profile: bool,
+    pub wants_panel: Option<Report>,
+    pub profile: Option<Table>,
+    pub panel: Option<(Report, Table)>,
+    /// Whether those tables are of the present range.
+    pub tables_are_current: bool,
+    /// Grows with each table that arrives.
+    pub tables_received: u64,
+
+    pub(super) overlay: Overlay,
+    pub(super) load: Load,
+    pub(super) tiles: TileCache,
+    pub(super) feed: TileFeed,
+    pub(super) questions: Questions,
+    pub(super) leftovers: Leftovers,
+    /// Whether all that the picture needs has arrived.
+    pub(super) has_everything: bool,
+    /// Whether more has been read since the answers at hand were made.
+    pub(super) answers_are_stale: bool,
+    /// Whether idle time is used to fetch what lies around the view.
+    pub(super) prefetches: bool,
+}
+
+impl View {
+    pub fn new(outline: Outline, status: Status, theme: &'static Theme, budget: &Budget) -> View {
+        let mut view = View {
+            camera: Camera::new(status.end),
+            palette: Palette::new(theme, &outline.definitions, None),
+            columns: areas::columns(&outline.definitions),
+            outline,
+            status: Status::default(),
+            is_loading: true,
+            failure: None,
+            hint: None,
+            areas: Areas::default(),
+            shows_arrows: true,
+            shows_markers: true,
+            folding: Folding::for_ranks(RankSet::default()),
+            layout: Layout::default(),
+            scroll: 0.0,
+            stops_behind: Vec::new(),
+            stops_ahead: Vec::new(),
+            selection: None,
+            range: None,
+            records: None,
+            pointer: None,
+            hovered: None,
+            marked_lane: None,
+            sought: None,
+            followed: None,
+            wants_profile: false,
+            wants_panel: None,
+            profile: None,
+            panel: None,
+            tables_are_current: false,
+            tables_received: 0,
+            overlay: Overlay::default(),
+            load: Load::default(),
+            tiles: TileCache::new(budget.tile_bytes()),
+            feed: TileFeed::default(),
+            questions: Questions::default(),
+            leftovers: Leftovers::default(),
+            has_everything: false,
+            answers_are_stale: false,
+            prefetches: true,
+        };
+        view.areas = view.areas_for([1280, 720], 1.0);
+        view.set_status(status);
+        view
+    }
+
+    pub fn definitions(&self) -> &Definitions {
+        &self.outline.definitions
+    }
+
+    pub fn theme(&self) -> &'static Theme {
+        self.palette.theme
+    }
+
+    fn areas_for(&self, size: [i32; 2], scale: f32) -> Areas {
+        let definitions = self.definitions();
+        Areas::new(
+            size,
+            scale,
+            &self.columns,
+            definitions.has_mpi && definitions.processes.len() > 1,
+        )
+    }
+
+    pub fn resize(&mut self, size: [i32; 2], scale: f32) {
+        let areas = self.areas_for(size, scale);
+        if areas != self.areas {
+            self.areas = areas;
+            self.lay_out();
+        }
+    }
+
+    pub fn set_palette(&mut self, theme: &'static Theme, highlight: Option<RegionId>) {
+        if (theme, highlight) != (self.palette.theme, self.palette.highlight) {
+            self.palette = Palette::new(theme, self.definitions(), highlight);
+            self.tiles.recolor();
+        }
+    }
+
+    pub(super) fn set_selection(&mut self, selection: Option<Details>) {
+        if selection != self.selection {
+            (self.selection, self.records) = (selection, None);
+        }
+        self.marked_lane = None;
+    }
+
+    pub(super) fn lay_out(&mut self) {
+        let (room, scale) = (self.areas.lanes.height(), self.areas.scale);
+        self.layout = Layout::new(
+            &self.outline.definitions,
+            &self.status.lanes,
+            &mut self.folding,
+            room,
+            scale,
+        );
+        self.scroll_to(self.scroll);
+    }
+
+    pub(super) fn scroll_to(&mut self, y: f64) {
+        let hidden = self.layout.height - i64::from(self.areas.lanes.height());
+        self.scroll = y.clamp(0.0, hidden.max(0) as f64);
+    }
+
+    pub fn axis(&self) -> Axis {
+        self.axis_of(self.camera.now)
+    }
+
+    pub(super) fn axis_of(&self, window: Window) -> Axis {
+        Axis::new(window, self.areas.lanes.left, self.areas.lanes.width())
+    }
+
+    /// The part of the layout that is on screen.
+    pub(super) fn visible_ys(&self) -> Range<i64> {
+        self.scroll as i64..self.scroll as i64 + i64::from(self.areas.lanes.height())
+    }
+
+    pub(super) fn visible_rows(&self) -> &[Row] {
+        self.layout.within(self.visible_ys())
+    }
+
+    pub fn visible_lanes(&self) -> Lanes {
+        let rows = self.visible_rows();
+        rows.first().zip(rows.last()).map(|(a, b)| a.lanes.hull(b.lanes)).unwrap_or_default()
+    }
+
+    /// From a height in the layout to one on screen.
+    pub(super) fn screen_y(&self, y: i64) -> i32 {
+        (y - self.scroll as i64 + i64::from(self.areas.lanes.top)).clamp(-1 << 28, 1 << 28) as i32
+    }
+
+    /// The height, in points, that the lanes could give up and still show all their depths well.
+    pub fn spare_points(&self) -> f32 {
+        let lanes = self.definitions().drawn_lanes().iter();
+        let needed: f32 = lanes
+            .map(|lane| 19.0 * self.status.lanes[lane.index()].depth.max(1) as f32 + 8.0)
+            .sum();
+        self.areas.lanes.height() as f32 / self.areas.scale - needed
+    }
+
+    /// The range that tables are about.
+    pub fn table_span(&self) -> Span {
+        self.range.unwrap_or(self.camera.target.span())
+    }
+
+    pub fn range_name(&self) -> &'static str {
+        match (self.range, self.camera.shows_whole()) {
+            (Some(_), _) => "selected range",
+            (None, true) => "whole run",
+            (None, false) => "visible range",
+        }
+    }
+
+    /// What panels show of the things that the timeline changes. They are drawn before it, so a
+    /// change needs another frame.
+    pub fn panel_state(&self) -> impl PartialEq + use<> {
+        (
+            self.camera.target,
+            self.range,
+            self.pointer,
+            self.hint,
+            self.tables_are_current,
+            self.selection.is_some(),
+        )
+    }
+
+    /// Whether the last scene had any call in it.
+    pub fn shows_calls(&self) -> bool {
+        self.leftovers.shows_calls
+    }
+
+    /// How many tiles the last scene lacked, with nothing to stand in for them.
+    pub fn blank_tiles(&self) -> usize {
+        self.leftovers.blank_tiles
+    }
+
+    /// Whether the last scene showed exactly what the view asks for, with no stand-ins.
+    pub fn is_exact(&self) -> bool {
+        self.has_everything && !self.needs_frame()
+    }
+
+    /// Whether the next scene will differ even if nothing arrives.
+    pub fn needs_frame(&self) -> bool {
+        self.camera.is_moving() || self.tiles.is_behind
+    }
+}
