@@ -13,6 +13,8 @@ const GATHER: Duration = Duration::from_millis(45);
 pub(super) struct Document {
     pub path: PathBuf,
     session: Option<Session>,
+    /// How much of the way to a `view` is done.
+    pub opening: f32,
     /// Until the definitions are read, `None`.
     pub view: Option<View>,
     /// Why the trace, or the rest of it, could not be read.
@@ -38,7 +40,14 @@ impl Document {
             Ok(session) => (Some(session), None),
             Err(error) => (None, Some(error)),
         };
-        Document { path: path.to_owned(), session, view: None, error, is_rebuilt: false }
+        Document {
+            path: path.to_owned(),
+            session,
+            view: None,
+            error,
+            is_rebuilt: false,
+            opening: 0.0,
+        }
     }
 
     pub fn failed(error: Error) -> Document {
@@ -48,6 +57,7 @@ impl Document {
             view: None,
             error: Some(error),
             is_rebuilt: false,
+            opening: 0.0,
         }
     }
 
@@ -71,6 +81,7 @@ impl Document {
                     self.view = Some(View::new(outline, status, theme, &options.budget));
                     news.push(News::Opened);
                 }
+                (Update::Opening(share), _) => self.opening = share,
                 (Update::Status(status), Some(view)) => view.set_status(status),
                 (Update::Reply(id, reply), Some(view)) => view.receive(id, reply),
                 (Update::Failed(error), view) => {

@@ -27,6 +27,12 @@ pub(super) fn show(
             match document.map(|document| (document, document.failure())) {
                 Some((document, None)) => {
                     ui.label(format!("Opening {}…", document.name()));
+                    ui.add(
+                        egui::ProgressBar::new(document.opening)
+                            .desired_height(6.0)
+                            .fill(ui.visuals().hyperlink_color),
+                    );
+                    ui.add_space(6.0);
                     actions.extend(ui.button("Cancel").clicked().then_some(Action::Close));
                     return;
                 }

@@ -29,7 +29,13 @@ fn progress_bar(template: &str) -> ProgressBar {
 impl Loaded {
     pub fn open(path: &Path, options: &Options) -> Outcome<Loaded> {
         let mut session = Session::open(path, options, Box::new(|_| {}))?;
-        let bar = progress_bar("{msg:<18} [{bar:36}] {percent:>3}%  {eta} left");
+        let bar = progress_bar("{msg:<18} [{bar:36}] {percent:>3}%  {elapsed}");
+        let show = |message: &'static str, share: f32| {
+            if bar.elapsed() > QUIET {
+                bar.set_message(message);
+                bar.set_position((share * 1000.0) as u64);
+            }
+        };
         let mut opened = None;
         loop {
             let status = match session.wait() {
@@ -39,15 +45,16 @@ impl Loaded {
                 }
                 Update::Status(status) => status,
                 Update::Failed(error) => return Err(error.into()),
+                Update::Opening(share) => {
+                    show("Opening", share);
+                    continue;
+                }
                 Update::Reply(..) => continue,
             };
             if let Some(outline) = opened.take_if(|_| status.phase == Phase::Done) {
                 return Ok(Loaded { session, outline, status });
             }
-            if bar.elapsed() > QUIET {
-                bar.set_message(status.phase.name());
-                bar.set_position((status.progress * 1000.0) as u64);
-            }
+            show(status.phase.name(), status.progress);
         }
     }
 

@@ -149,8 +149,7 @@ fn fill(
     // A box that only just reaches into the strip is found in the columns beside it.
     let widened = strip.columns.start - BOX_COLUMNS..strip.columns.end + BOX_COLUMNS;
     let columns = live_columns(lane.info(), level, widened);
-    let first_depth = strip.first_depth.unwrap_or(0);
-    let gaps = match first_depth {
+    let gaps = match strip.first_depth.unwrap_or(0) {
         0 => {
             let rows = strip.first_cell() + strip.rows;
             read_summaries(lane, (level, columns), rows, |column, summary| {
@@ -164,7 +163,9 @@ fn fill(
     let on_block = &mut |block: &Block| boxes.offer_block(block);
     for gap in gaps.into_iter().filter(|gap| !gap.is_empty()) {
         let start = Time(gap.start << level);
-        sweep.restart(start, replay.seek(start, on_block)?, first_depth as usize);
+        // For the innermost call, depths that no stack reaches spare the sweep their rows.
+        let swept_depth = strip.first_depth.unwrap_or(u32::MAX) as usize;
+        sweep.restart(start, replay.seek(start, on_block)?, swept_depth);
         let mut was_empty = false;
         for column in gap {
             cancel.check()?;

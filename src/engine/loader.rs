@@ -95,8 +95,8 @@ impl Loader<'_> {
             self.cancel.check()?;
             writer.push(batch, out);
             match is_alone {
-                true => process.push(&batch.exchanges, router),
-                false => deferred.push(&batch.exchanges, router),
+                true => process.push(batch.exchanges, router),
+                false => deferred.push(batch.exchanges, router),
             }
             if writer.steps() >= snapshot_at {
                 self.index.set_lane(lane, writer.snapshot(out)?);

@@ -93,7 +93,9 @@ pub(crate) struct Status {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Update {
-    /// Comes first. From then on, requests are answered from what has been read.
+    /// How far the first look at the lanes has come. Only traces with many lanes send it.
+    Opening(f32),
+    /// From then on, requests are answered from what has been read.
     Opened(Outline, Status),
     Status(Status),
     /// The import has stopped. What was read can still be asked about.

@@ -187,7 +187,8 @@ fn load(
     }
 
     let mut diagnostics = Diagnostics::default();
-    let source = pool.install(|| import::open(&located, &mut diagnostics, cancel))?;
+    let progress = |share| shared.send(Update::Opening(share));
+    let source = pool.install(|| import::open(&located, &mut diagnostics, (cancel, &progress)))?;
     cache.tidy(&key, located.bytes / 3);
     let index = Index::create(cache, &key, source.definitions(), budget.threads)?;
     let trace = announce(Trace { located, index, source: source.into() }, Phase::Reading);

@@ -29,7 +29,7 @@ impl Trace {
                 "Open it again.",
             ));
         }
-        let source = import::open(&self.located, &mut Diagnostics::default(), cancel)?;
+        let source = import::open(&self.located, &mut Diagnostics::default(), (cancel, &|_| {}))?;
         Ok(self.source.get_or_init(|| source).as_ref())
     }
 

@@ -3,6 +3,7 @@
 mod locate;
 mod nesting;
 mod otf2;
+mod stack;
 
 pub(crate) use locate::{Located, locate};
 
@@ -24,10 +25,11 @@ pub(crate) trait Source: Send + Sync {
     fn call_records(&self, lane: LaneId, call: Call) -> Result<Vec<Record>>;
 }
 
+/// `progress` is told, now and then, the share of the work that is done.
 pub(crate) fn open(
     trace: &Located,
     diagnostics: &mut Diagnostics,
-    cancel: &Cancel,
+    (cancel, progress): (&Cancel, &(dyn Fn(f32) + Sync)),
 ) -> Result<Box<dyn Source>> {
-    Ok(Box::new(otf2::Archive::open(&trace.path, diagnostics, cancel)?))
+    Ok(Box::new(otf2::Archive::open(&trace.path, diagnostics, (cancel, progress))?))
 }

@@ -1,17 +1,11 @@
 //! Turns a writer's enters and leaves into steps that nest properly, whatever the writer did.
 
-use crate::model::{Batch, Exchange, LaneId, Oddity, RegionId, Site, Step, StepKind, Time};
+use super::stack::{Frame, Stack};
+use crate::model::{LaneId, Oddity, RegionId, StepKind, Time};
 use rustc_hash::FxHashMap;
 
 /// How many calls that were ended early are remembered, in case their own Leave follows.
 const REMEMBERED_OVERLAPS: usize = 64;
-
-#[derive(Clone, Copy)]
-struct Frame {
-    region: RegionId,
-    step: u64,
-    communicates: bool,
-}
 
 /// An explicit task: its team, the thread that made it, and its number there.
 pub(super) type TaskId = (u32, u32, u64);
@@ -20,11 +14,7 @@ pub(super) type TaskId = (u32, u32, u64);
 type Running = Option<(TaskId, usize)>;
 
 pub(super) struct Nesting {
-    pub batch: Batch,
-    lane: LaneId,
-    /// The open calls, above one frame that stands for being outside every call.
-    stack: Vec<Frame>,
-    steps: u64,
+    pub stack: Stack,
     /// Calls that a Leave of an outer call ended, each with the step of the call they were left in.
     ended_early: Vec<(RegionId, u64)>,
     running: Running,
@@ -36,12 +26,8 @@ pub(super) struct Nesting {
 
 impl Nesting {
     pub fn new(lane: LaneId) -> Nesting {
-        let outside = Frame { region: RegionId::OUTSIDE, step: u64::MAX, communicates: false };
         Nesting {
-            batch: Batch::default(),
-            lane,
-            stack: vec![outside],
-            steps: 0,
+            stack: Stack::new(lane),
             ended_early: Vec::new(),
             running: None,
             outer_teams: Vec::new(),
@@ -51,56 +37,28 @@ impl Nesting {
     }
 
     pub fn depth(&self) -> usize {
-        self.stack.len() - 1
+        self.stack.calls().len()
     }
 
-    pub fn has_calls(&self) -> bool {
-        self.steps > 0
-    }
-
-    #[inline]
     fn top(&self) -> Frame {
-        self.stack[self.stack.len() - 1]
+        self.stack.frame(self.depth())
     }
 
-    #[inline]
-    fn push(&mut self, time: Time, kind: StepKind, region: RegionId) {
-        self.stack.push(Frame { region, step: self.steps, communicates: false });
-        self.batch.steps.push(Step::new(time, kind, region, region));
-        self.steps += 1;
-    }
-
-    #[inline]
     pub fn enter(&mut self, time: Time, region: RegionId) {
-        self.push(time, StepKind::Enter, region);
+        self.stack.change(|stack| stack.push(time, StepKind::Enter, region));
     }
 
     /// Ends the innermost call, if there is one.
-    #[inline]
     pub fn pop(&mut self, time: Time) {
-        if let [.., below, top] = self.stack[..] {
-            let kind = match top.communicates {
-                true => StepKind::LeaveCommunicating,
-                false => StepKind::Leave,
-            };
-            self.stack.pop();
-            self.batch.steps.push(Step::new(time, kind, top.region, below.region));
-            self.steps += 1;
-        }
+        let region = self.top().region;
+        self.stack.change(|stack| stack.pop(time, region));
     }
 
     /// Returns what was wrong with the Leave, if anything.
-    #[inline]
     pub fn leave(&mut self, time: Time, region: RegionId) -> Option<Oddity> {
-        if self.top().region != region {
-            return self.leave_out_of_turn(time, region);
+        if self.stack.change(|stack| stack.pop(time, region)) {
+            return None;
         }
-        self.pop(time);
-        None
-    }
-
-    #[cold]
-    fn leave_out_of_turn(&mut self, time: Time, region: RegionId) -> Option<Oddity> {
         let here = (region, self.top().step);
         if let Some(position) = self.ended_early.iter().position(|&call| call == here) {
             self.ended_early.remove(position);
@@ -112,13 +70,14 @@ impl Nesting {
         if self.depth() == floor {
             return Some(Oddity::StrayLeave);
         }
-        let Some(offset) = self.stack[floor + 1..].iter().rposition(|f| f.region == region) else {
+        let Some(offset) = self.stack.calls()[floor..].iter().rposition(|f| f.region == region)
+        else {
             self.pop(time);
             return Some(Oddity::WrongLeave);
         };
         let depth = floor + offset;
-        let parent = self.stack[depth].step;
-        for frame in &self.stack[depth + 2..] {
+        let parent = self.stack.frame(depth).step;
+        for frame in &self.stack.calls()[depth + 1..] {
             self.ended_early.push((frame.region, parent));
             self.unclosed += 1;
         }
@@ -137,7 +96,7 @@ impl Nesting {
     /// Makes `path` the stack. At most its first `continued` calls go on from before.
     pub fn set_stack(&mut self, time: Time, path: &[RegionId], continued: usize) {
         let same = |(frame, region): &(&Frame, &RegionId)| frame.region == **region;
-        let kept = self.stack[1..].iter().zip(path).take(continued).take_while(same).count();
+        let kept = self.stack.calls().iter().zip(path).take(continued).take_while(same).count();
         self.unwind(time, kept);
         for &region in &path[kept..] {
             self.enter(time, region);
@@ -149,14 +108,14 @@ impl Nesting {
         if let Some((old, depth)) = self.running.take()
             && depth < self.depth()
         {
-            let calls = self.stack[depth + 1..].iter().map(|f| f.region).collect();
+            let calls = self.stack.calls()[depth..].iter().map(|f| f.region).collect();
             self.suspended.insert(old, calls);
             self.unwind(time, depth);
         }
         if let Some(task) = task {
             self.running = Some((task, self.depth()));
             for region in self.suspended.remove(&task).unwrap_or_default() {
-                self.push(time, StepKind::Resume, region);
+                self.stack.change(|stack| stack.push(time, StepKind::Resume, region));
             }
         }
     }
@@ -168,20 +127,12 @@ impl Nesting {
     pub fn end_team(&mut self) {
         self.running = self.outer_teams.pop().flatten();
     }
-
-    #[inline]
-    pub fn exchange(&mut self, time: Time, exchange: Exchange) {
-        let depth = self.depth();
-        let top = &mut self.stack[depth];
-        top.communicates = true;
-        let site = Site { lane: self.lane, time, open_calls: depth as u32, step: top.step };
-        self.batch.exchanges.push((site, exchange));
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Step;
 
     /// Plays a script in which `A` enters and `a` leaves, and writes the steps the same way.
     fn nest(script: &str) -> (String, Vec<Oddity>, u64) {
@@ -204,7 +155,7 @@ mod tests {
                 _ => c.to_string(),
             }
         };
-        let steps = nesting.batch.steps.iter().map(spell).collect();
+        let steps = nesting.stack.batch().0.iter().map(spell).collect();
         (steps, oddities, nesting.unclosed)
     }
 

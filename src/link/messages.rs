@@ -2,7 +2,7 @@
 
 use super::Joiner;
 use super::spill::{Channel, Half, split};
-use crate::model::{Message, Oddity, Result, units};
+use crate::model::{End, Message, Oddity, Result, units};
 use crate::store::{RecordReader, Series};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -86,35 +86,46 @@ fn join_one_channel(joiner: &mut Joiner, sends: &Series, receives: &Series) -> R
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
-    let Some(known) = send.or(receive) else {
-        return;
-    };
-    let Channel { from, to, comm, tag } = known.channel;
-    let message = Message {
-        from,
-        to,
-        comm,
-        tag,
-        bytes: known.bytes,
-        send: send.map(|half| half.end),
-        receive: receive.map(|half| half.end),
-    };
-    let mut report = |oddity| {
-        joiner.diagnostics.report(oddity, || {
-            let [from, to] = [from, to].map(|rank| joiner.definitions.process_name(rank));
-            format!("{from} to {to} at {}", units::instant(message.arrow().0.time, 1))
-        });
-    };
     match (send, receive) {
-        (_, None) => report(Oddity::MissingReceives),
-        (None, _) => report(Oddity::MissingSends),
-        (Some(send), Some(receive)) if send.bytes != receive.bytes => report(Oddity::SizeMismatch),
-        _ => {}
+        (Some(send), Some(receive)) => {
+            if send.bytes != receive.bytes {
+                report(joiner, Oddity::SizeMismatch, send);
+            }
+            if receive.end.finish.time < send.end.start.time {
+                report(joiner, Oddity::BackwardsMessages, send);
+            }
+            joiner.links.message(&message(send, Some(send.end), Some(receive.end)), joiner.out);
+        }
+        _ => emit_unmatched(joiner, send, receive),
     }
-    if message.ns().is_some_and(|ns| ns < 0) {
-        report(Oddity::BackwardsMessages);
+}
+
+#[inline(never)]
+fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
+    if let Some(known) = send.or(receive) {
+        report(
+            joiner,
+            if send.is_some() { Oddity::MissingReceives } else { Oddity::MissingSends },
+            known,
+        );
+        let [send, receive] = [send, receive].map(|half| half.map(|half| half.end));
+        joiner.links.message(&message(known, send, receive), joiner.out);
     }
-    joiner.links.message(&message, joiner.out);
+}
+
+#[inline(always)]
+fn message(known: &Half, send: Option<End>, receive: Option<End>) -> Message {
+    let Channel { from, to, comm, tag } = known.channel;
+    Message { from, to, comm, tag, bytes: known.bytes, send, receive }
+}
+
+#[cold]
+fn report(joiner: &mut Joiner, oddity: Oddity, half: &Half) {
+    joiner.diagnostics.report(oddity, || {
+        let [from, to] =
+            [half.channel.from, half.channel.to].map(|rank| joiner.definitions.process_name(rank));
+        format!("{from} to {to} at {}", units::instant(half.end.start.time, 1))
+    });
 }

@@ -4,6 +4,7 @@
 //! to scratch files in buckets. Each bucket is then joined on its own, in bounded memory.
 
 mod collectives;
+mod handles;
 mod messages;
 mod peers;
 mod queue;

@@ -16,7 +16,7 @@ impl<'a> Peers<'a> {
         Peers { definitions, own, remote_sides: FxHashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&mut self, comm: CommId, peer: u32) -> Option<Rank> {
         let lists = &self.definitions.rank_lists;
         let list = match self.definitions.comm(comm).members {

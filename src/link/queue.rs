@@ -27,20 +27,20 @@ impl<T> Default for Queue<T> {
 
 impl<T> Queue<T> {
     /// Returns a ticket for `get`.
-    #[inline]
+    #[inline(always)]
     pub fn post(&mut self, operation: T, awaits: Option<Handle>) -> u64 {
         let operation = Some(operation);
         self.slots.push_back(Slot { operation, awaits });
         self.first + self.slots.len() as u64 - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, ticket: u64) -> Option<&mut Slot<T>> {
         self.slots.get_mut(ticket.checked_sub(self.first)? as usize)
     }
 
     /// The oldest slot, if it is settled, has waited too long, or `at_end` it never will be.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, at_end: bool) -> Option<Slot<T>> {
         if self.slots.front()?.awaits.is_some() && self.slots.len() <= WINDOW && !at_end {
             return None;

@@ -2,6 +2,7 @@
 //!
 //! MPI matches in that order. Completion order would cross arrows whenever waits come in another.
 
+use super::handles::Handles;
 use super::peers::Peers;
 use super::queue::{Queue, Slot};
 use super::router::Router;
@@ -38,7 +39,7 @@ pub(crate) struct Process<'a> {
     receives: Queue<Transfer>,
     collectives: Queue<(End, Option<CollectiveCall>)>,
     /// The queue and ticket of each operation under way.
-    open: FxHashMap<Handle, (Kind, u64)>,
+    open: Handles<(Kind, u64)>,
     collectives_so_far: FxHashMap<CommId, u64>,
     diagnostics: Diagnostics,
 }
@@ -52,7 +53,7 @@ impl<'a> Process<'a> {
             sends: Queue::default(),
             receives: Queue::default(),
             collectives: Queue::default(),
-            open: FxHashMap::default(),
+            open: Handles::new(),
             collectives_so_far: FxHashMap::default(),
             diagnostics: Diagnostics::default(),
         }
@@ -77,7 +78,7 @@ impl<'a> Process<'a> {
             .report(oddity, || format!("{} at {}", lane(), units::instant(site.time, 1)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(&mut self, site: Site, exchange: &Exchange) {
         let end = End::at(site);
         let transfer = |envelope, bytes| Transfer { end, envelope, bytes };
@@ -107,7 +108,7 @@ impl<'a> Process<'a> {
                     None => self.post(Kind::Receive, transfer(Some(envelope), bytes), None),
                 }
             }
-            Exchange::Cancel { request } => match self.open.remove(&Handle::Request(request)) {
+            Exchange::Cancel { request } => match self.open.remove(Handle::Request(request)) {
                 Some(ticket) => self.settle(ticket, true),
                 None => self.report(Oddity::UnknownRequest, site),
             },
@@ -144,12 +145,12 @@ impl<'a> Process<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn transfers(&mut self, kind: Kind) -> &mut Queue<Transfer> {
         if kind == Kind::Send { &mut self.sends } else { &mut self.receives }
     }
 
-    #[inline]
+    #[inline(always)]
     fn post(&mut self, kind: Kind, transfer: Transfer, awaits: Option<Handle>) {
         let ticket = self.transfers(kind).post(transfer, awaits);
         if let Some(handle) = awaits {
@@ -158,7 +159,7 @@ impl<'a> Process<'a> {
     }
 
     /// A handle that is used again has completed, whether or not the tracer saw it.
-    #[inline]
+    #[inline(always)]
     fn remember(&mut self, handle: Handle, ticket: (Kind, u64)) {
         if let Some(unseen) = self.open.insert(handle, ticket) {
             self.settle(unseen, false);
@@ -178,16 +179,16 @@ impl<'a> Process<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, kind: Kind, handle: Handle) -> Option<u64> {
-        let (posted_as, ticket) = self.open.remove(&handle)?;
+        let (posted_as, ticket) = self.open.remove(handle)?;
         if posted_as != kind {
             self.settle((posted_as, ticket), false);
         }
         (posted_as == kind).then_some(ticket)
     }
 
-    #[inline]
+    #[inline(always)]
     fn complete(&mut self, kind: Kind, handle: Handle) -> Option<&mut Transfer> {
         let ticket = self.take(kind, handle)?;
         let slot = self.transfers(kind).get(ticket)?;
@@ -226,15 +227,15 @@ impl<'a> Process<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn let_go(&mut self, still_open: Option<Handle>, posted: Site) {
         if let Some(handle) = still_open {
-            self.open.remove(&handle);
+            self.open.remove(handle);
             self.report(Oddity::LongOpenRequest, posted);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn route_transfer(&mut self, kind: Kind, transfer: Transfer, router: &mut Router) {
         let Transfer { end, envelope, bytes } = transfer;
         let Some(Envelope { comm, peer, tag }) = envelope else {
@@ -249,6 +250,7 @@ impl<'a> Process<'a> {
         }
     }
 
+    #[inline(always)]
     fn route_collective(&mut self, end: End, call: CollectiveCall, router: &mut Router) {
         let CollectiveCall { op, comm, root, bytes_sent, bytes_received } = call;
         let members = self.definitions.comm(comm).members;

@@ -59,19 +59,19 @@ impl<'a> Router<'a> {
         receiver.index() >> self.rank_bits
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(&mut self, half: &Half) {
         let bucket = self.bucket_of(half.channel.to);
         self.buckets[bucket].sends.push(half, &mut self.scratch);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn receive(&mut self, half: &Half) {
         let bucket = self.bucket_of(half.channel.to);
         self.buckets[bucket].receives.push(half, &mut self.scratch);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn arrive(&mut self, arrival: &Arrival) {
         let bucket = spread(block_of(self.definitions, arrival.instance), u32::MAX, BUCKETS);
         self.buckets[bucket].members.push(arrival, &mut self.scratch);

@@ -2,7 +2,7 @@
 
 use crate::model::{Cancel, CollectiveOp, CommId, End, Member, Rank, Result};
 use crate::store::{
-    Packed, RecordReader, RecordWriter, SegmentWriter, Series, pack_site, unpack_site,
+    Packed, RecordReader, RecordWriter, SegmentWriter, Series, pack_end, pair, unpack_end, unpair,
 };
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
@@ -28,28 +28,22 @@ pub(super) struct Half {
 }
 
 impl Packed for Half {
-    type Words = [u64; 13];
+    type Words = [u64; 9];
+    const MOVING: usize = 4;
     const CHUNK_BYTES: usize = SPILL_CHUNK_BYTES;
 
-    #[inline]
-    fn pack(&self) -> [u64; 13] {
-        let ([a, b, c, d], [e, f, g, h]) = (pack_site(self.end.start), pack_site(self.end.finish));
-        let Channel { from, to, comm, tag } = self.channel;
-        [a, b, e, f, tag.into(), from.0.into(), self.bytes, to.0.into(), comm.0.into(), c, d, g, h]
+    #[inline(always)]
+    fn pack(&self) -> [u64; 9] {
+        let ([a, b, c, d, e, f], Channel { from, to, comm, tag }) =
+            (pack_end(self.end), self.channel);
+        [a, b, c, d, e, f, pair(from.0, to.0), pair(comm.0, tag), self.bytes]
     }
 
-    #[inline]
-    fn unpack(&[a, b, e, f, tag, from, bytes, to, comm, c, d, g, h]: &[u64; 13]) -> Half {
-        Half {
-            channel: Channel {
-                from: Rank(from as u32),
-                to: Rank(to as u32),
-                comm: CommId(comm as u32),
-                tag: tag as u32,
-            },
-            bytes,
-            end: End { start: unpack_site([a, b, c, d]), finish: unpack_site([e, f, g, h]) },
-        }
+    #[inline(always)]
+    fn unpack(&[a, b, c, d, e, f, ranks, envelope, bytes]: &[u64; 9]) -> Half {
+        let ((from, to), (comm, tag)) = (unpair(ranks), unpair(envelope));
+        let channel = Channel { from: Rank(from), to: Rank(to), comm: CommId(comm), tag };
+        Half { channel, bytes, end: unpack_end([a, b, c, d, e, f]) }
     }
 }
 
@@ -72,33 +66,31 @@ pub(super) struct Arrival {
 }
 
 impl Packed for Arrival {
-    type Words = [u64; 15];
+    type Words = [u64; 11];
+    const MOVING: usize = 5;
     const CHUNK_BYTES: usize = SPILL_CHUNK_BYTES;
 
-    #[inline]
-    fn pack(&self) -> [u64; 15] {
-        let rank = |rank: Option<Rank>| rank.map_or(0, |rank| u64::from(rank.0) + 1);
-        let Instance { comm, owner, sequence } = self.instance;
-        let mut words = [0; 15];
-        words[..5].copy_from_slice(&[
-            sequence,
-            comm.0.into(),
-            rank(owner),
-            self.op.0.into(),
-            rank(self.root),
-        ]);
-        words[5..].copy_from_slice(&self.member.pack());
-        words
+    #[inline(always)]
+    fn pack(&self) -> [u64; 11] {
+        let rank = |rank: Option<Rank>| rank.map_or(0, |rank| rank.0 + 1);
+        let (Instance { comm, owner, sequence }, Member { end, bytes_sent, bytes_received }) =
+            (self.instance, self.member);
+        let [a, b, c, d, e, f] = pack_end(end);
+        let (instance, call) = (pair(comm.0, rank(owner)), pair(self.op.0.into(), rank(self.root)));
+        [sequence, a, b, c, d, e, f, instance, call, bytes_sent, bytes_received]
     }
 
-    #[inline]
-    fn unpack(&[sequence, comm, owner, op, root, ref member @ ..]: &[u64; 15]) -> Arrival {
-        let rank = |word: u64| word.checked_sub(1).map(|rank| Rank(rank as u32));
+    #[inline(always)]
+    fn unpack(
+        &[sequence, a, b, c, d, e, f, instance, call, bytes_sent, bytes_received]: &[u64; 11],
+    ) -> Arrival {
+        let rank = |number: u32| number.checked_sub(1).map(Rank);
+        let ((comm, owner), (op, root)) = (unpair(instance), unpair(call));
         Arrival {
-            instance: Instance { comm: CommId(comm as u32), owner: rank(owner), sequence },
+            instance: Instance { comm: CommId(comm), owner: rank(owner), sequence },
             op: CollectiveOp(op as u8),
             root: rank(root),
-            member: Member::unpack(member),
+            member: Member { end: unpack_end([a, b, c, d, e, f]), bytes_sent, bytes_received },
         }
     }
 }

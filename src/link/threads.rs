@@ -5,10 +5,10 @@ use super::requests::Process;
 use super::router::Router;
 use super::spill::SPILL_CHUNK_BYTES;
 use crate::model::{
-    Cancel, CollectiveCall, CollectiveOp, CommId, Diagnostics, Envelope, Exchange, Handle, Rank,
-    Result, Root, Site, Time,
+    Cancel, CollectiveCall, CollectiveOp, CommId, Diagnostics, Envelope, Exchange, Handle, LaneId,
+    Rank, Result, Root, Site, Time,
 };
-use crate::store::{Packed, RecordReader, RecordWriter, Series, pack_site, unpack_site};
+use crate::store::{Packed, RecordReader, RecordWriter, Series, pair, unpair};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
@@ -59,11 +59,12 @@ pub(crate) fn merge_threads(
 }
 
 impl Packed for (Site, Exchange) {
-    /// The site, the variant, a request, message or time, and five words of envelope or call.
-    type Words = [u64; 11];
+    /// Time and step; a request, message or time; the variant; and five words of envelope or call.
+    type Words = [u64; 10];
+    const MOVING: usize = 3;
     const CHUNK_BYTES: usize = SPILL_CHUNK_BYTES;
 
-    fn pack(&self) -> [u64; 11] {
+    fn pack(&self) -> [u64; 10] {
         let sized = |e: Envelope, bytes| [e.comm.0.into(), e.peer.into(), e.tag.into(), bytes, 0];
         let whole = |call: CollectiveCall| {
             let root = match call.root {
@@ -93,11 +94,11 @@ impl Packed for (Site, Exchange) {
             Exchange::PostCollective { request } => (12, request, [0; 5]),
             Exchange::CollectiveComplete { call, request } => (13, request, whole(call)),
         };
-        let ([time, step, lane, open], [a, b, c, d, e]) = (pack_site(self.0), rest);
-        [time, step, lane, open, variant, id, a, b, c, d, e]
+        let (Site { lane, time, open_calls, step }, [a, b, c, d, e]) = (self.0, rest);
+        [time.0 as u64, step, id, pair(lane.0, open_calls), variant, a, b, c, d, e]
     }
 
-    fn unpack(&[time, step, lane, open, variant, id, a, b, c, bytes, e]: &[u64; 11]) -> Self {
+    fn unpack(&[time, step, id, place, variant, a, b, c, bytes, e]: &[u64; 10]) -> Self {
         let comm = CommId(a as u32);
         let envelope = Envelope { comm, peer: b as u32, tag: c as u32 };
         let call = CollectiveCall {
@@ -126,6 +127,7 @@ impl Packed for (Site, Exchange) {
             12 => Exchange::PostCollective { request: id },
             _ => Exchange::CollectiveComplete { call, request: id },
         };
-        (unpack_site([time, step, lane, open]), exchange)
+        let (lane, open_calls) = unpair(place);
+        (Site { lane: LaneId(lane), time: Time(time as i64), open_calls, step }, exchange)
     }
 }

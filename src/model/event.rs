@@ -25,7 +25,7 @@ impl StepKind {
 }
 
 /// One change of a lane's call stack. Times never decrease along a lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Step {
     pub time: Time,
     /// The innermost region after the step.
@@ -179,9 +179,9 @@ pub(crate) enum Exchange {
 
 /// A stretch of one lane.
 #[derive(Debug, Default)]
-pub(crate) struct Batch {
-    pub steps: Vec<Step>,
-    pub exchanges: Vec<(Site, Exchange)>,
+pub(crate) struct Batch<'a> {
+    pub steps: &'a [Step],
+    pub exchanges: &'a [(Site, Exchange)],
     /// The records of the file that the stretch was made from, of any kind.
     pub events: u64,
     /// Their size in the file.

@@ -30,23 +30,35 @@ pub(crate) struct Message {
 }
 
 impl Message {
+    /// The send and the receive. A missing one is given as the other.
+    #[inline(always)]
+    pub fn ends(&self) -> [End; 2] {
+        match (self.send, self.receive) {
+            (Some(send), Some(receive)) => [send, receive],
+            (send, receive) => [send.or(receive).unwrap_or_default(); 2],
+        }
+    }
+
+    #[inline(always)]
+    pub fn sites(&self) -> [Site; 4] {
+        let [send, receive] = self.ends();
+        [send.start, send.finish, receive.start, receive.finish]
+    }
+
     /// Where its arrow starts and ends: one place twice, if an end is missing.
+    #[inline(always)]
     pub fn arrow(&self) -> (Site, Site) {
-        let tail = self.send.map(|end| end.start);
-        let head = self.receive.map(|end| end.finish);
-        let known = tail.or(head).unwrap_or_default();
-        (tail.unwrap_or(known), head.unwrap_or(known))
+        let [tail, _, _, head] = self.sites();
+        (
+            if self.send.is_some() { tail } else { head },
+            if self.receive.is_some() { head } else { tail },
+        )
     }
 
     /// From the start of the send to the end of the receive.
+    #[inline(always)]
     pub fn ns(&self) -> Option<i64> {
         Some(self.receive?.finish.time - self.send?.start.time)
-    }
-
-    pub fn sites(&self) -> [Site; 4] {
-        let known = self.send.or(self.receive).unwrap_or_default();
-        let (send, receive) = (self.send.unwrap_or(known), self.receive.unwrap_or(known));
-        [send.start, send.finish, receive.start, receive.finish]
     }
 }
 

@@ -1,7 +1,8 @@
 //! A lane's steps, in blocks that decode on their own, and the calls too long to be found in them.
 //!
-//! A block is its start time, the position of its first step, the call stack, and then for each
-//! step the time since the last with the kind in its low bits, and for an enter the region.
+//! A block is its start time, the position of its first step, the call stack, and then the steps.
+//! A step is a short: the time since the last, with the kind in its low bits. An enter has a second
+//! one, the region.
 
 use super::codec::Decoder;
 use super::pyramid::LEAF_STEPS;
@@ -25,6 +26,7 @@ pub(super) fn duration_class(ns: i64) -> usize {
 
 impl Packed for Call {
     type Words = [u64; 6];
+    const MOVING: usize = 5;
     const CHUNK_BYTES: usize = 1 << 10;
 
     fn pack(&self) -> [u64; 6] {
@@ -48,7 +50,7 @@ impl Packed for Call {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Open {
     step: u64,
     start: Time,
@@ -72,7 +74,9 @@ impl Open {
 pub(super) struct BlockWriter {
     blocks: SeriesWriter,
     long_calls: Vec<RecordWriter<Call>>,
+    /// The first `depth` are the open calls.
     stack: Vec<Open>,
+    depth: usize,
     pub steps: u64,
     pub deepest: usize,
     now: Time,
@@ -84,9 +88,11 @@ impl BlockWriter {
     fn start_block(&mut self) {
         // Deep stacks get longer blocks, so that they stay a small part of them.
         self.block_start = self.steps;
-        self.block_end = self.steps + BLOCK_STEPS.max(4 * self.stack.len() as u64);
-        let head = [self.now.0 as u64, self.steps, self.stack.len() as u64];
-        for word in head.into_iter().chain(self.stack.iter().map(|open| open.region.0.into())) {
+        self.block_end = self.steps + BLOCK_STEPS.max(4 * self.depth as u64);
+        let head = [self.now.0 as u64, self.steps, self.depth as u64];
+        for word in
+            head.into_iter().chain(self.stack[..self.depth].iter().map(|open| open.region.0.into()))
+        {
             self.blocks.chunk.put(word);
         }
     }
@@ -109,43 +115,52 @@ impl BlockWriter {
     }
 
     fn encode(&mut self, steps: &[Step], out: &mut SegmentWriter) {
+        if self.stack.len() < self.depth + steps.len() {
+            self.stack.resize(self.depth + steps.len(), Open::default());
+        }
         // As locals, these stay in registers while bytes are stored.
-        let mut chunk = std::mem::take(&mut self.blocks.chunk);
-        let (mut now, mut position) = (self.now, self.steps);
-        for step in steps {
-            chunk.put(((step.time - now) as u64) << 2 | step.kind() as u64);
+        let (mut now, mut depth, mut deepest) = (self.now, self.depth, self.deepest);
+        let (stack, block_start) = (&mut self.stack[..], self.block_start);
+        let mut chunk = self.blocks.chunk.room(3 * steps.len());
+        for (position, step) in (self.steps..).zip(steps) {
+            chunk.put_short(((step.time - now) as u64) << 2 | step.kind() as u64);
             now = step.time;
             if step.enters() {
-                chunk.put(step.region().0.into());
-                self.stack.push(Open { step: position, start: now, region: step.region() });
-                self.deepest = self.deepest.max(self.stack.len());
-            } else if let Some(open) = self.stack.pop()
-                && is_long(open.step, position, self.block_start)
-            {
-                let communicates = step.kind() == StepKind::LeaveCommunicating;
-                self.file_long(open.until(now, self.stack.len(), communicates), out);
+                chunk.put_short(step.inner.0.into());
+                stack[depth] = Open { step: position, start: now, region: step.inner };
+                depth += 1;
+                deepest = deepest.max(depth);
+                continue;
             }
-            position += 1;
+            depth -= 1;
+            if is_long(stack[depth].step, position, block_start) {
+                let communicates = step.kind() == StepKind::LeaveCommunicating;
+                file_long(&mut self.long_calls, stack[depth].until(now, depth, communicates), out);
+            }
         }
-        (self.blocks.chunk, self.now, self.steps) = (chunk, now, position);
-    }
-
-    #[cold]
-    fn file_long(&mut self, call: Call, out: &mut SegmentWriter) {
-        let class = duration_class(call.ns());
-        if self.long_calls.len() <= class {
-            self.long_calls.resize_with(class + 1, RecordWriter::default);
-        }
-        self.long_calls[class].push(&call, out);
+        (self.now, self.depth, self.deepest) = (now, depth, deepest);
+        self.steps += steps.len() as u64;
     }
 
     /// The blocks, the long calls by class, and the calls still open, cut at the latest step.
     pub fn snapshot(&mut self, out: &mut SegmentWriter) -> (Series, Vec<(u8, Series)>, Vec<Call>) {
         let classes = (0..).zip(&mut self.long_calls).map(|(class, w)| (class, w.snapshot(out)));
         let long_calls = classes.filter(|(_, series)| !series.is_empty()).collect();
-        let open = self.stack.iter().enumerate().map(|(depth, o)| o.until(self.now, depth, false));
+        let open = self.stack[..self.depth]
+            .iter()
+            .enumerate()
+            .map(|(depth, o)| o.until(self.now, depth, false));
         (self.blocks.snapshot(out), long_calls, open.collect())
     }
+}
+
+#[cold]
+fn file_long(by_class: &mut Vec<RecordWriter<Call>>, call: Call, out: &mut SegmentWriter) {
+    let class = duration_class(call.ns());
+    if by_class.len() <= class {
+        by_class.resize_with(class + 1, RecordWriter::default);
+    }
+    by_class[class].push(&call, out);
 }
 
 #[derive(Default)]
@@ -171,11 +186,11 @@ impl Block {
         steps.clear();
         let mut now = self.start;
         while !from.is_done() {
-            let word = from.get();
+            let word = from.get_short();
             now = now + (word >> 2) as i64;
             let kind = StepKind::from_bits(word);
             steps.push(if word & 2 != 0 {
-                let region = RegionId(from.get() as u32);
+                let region = RegionId(from.get_short() as u32);
                 stack.push(region);
                 Step::new(now, kind, region, region)
             } else {

@@ -6,27 +6,70 @@
 /// Readers load eight bytes at a time, so their input is followed by this many spare ones.
 pub(super) const PADDING: usize = 8;
 
+/// The most bytes that one value takes.
+const WIDEST: usize = 9;
+
 #[derive(Default)]
 pub(super) struct Encoder {
+    /// Longer than what is used, so that every value is one eight-byte store.
     bytes: Vec<u8>,
+    used: usize,
 }
 
 impl Encoder {
+    /// Room for a number of values. In a loop it is far faster than `put`: its position stays in a
+    /// register.
     #[inline(always)]
-    pub fn put(&mut self, value: u64) {
-        if value >> 56 != 0 {
-            return self.put_wide(value);
+    pub fn room(&mut self, values: usize) -> Room<'_> {
+        if self.bytes.len() < self.used + values * WIDEST {
+            self.grow(values * WIDEST);
         }
-        let length = (value | 1).ilog2() * 37 / 256 + 1;
-        let end = self.bytes.len() + length as usize;
-        self.bytes.extend_from_slice(&((value << 1 | 1) << (length - 1)).to_le_bytes());
-        self.bytes.truncate(end);
+        Room { at: self.used, bytes: &mut self.bytes, used: &mut self.used }
     }
 
     #[cold]
-    fn put_wide(&mut self, value: u64) {
-        self.bytes.push(0);
-        self.bytes.extend_from_slice(&value.to_le_bytes());
+    fn grow(&mut self, more: usize) {
+        self.bytes.resize((self.used + more).max(self.bytes.len() * 3 / 2).max(256), 0);
+    }
+
+    #[inline]
+    pub fn put(&mut self, value: u64) {
+        self.room(1).put(value);
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.used]
+    }
+
+    pub fn clear(&mut self) {
+        self.used = 0;
+    }
+}
+
+pub(super) struct Room<'a> {
+    bytes: &'a mut [u8],
+    at: usize,
+    used: &'a mut usize,
+}
+
+impl Room<'_> {
+    #[inline(always)]
+    fn store(&mut self, word: u64, length: usize) {
+        // No buffer is near 4 GiB, and saying so spares a test for overflow.
+        let at = self.at as u32 as usize;
+        self.bytes[at..at + 8].copy_from_slice(&word.to_le_bytes());
+        self.at += length;
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, value: u64) {
+        if value >> 56 == 0 {
+            let extra = (value | 1).ilog2() * 37 / 256;
+            self.store((value << 1 | 1) << extra, extra as usize + 1);
+        } else {
+            self.put_byte(0);
+            self.store(value, 8);
+        }
     }
 
     #[inline(always)]
@@ -34,17 +77,42 @@ impl Encoder {
         self.put((value << 1 ^ value >> 63) as u64);
     }
 
-    #[inline]
-    pub fn put_bytes(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
+    /// Two bytes for the low 15 bits, and a value for any others. Where most numbers are small, this
+    /// is several times cheaper to write and to read than `put`.
+    #[inline(always)]
+    pub fn put_short(&mut self, value: u64) {
+        if value >> 15 == 0 {
+            return self.put_u16(value as u16);
+        }
+        self.put_u16(value as u16 | 1 << 15);
+        self.put(value >> 15);
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    #[inline(always)]
+    fn put_u16(&mut self, value: u16) {
+        self.store(value.into(), 2);
     }
 
-    pub fn clear(&mut self) {
-        self.bytes.clear();
+    #[inline(always)]
+    pub fn put_byte(&mut self, byte: u8) {
+        self.bytes[self.at] = byte;
+        self.at += 1;
+    }
+
+    /// Writes a two-byte count of the bytes that `write` puts, and then those.
+    #[inline(always)]
+    pub fn put_sized(&mut self, write: impl FnOnce(&mut Self)) {
+        self.at += 2;
+        let start = self.at;
+        write(self);
+        self.bytes[start - 2..start].copy_from_slice(&((self.at - start) as u16).to_le_bytes());
+    }
+}
+
+impl Drop for Room<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.used = self.at;
     }
 }
 
@@ -66,7 +134,8 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     fn word(&self) -> u64 {
-        let bytes = self.padded.get(self.at..self.at + 8).and_then(|b| b.try_into().ok());
+        let at = self.at as u32 as usize;
+        let bytes = self.padded.get(at..at + 8).and_then(|b| b.try_into().ok());
         bytes.map_or(1, u64::from_le_bytes)
     }
 
@@ -90,14 +159,26 @@ impl<'a> Decoder<'a> {
         (value >> 1) as i64 ^ -((value & 1) as i64)
     }
 
+    #[inline(always)]
+    pub fn get_short(&mut self) -> u64 {
+        let short = self.word() & 0xFFFF;
+        self.at += 2;
+        if short >> 15 == 0 { short } else { short & 0x7FFF | self.get() << 15 }
+    }
+
     #[inline]
     pub fn get_byte(&mut self) -> u8 {
         self.at += 1;
         self.padded.get(self.at - 1).copied().unwrap_or(0)
     }
 
-    pub fn skip(&mut self, bytes: usize) {
-        self.at += bytes.min(self.padded.len());
+    /// Passes over what `Room::put_sized` wrote, and returns a decoder that is at its start.
+    #[inline]
+    pub fn get_sized(&mut self) -> Decoder<'a> {
+        let bytes = u16::from_le_bytes([self.get_byte(), self.get_byte()]);
+        let start = self.clone();
+        self.at += usize::from(bytes);
+        start
     }
 }
 
@@ -112,12 +193,14 @@ mod tests {
         let mut encoder = Encoder::default();
         for &value in &values {
             encoder.put(value);
-            encoder.put_signed(value as i64);
+            encoder.room(1).put_signed(value as i64);
+            encoder.room(2).put_short(value);
         }
-        encoder.put_bytes(&[0; PADDING]);
-        let mut decoder = Decoder::new(encoder.bytes());
+        let padded = [encoder.bytes(), &[0; PADDING]].concat();
+        let mut decoder = Decoder::new(&padded);
         for &value in &values {
             assert_eq!((decoder.get(), decoder.get_signed()), (value, value as i64));
+            assert_eq!(decoder.get_short(), value);
         }
         assert!(decoder.is_done());
     }

@@ -7,24 +7,30 @@ use super::runs::RunWriter;
 use super::segment::SegmentWriter;
 use super::sweep::Sweep;
 use super::totals::{Tally, TotalsWriter};
-use crate::model::{Batch, Group, Result, Time};
+use crate::model::{Batch, Group, Result, Step, Time};
 
 /// Tables that are as long as the list of regions. A worker keeps them from lane to lane.
 pub(crate) struct Workspace<'a> {
     groups: &'a [Group],
-    sweep: Sweep<'a>,
+    sweep: Sweep,
     tally: Tally,
+    waiting: Vec<Step>,
 }
 
 impl<'a> Workspace<'a> {
     pub fn new(groups: &'a [Group]) -> Workspace<'a> {
-        Workspace { groups, sweep: Sweep::new(groups), tally: Tally::new(groups.len()) }
+        Workspace {
+            groups,
+            sweep: Sweep::new(groups),
+            tally: Tally::new(groups.len()),
+            waiting: Vec::new(),
+        }
     }
 }
 
 pub(crate) struct LaneWriter<'w, 'a> {
     blocks: BlockWriter,
-    pyramid: PyramidWriter<'w, 'a>,
+    pyramid: PyramidWriter<'w>,
     runs: RunWriter<'a>,
     totals: TotalsWriter<'w>,
     events: u64,
@@ -35,7 +41,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
     pub fn new(workspace: &'w mut Workspace<'a>) -> Self {
         LaneWriter {
             blocks: BlockWriter::default(),
-            pyramid: PyramidWriter::new(&mut workspace.sweep),
+            pyramid: PyramidWriter::new(&mut workspace.sweep, &mut workspace.waiting),
             runs: RunWriter::new(workspace.groups),
             totals: TotalsWriter::new(&mut workspace.tally),
             events: 0,
@@ -48,10 +54,10 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
     }
 
     pub fn push(&mut self, batch: &Batch, out: &mut SegmentWriter) {
-        self.blocks.push(&batch.steps, out);
-        self.pyramid.push(&batch.steps, out);
-        self.runs.push(&batch.steps, out);
-        self.totals.push(&batch.steps, out);
+        self.blocks.push(batch.steps, out);
+        self.pyramid.push(batch.steps, out);
+        self.runs.push(batch.steps, out);
+        self.totals.push(batch.steps, out);
         self.events += batch.events;
         self.lifetime = batch.lifetime;
     }

@@ -6,11 +6,11 @@
 //! within a tier by duration, so that a long one does not widen the bounds of many short ones.
 
 use super::codec::Decoder;
-use super::records::{self, Packed, pack_site, unpack_site};
+use super::records::{self, Packed, Recent, RecordWriter, pack_end, pair, unpack_end, unpair};
 use super::segment::{SegmentWriter, Segments};
-use super::series::{Bounds, Series, SeriesWriter};
+use super::series::{Bounds, Series};
 use crate::model::{
-    Cancel, Collective, CollectiveOp, CommId, End, Lanes, Member, Message, Rank, Result,
+    Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message, Rank, Result,
 };
 use serde::{Deserialize, Serialize};
 
@@ -90,41 +90,37 @@ fn scan_chunks(
 }
 
 impl Packed for Message {
-    type Words = [u64; 22];
+    type Words = [u64; 16];
+    const MOVING: usize = 8;
     const CHUNK_BYTES: usize = CHUNK_BYTES;
 
-    #[inline]
-    fn pack(&self) -> [u64; 22] {
-        let mut words = [0; 22];
-        let sites = self.sites().map(pack_site);
-        words[..16].copy_from_slice(sites.as_flattened());
-        let ends = u32::from(self.send.is_some()) | u32::from(self.receive.is_some()) << 1;
-        let rest = [self.from.0, self.to.0, self.comm.0, self.tag, ends].map(u64::from);
-        words[16..21].copy_from_slice(&rest);
-        words[21] = self.bytes;
-        words
+    #[inline(always)]
+    fn pack(&self) -> [u64; 16] {
+        let [send, receive] = self.ends();
+        let ([a, b, c, d, e, f], [g, h, i, j, k, l]) = (pack_end(send), pack_end(receive));
+        let known = u64::from(self.send.is_some()) | u64::from(self.receive.is_some()) << 1;
+        let (ranks, envelope) = (pair(self.from.0, self.to.0), pair(self.comm.0, self.tag));
+        [a, b, c, d, g.wrapping_sub(a), h, i, j, e, f, k, l, ranks, envelope, self.bytes, known]
     }
 
-    #[inline]
-    fn unpack(words: &[u64; 22]) -> Message {
-        let (sites, _) = words.as_chunks::<4>();
-        let end = |first: usize| End {
-            start: unpack_site(sites[first]),
-            finish: unpack_site(sites[first + 1]),
-        };
+    #[inline(always)]
+    fn unpack(
+        &[a, b, c, d, g, h, i, j, e, f, k, l, ranks, envelope, bytes, known]: &[u64; 16],
+    ) -> Message {
+        let ((from, to), (comm, tag)) = (unpair(ranks), unpair(envelope));
         Message {
-            from: Rank(words[16] as u32),
-            to: Rank(words[17] as u32),
-            comm: CommId(words[18] as u32),
-            tag: words[19] as u32,
-            send: (words[20] & 1 != 0).then(|| end(0)),
-            receive: (words[20] & 2 != 0).then(|| end(2)),
-            bytes: words[21],
+            from: Rank(from),
+            to: Rank(to),
+            comm: CommId(comm),
+            tag,
+            send: (known & 1 != 0).then(|| unpack_end([a, b, c, d, e, f])),
+            receive: (known & 2 != 0).then(|| unpack_end([g.wrapping_add(a), h, i, j, k, l])),
+            bytes,
         }
     }
 
     /// Wider than its reach: the calls that post and complete it must find it too.
-    #[inline]
+    #[inline(always)]
     fn bounds(&self) -> Bounds {
         let [a, b, c, d] = self.sites();
         let lanes = [a.lane.0, b.lane.0, c.lane.0, d.lane.0];
@@ -141,7 +137,7 @@ impl Packed for Message {
 }
 
 impl Linked for Message {
-    #[inline]
+    #[inline(always)]
     fn sparsity(&self) -> u32 {
         let (tail, _) = self.arrow();
         let identity =
@@ -175,19 +171,31 @@ impl Linked for Message {
 }
 
 impl Packed for Member {
-    type Words = [u64; 10];
+    type Words = [u64; 9];
+    /// Members follow each other lane by lane, so here the lane moves too.
+    const MOVING: usize = 5;
     const CHUNK_BYTES: usize = CHUNK_BYTES;
 
-    #[inline]
-    fn pack(&self) -> [u64; 10] {
-        let ([a, b, c, d], [e, f, g, h]) = (pack_site(self.end.start), pack_site(self.end.finish));
-        [a, b, c, e, f, g, d, h, self.bytes_sent, self.bytes_received]
+    #[inline(always)]
+    fn pack(&self) -> [u64; 9] {
+        let ([a, b, c, d, start, finish], lane) =
+            (pack_end(self.end), u64::from(self.end.start.lane.0));
+        [
+            a,
+            b,
+            c,
+            d,
+            lane,
+            start - lane,
+            finish.wrapping_sub(lane),
+            self.bytes_sent,
+            self.bytes_received,
+        ]
     }
 
-    #[inline]
-    fn unpack(&[a, b, c, e, f, g, d, h, bytes_sent, bytes_received]: &[u64; 10]) -> Member {
-        let (start, finish) = (unpack_site([a, b, c, d]), unpack_site([e, f, g, h]));
-        let end = End { start, finish };
+    #[inline(always)]
+    fn unpack(&[a, b, c, d, lane, start, finish, bytes_sent, bytes_received]: &[u64; 9]) -> Member {
+        let end = unpack_end([a, b, c, d, start.wrapping_add(lane), finish.wrapping_add(lane)]);
         Member { end, bytes_sent, bytes_received }
     }
 }
@@ -218,16 +226,14 @@ impl Linked for Collective {
         mut each: impl FnMut(Collective),
     ) -> Result<()> {
         scan_chunks(series, segments, cancel, wanted, |mut chunk| {
+            let mut recent = Recent::default();
             while !chunk.is_done() {
-                let mut previous = Default::default();
                 each(Collective {
                     comm: CommId(chunk.get() as u32),
                     sequence: chunk.get(),
                     op: CollectiveOp(chunk.get() as u8),
                     root: chunk.get().checked_sub(1).map(|rank| Rank(rank as u32)),
-                    members: (0..chunk.get())
-                        .map(|_| records::decode(&mut previous, &mut chunk))
-                        .collect(),
+                    members: (0..chunk.get()).map(|_| recent.decode(&mut chunk)).collect(),
                 });
             }
         })
@@ -256,8 +262,8 @@ impl<W: Default> Files<W> {
 }
 
 pub(crate) struct LinkWriter {
-    messages: Files<records::RecordWriter<Message>>,
-    collectives: Files<SeriesWriter>,
+    messages: Files<RecordWriter<Message>>,
+    collectives: Files<RecordWriter<Member>>,
     index: LinkIndex,
 }
 
@@ -270,7 +276,7 @@ impl LinkWriter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn message(&mut self, message: &Message, out: &mut SegmentWriter) {
         let counts = &mut self.index.counts;
         counts.sent += u64::from(message.send.is_some());
@@ -282,15 +288,17 @@ impl LinkWriter {
     pub fn collective(&mut self, collective: &Collective, out: &mut SegmentWriter) {
         let Collective { comm, sequence, op, root, members } = collective;
         let bounds = collective.reach();
-        let series = self.collectives.pick(collective.sparsity(), bounds);
         let root = root.map_or(0, |rank| u64::from(rank.0) + 1);
-        for word in [comm.0.into(), *sequence, op.0.into(), root, members.len() as u64] {
-            series.chunk.put(word);
-        }
-        let mut previous = Default::default();
-        members.iter().for_each(|member| records::encode(member, &mut previous, &mut series.chunk));
-        series.cover(bounds);
-        series.seal_at(CHUNK_BYTES, out);
+        self.collectives.pick(collective.sparsity(), bounds).push_with(
+            bounds,
+            out,
+            |recent, chunk| {
+                for word in [comm.0.into(), *sequence, op.0.into(), root, members.len() as u64] {
+                    chunk.put(word);
+                }
+                members.iter().for_each(|member| recent.encode(member, chunk));
+            },
+        );
     }
 
     /// Ends the open chunks and shelves. What follows is from another time or other lanes, and

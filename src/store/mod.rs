@@ -27,7 +27,7 @@ pub(crate) use index::Index;
 pub(crate) use lane::{LaneInfo, LaneReader};
 pub(crate) use lane_writer::{LaneWriter, Workspace};
 pub(crate) use links::{LinkIndex, LinkWriter, Linked, MessageCounts, SPARSITY_PER_TIER};
-pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_site, unpack_site};
+pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_end, pair, unpack_end, unpair};
 pub(crate) use segment::SegmentWriter;
 pub(crate) use series::{Bounds, Series};
 pub(crate) use summary::{Cell, FULL, Mix, Part, SUMMARY_DEPTHS, Summary};

@@ -4,14 +4,13 @@
 //! ancestors are stored, so the depth adapts to bursts. A parent is summarised from its children's
 //! whole histograms, because dominant regions do not compose.
 
-use super::codec::Encoder;
 use super::segment::{SegmentWriter, Segments};
 use super::series::{Bounds, Series, SeriesWriter};
 use super::summary::Summary;
 use super::sweep::{Sparse, Sweep};
 use crate::model::{Result, Span, Step, Time};
 
-pub(super) const LEAF_STEPS: usize = 256;
+pub(super) const LEAF_STEPS: usize = 512;
 /// A lane with fewer steps decodes fast enough as a whole.
 const SHORT_LANE_STEPS: usize = 16_384;
 const CHUNK_BYTES: usize = 4 << 10;
@@ -25,56 +24,71 @@ struct Level {
     left: Sparse,
 }
 
-pub(super) struct PyramidWriter<'w, 'a> {
-    sweep: &'w mut Sweep<'a>,
+pub(super) struct PyramidWriter<'w> {
+    sweep: &'w mut Sweep,
     levels: Vec<Level>,
     /// Steps after `mark`, held until it is known where their leaf ends.
-    waiting: Vec<Step>,
+    waiting: &'w mut Vec<Step>,
     /// Everything before it is summarised.
     pub mark: Time,
     summary: Summary,
-    scratch: Encoder,
 }
 
-impl<'w, 'a> PyramidWriter<'w, 'a> {
-    pub fn new(sweep: &'w mut Sweep<'a>) -> Self {
+impl<'w> PyramidWriter<'w> {
+    pub fn new(sweep: &'w mut Sweep, waiting: &'w mut Vec<Step>) -> Self {
+        waiting.clear();
         sweep.restart(Time::ZERO, &[], 0);
         PyramidWriter {
             sweep,
             levels: Vec::new(),
-            waiting: Vec::new(),
+            waiting,
             mark: Time::ZERO,
             summary: Summary::default(),
-            scratch: Encoder::default(),
         }
     }
 
     pub fn push(&mut self, steps: &[Step], out: &mut SegmentWriter) {
-        self.waiting.extend_from_slice(steps);
-        if self.levels.is_empty() {
-            if self.waiting.len() < SHORT_LANE_STEPS {
-                return;
-            }
+        let mut waiting = std::mem::take(self.waiting);
+        if self.levels.is_empty() && waiting.len() + steps.len() >= SHORT_LANE_STEPS {
             self.levels.resize_with(LEVELS, Level::default);
         }
-        let mut done = 0;
-        while let Some(beyond) = self.waiting.get(done + LEAF_STEPS) {
-            if beyond.time == self.mark {
-                // No interval is small enough for this many steps at one instant.
-                self.sweep.feed(&self.waiting[done..done + LEAF_STEPS]);
-                done += LEAF_STEPS;
-                continue;
+        if self.levels.is_empty() {
+            waiting.extend_from_slice(steps);
+        } else {
+            // Only the leaves that straddle two batches are copied.
+            let (before, head) = (waiting.len(), steps.len().min(LEAF_STEPS));
+            waiting.extend_from_slice(&steps[..head]);
+            let done = self.leaves(&waiting, out);
+            match done.checked_sub(before) {
+                Some(done) => {
+                    let done = done + self.leaves(&steps[done..], out);
+                    waiting.clear();
+                    waiting.extend_from_slice(&steps[done..]);
+                }
+                None => _ = waiting.drain(..done),
             }
-            let level = self.mark.0.trailing_zeros().min((beyond.time - self.mark).ilog2());
-            done += self.leaf(level, done, out);
         }
-        self.waiting.drain(..done);
+        *self.waiting = waiting;
+    }
+
+    /// Summarises all leaves whose end is known. Returns how many steps they have.
+    fn leaves(&mut self, steps: &[Step], out: &mut SegmentWriter) -> usize {
+        let mut done = 0;
+        while let Some(beyond) = steps.get(done + LEAF_STEPS) {
+            let candidates = &steps[done..done + LEAF_STEPS];
+            done += match beyond.time - self.mark {
+                // No interval is small enough for this many steps at one instant.
+                0 => (self.sweep.feed(candidates), LEAF_STEPS).1,
+                ns => self.leaf(self.mark.0.trailing_zeros().min(ns.ilog2()), candidates, out),
+            };
+        }
+        done
     }
 
     /// Summarises the leaf at `mark` and each ancestor that it completes. Returns its steps.
-    fn leaf(&mut self, level: u32, from: usize, out: &mut SegmentWriter) -> usize {
+    fn leaf(&mut self, level: u32, candidates: &[Step], out: &mut SegmentWriter) -> usize {
         let end = self.mark + (1 << level);
-        let candidates = &self.waiting[from..self.waiting.len().min(from + LEAF_STEPS)];
+
         let count = candidates.partition_point(|step| step.time < end);
         self.sweep.feed(&candidates[..count]);
         self.sweep.close(end);
@@ -103,7 +117,7 @@ impl<'w, 'a> PyramidWriter<'w, 'a> {
             *previous_column = 0;
         }
         series.chunk.put((column - std::mem::replace(previous_column, column)) as u64);
-        self.summary.encode(&mut series.chunk, &mut self.scratch);
+        self.summary.encode(&mut series.chunk);
         series.cover(Bounds::of(Time(column << level), Time(column << level)));
         series.seal_at(CHUNK_BYTES, out);
     }
@@ -112,11 +126,12 @@ impl<'w, 'a> PyramidWriter<'w, 'a> {
     /// summaries at the zoom of the whole trace too.
     pub fn finish(&mut self, end: Time, out: &mut SegmentWriter) {
         let is_root = |mark: Time| mark > end && (mark.0 as u64).is_power_of_two();
+        let (waiting, mut done) = (std::mem::take(self.waiting), 0);
         while !self.levels.is_empty() && !is_root(self.mark) {
             let level = self.mark.0.trailing_zeros().min(end.0.max(1).ilog2() + 1);
-            let count = self.leaf(level, 0, out);
-            self.waiting.drain(..count);
+            done += self.leaf(level, &waiting[done..], out);
         }
+        *self.waiting = waiting;
     }
 
     pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Vec<(u8, Series)> {

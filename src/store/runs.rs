@@ -9,6 +9,8 @@ use super::series::{Bounds, Series, SeriesWriter};
 use crate::model::{Group, Result, Span, Step, Time};
 
 const CHUNK_BYTES: usize = 1 << 10;
+/// A chunk can end after every so many steps.
+const SEAL_STEPS: usize = 256;
 
 pub(super) struct RunWriter<'a> {
     groups: &'a [Group],
@@ -30,34 +32,44 @@ impl<'a> RunWriter<'a> {
     }
 
     pub fn push(&mut self, steps: &[Step], out: &mut SegmentWriter) {
-        for step in steps {
-            let group = self.groups[step.inner.index()];
-            if group != self.group {
-                self.end_run(step.time, out);
-                self.group = group;
-            }
+        for steps in steps.chunks(SEAL_STEPS) {
+            let groups = self.groups;
+            self.end_runs(steps.iter().map(|step| (step.time, groups[step.inner.index()])), out);
         }
     }
 
+    /// Takes times, each with the group from then on.
     #[inline]
-    fn end_run(&mut self, time: Time, out: &mut SegmentWriter) {
-        let ns = time - self.since;
-        if ns <= 0 {
-            return;
+    fn end_runs(
+        &mut self,
+        changes: impl ExactSizeIterator<Item = (Time, Group)>,
+        out: &mut SegmentWriter,
+    ) {
+        let (mut group, mut since, mut mpi_ns) = (self.group, self.since, self.mpi_ns);
+        let is_new = self.series.chunk.bytes().is_empty();
+        let mut chunk = self.series.chunk.room(2 + changes.len());
+        if is_new {
+            chunk.put(since.0 as u64);
+            chunk.put(mpi_ns as u64);
         }
-        if self.series.is_at_chunk_start() {
-            self.series.chunk.put(self.since.0 as u64);
-            self.series.chunk.put(self.mpi_ns as u64);
+        for (time, next) in changes {
+            if next != group {
+                chunk.put(((time - since) as u64) << 3 | group as u64);
+                mpi_ns += if group == Group::Mpi { time - since } else { 0 };
+                (group, since) = (next, time);
+            }
         }
-        self.series.chunk.put((ns as u64) << 3 | self.group as u64);
-        self.series.cover(Bounds::of(self.since, time));
+        drop(chunk);
+        self.series.cover(Bounds::of(self.since, since));
         self.series.seal_at(CHUNK_BYTES, out);
-        self.mpi_ns += if self.group == Group::Mpi { ns } else { 0 };
-        self.since = time;
+        (self.group, self.since, self.mpi_ns) = (group, since, mpi_ns);
     }
 
     pub fn snapshot(&mut self, until: Time, out: &mut SegmentWriter) -> Series {
-        self.end_run(until, out);
+        // A change to another group and back cuts the run in progress.
+        let other = if self.group == Group::Outside { Group::Tracer } else { Group::Outside };
+        let until = until.max(self.since);
+        self.end_runs([(until, other), (until, self.group)].into_iter(), out);
         self.series.snapshot(out)
     }
 }

@@ -180,9 +180,12 @@ impl SeriesWriter {
     }
 
     /// Notes the bounds of what was just encoded.
-    #[inline]
+    #[inline(always)]
     pub fn cover(&mut self, bounds: Bounds) {
-        self.bounds = Some(self.bounds.map_or(bounds, |so_far| so_far.join(bounds)));
+        match &mut self.bounds {
+            Some(so_far) => *so_far = so_far.join(bounds),
+            none => *none = Some(bounds),
+        }
     }
 
     #[inline]

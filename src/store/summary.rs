@@ -39,34 +39,32 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn encode(&self, to: &mut Encoder, cells: &mut Encoder) {
+    pub(super) fn encode(&self, to: &mut Encoder) {
+        let mut to = to.room(3 + 2 * self.cells.len());
         let present =
             (0..).zip(self.mix).fold(0, |bits, (i, share)| bits | u8::from(share > 0) << i);
-        to.put_bytes(&[present]);
-        self.mix.iter().filter(|&&share| share > 0).for_each(|&share| to.put_bytes(&[share]));
-        cells.clear();
-        for cell in &self.cells {
-            cells.put_bytes(&[cell.covered]);
-            for part in &cell.parts {
-                cells.put_bytes(&[part.group_share]);
-                if part.group_share > 0 {
-                    cells.put_bytes(&[part.region_share]);
-                    cells.put(part.region.0.into());
+        to.put_byte(present);
+        self.mix.iter().filter(|&&share| share > 0).for_each(|&share| to.put_byte(share));
+        to.put_byte(self.cells.len() as u8);
+        to.put_sized(|to| {
+            for cell in &self.cells {
+                to.put_byte(cell.covered);
+                for part in &cell.parts {
+                    to.put_byte(part.group_share);
+                    if part.group_share > 0 {
+                        to.put_byte(part.region_share);
+                        to.put(part.region.0.into());
+                    }
                 }
             }
-        }
-        to.put(self.cells.len() as u64);
-        to.put(cells.bytes().len() as u64);
-        to.put_bytes(cells.bytes());
+        });
     }
 
     /// Reads the mix and the first `rows` cells, and passes over the rest.
     pub(super) fn decode(&mut self, from: &mut Decoder, rows: usize) {
         let present = from.get_byte();
         self.mix = std::array::from_fn(|i| if present >> i & 1 == 1 { from.get_byte() } else { 0 });
-        let (stored, bytes) = (from.get() as usize, from.get() as usize);
-        let mut cells = from.clone();
-        from.skip(bytes);
+        let (stored, mut cells) = (usize::from(from.get_byte()), from.get_sized());
         self.cells.clear();
         for _ in 0..stored.min(rows) {
             let covered = cells.get_byte();

@@ -7,6 +7,7 @@ use crate::model::{Group, RegionId, Step, Time};
 /// The innermost call, then the depths.
 const ROWS: usize = SUMMARY_DEPTHS + 1;
 const GROUPS: usize = Group::INSIDE.len() + 1;
+const CELLS: usize = (ROWS * GROUPS).next_power_of_two();
 /// The start of a call that was open before the sweep began.
 const LONG_AGO: Time = Time(-1);
 
@@ -15,7 +16,7 @@ pub(super) type Sparse = Vec<(u32, u64)>;
 
 /// Nanoseconds by row and region.
 struct Histogram {
-    /// A slot is `row << region_bits | region`.
+    /// A slot is `(row * GROUPS + group) << region_bits | region`.
     region_bits: u32,
     ns: Vec<u64>,
     /// The first `used` are the slots that are not zero.
@@ -24,6 +25,22 @@ struct Histogram {
 }
 
 impl Histogram {
+    /// As a local, the adder stays in registers through `work`.
+    #[inline(always)]
+    fn adding(&mut self, work: impl FnOnce(&mut Adder)) {
+        let mut adder = Adder { ns: &mut self.ns, slots: &mut self.slots, used: self.used };
+        work(&mut adder);
+        self.used = adder.used;
+    }
+}
+
+struct Adder<'a> {
+    ns: &'a mut [u64],
+    slots: &'a mut [u32],
+    used: usize,
+}
+
+impl Adder<'_> {
     #[inline(always)]
     fn add(&mut self, slot: u32, ns: u64) {
         // Whether a slot is new is a coin toss, so it is counted and not branched on.
@@ -32,50 +49,58 @@ impl Histogram {
         self.used += usize::from((*total == 0) & (ns != 0));
         *total += ns;
     }
-
-    #[inline(always)]
-    fn slot(&self, row: usize, region: RegionId) -> u32 {
-        (row as u32) << self.region_bits | region.0
-    }
 }
 
+/// The time of one group in one row.
 #[derive(Clone, Copy, Default)]
 struct GroupTime {
     ns: u64,
-    best_ns: u64,
-    best: u32,
+    /// The time of its dominant region, above that region's inverted id. The largest of these is
+    /// found without a branch, and among equal times it is that of the lowest id.
+    best: u64,
 }
 
-pub(crate) struct Sweep<'a> {
-    groups: &'a [Group],
+pub(crate) struct Sweep {
+    /// The slot of each region in row 0.
+    slot_of: Vec<u32>,
     histogram: Histogram,
-    by_row: Box<[[GroupTime; GROUPS]; ROWS]>,
+    /// By row and group. A power of two long, so that indexing it needs no check.
+    by_row: Box<[GroupTime; CELLS]>,
+    /// No row after these holds time.
+    rows: usize,
     /// The depth of row 1.
     first_depth: usize,
-    /// The start of each open call.
-    stack: Vec<(Time, RegionId)>,
-    inner: RegionId,
+    /// The first `depth` are the open calls, with their starts.
+    stack: Vec<(Time, u32)>,
+    depth: usize,
+    /// The slot of the innermost region, as in `stack`.
+    inner: u32,
     column_start: Time,
     now: Time,
 }
 
-impl<'a> Sweep<'a> {
-    pub fn new(groups: &'a [Group]) -> Sweep<'a> {
+impl Sweep {
+    pub fn new(groups: &[Group]) -> Sweep {
         let region_bits = groups.len().next_power_of_two().ilog2();
         // Zeroed memory costs nothing until it is touched, and few slots ever are.
         let histogram = Histogram {
             region_bits,
-            ns: vec![0; ROWS << region_bits],
+            ns: vec![0; (ROWS * GROUPS) << region_bits],
             slots: vec![0; (ROWS << region_bits) + 1],
             used: 0,
         };
         Sweep {
-            groups,
+            slot_of: (0..)
+                .zip(groups)
+                .map(|(region, &group)| (group as u32) << region_bits | region)
+                .collect(),
             histogram,
-            by_row: Box::new([[GroupTime::default(); GROUPS]; ROWS]),
+            by_row: Box::new([GroupTime::default(); CELLS]),
+            rows: 1,
             first_depth: 0,
             stack: Vec::new(),
-            inner: RegionId::OUTSIDE,
+            depth: 0,
+            inner: 0,
             column_start: Time::ZERO,
             now: Time::ZERO,
         }
@@ -84,38 +109,57 @@ impl<'a> Sweep<'a> {
     /// Starts a column at `time`, when `stack` is open.
     pub fn restart(&mut self, time: Time, stack: &[RegionId], first_depth: usize) {
         self.clear();
+        self.rows = 1;
         self.stack.clear();
-        self.stack.extend(stack.iter().map(|&region| (LONG_AGO, region)));
-        self.inner = stack.last().copied().unwrap_or(RegionId::OUTSIDE);
+        self.stack.extend(stack.iter().map(|&region| (LONG_AGO, self.slot_of[region.index()])));
+        self.depth = stack.len();
+        self.inner = self.slot_of[stack.last().unwrap_or(&RegionId::OUTSIDE).index()];
         (self.first_depth, self.column_start, self.now) = (first_depth, time, time);
     }
 
     pub fn feed(&mut self, steps: &[Step]) {
-        let (mut now, mut inner) = (self.now, self.inner);
-        for step in steps {
-            self.histogram.add(inner.0, (step.time - now) as u64);
-            (now, inner) = (step.time, step.inner);
-            if step.enters() {
-                self.stack.push((now, step.region()));
-            } else if let Some((start, region)) = self.stack.pop() {
-                let row = self.stack.len().wrapping_sub(self.first_depth);
+        let (mut now, mut depth) = (self.now, self.depth);
+        let (first_depth, column_start, bits) =
+            (self.first_depth, self.column_start, self.histogram.region_bits + GROUPS.ilog2());
+        let (slot_of, mut inner, mut rows) = (&self.slot_of[..], self.inner, self.rows);
+        if self.stack.len() < depth + steps.len() {
+            self.stack.resize(depth + steps.len(), (LONG_AGO, 0));
+        }
+        let stack = &mut self.stack[..];
+        self.histogram.adding(|histogram| {
+            for step in steps {
+                histogram.add(inner, (step.time - now) as u64);
+                let left = inner;
+                (now, inner) = (step.time, slot_of[step.inner.index()]);
+                if step.enters() {
+                    stack[depth] = (now, inner);
+                    depth += 1;
+                    continue;
+                }
+                depth = depth.saturating_sub(1);
+                let (row, start) = (depth.wrapping_sub(first_depth), stack[depth].0);
                 if row < SUMMARY_DEPTHS {
                     // A call of no duration counts as a nanosecond, so that it can be seen.
-                    let ns = now - start.max(self.column_start) + i64::from(start == now);
-                    self.histogram.add(self.histogram.slot(row + 1, region), ns as u64);
+                    let ns = now - start.max(column_start) + i64::from(start == now);
+                    histogram.add((row as u32 + 1) << bits | left, ns as u64);
+                    rows = rows.max(row + 2);
                 }
             }
-        }
-        (self.now, self.inner) = (now, inner);
+        });
+        (self.now, self.inner, self.depth, self.rows) = (now, inner, depth, rows);
     }
 
     /// Ends the column, and starts the next, at `time`.
     pub fn close(&mut self, time: Time) {
-        self.histogram.add(self.inner.0, (time - self.now) as u64);
-        for (row, &(start, region)) in (1..ROWS).zip(self.stack.iter().skip(self.first_depth)) {
-            let ns = time - start.max(self.column_start);
-            self.histogram.add(self.histogram.slot(row, region), ns as u64);
-        }
+        let open = self.stack[..self.depth].iter().skip(self.first_depth);
+        let bits = self.histogram.region_bits + GROUPS.ilog2();
+        self.rows = self.rows.max(open.len() + 1).min(ROWS);
+        self.histogram.adding(|histogram| {
+            histogram.add(self.inner, (time - self.now) as u64);
+            for (row, &(start, slot)) in (1..ROWS as u32).zip(open) {
+                histogram.add(row << bits | slot, (time - start.max(self.column_start)) as u64);
+            }
+        });
         self.skip_to(time);
     }
 
@@ -126,24 +170,43 @@ impl<'a> Sweep<'a> {
 
     /// Describes the time added up so far as a column of `1 << level` nanoseconds.
     pub fn summarise(&mut self, level: u32, summary: &mut Summary) {
-        let Histogram { region_bits, ns, slots, used } = &self.histogram;
-        let mut rows = 1;
-        for &slot in &slots[..*used] {
-            let (row, region) = ((slot >> region_bits) as usize, slot & ((1 << region_bits) - 1));
-            let ns = ns[slot as usize];
-            let group = &mut self.by_row[row][self.groups[region as usize] as usize];
-            group.ns += ns;
-            if ns >= group.best_ns && (ns > group.best_ns || region < group.best) {
-                (group.best_ns, group.best) = (ns, region);
+        let (Histogram { ns, slots, used, .. }, bits) =
+            (&self.histogram, self.histogram.region_bits);
+        let (ns, slots, by_row) = (&ns[..], &slots[..*used], &mut *self.by_row);
+        let regions = (1 << bits) - 1;
+        // In a column of hours, the lowest bits of a time give way to the region's.
+        let dropped = (level + 2 + bits).saturating_sub(64);
+        let mut gather = |dropped: u32| {
+            for &slot in slots {
+                let (ns, group) = (ns[slot as usize], &mut by_row[(slot >> bits) as usize % CELLS]);
+                group.ns += ns;
+                group.best = group.best.max(ns >> dropped << bits | u64::from(!slot & regions));
             }
-            rows = rows.max(row + 1);
+        };
+        // The usual case gets a loop of its own, with one shift less.
+        if dropped == 0 {
+            gather(0)
+        } else {
+            gather(dropped)
         }
-        summary.mix = std::array::from_fn(|group| share(self.by_row[0][group].ns, level));
+        let part = |group: GroupTime| match group.ns {
+            0 => Part::default(),
+            ns => Part {
+                region: RegionId(!group.best as u32 & regions),
+                group_share: share(ns, level),
+                region_share: share(group.best >> bits << dropped, level),
+            },
+        };
+        summary.mix = std::array::from_fn(|group| share(by_row[group].ns, level));
         summary.cells.clear();
-        for groups in &mut self.by_row[..rows] {
-            summary.cells.push(cell(&groups[..Group::INSIDE.len()], level));
+        for groups in by_row.as_chunks_mut::<GROUPS>().0.iter_mut().take(self.rows) {
+            let (top, total) = two_largest(&groups[..Group::INSIDE.len()]);
+            summary
+                .cells
+                .push(Cell { parts: [part(top[0]), part(top[1])], covered: share(total, level) });
             *groups = Default::default();
         }
+        while summary.cells.pop_if(|cell| cell.covered == 0).is_some() {}
     }
 
     pub fn clear(&mut self) {
@@ -154,27 +217,31 @@ impl<'a> Sweep<'a> {
     /// Moves the time added up so far into `sparse`.
     pub(super) fn take(&mut self, sparse: &mut Sparse) {
         let Histogram { ns, slots, used, .. } = &mut self.histogram;
+        let ns = &mut ns[..];
         let take = |&slot: &u32| (slot, std::mem::take(&mut ns[slot as usize]));
         sparse.clear();
         sparse.extend(slots[..std::mem::take(used)].iter().map(take));
     }
 
     pub(super) fn add(&mut self, sparse: &Sparse) {
-        sparse.iter().for_each(|&(slot, ns)| self.histogram.add(slot, ns));
+        self.histogram
+            .adding(|histogram| sparse.iter().for_each(|&(slot, ns)| histogram.add(slot, ns)));
     }
 }
 
 #[inline]
 fn share(ns: u64, level: u32) -> u8 {
-    let rounded = (u128::from(ns) * u128::from(FULL) * 2 + (1 << level)) >> (level + 1);
-    (rounded as u64).clamp((ns > 0).into(), FULL.into()) as u8
+    let coarse = level.saturating_sub(48);
+    let rounded =
+        ((ns >> coarse) * u64::from(FULL) * 2 + (1 << (level - coarse))) >> (level - coarse + 1);
+    rounded.max((ns > 0).into()).min(FULL.into()) as u8
 }
 
+/// The two groups with the most time, and the time of all.
 #[inline]
-fn cell(groups: &[GroupTime], level: u32) -> Cell {
-    let mut top = [GroupTime::default(); 2];
-    let mut total = 0;
-    for &group in groups {
+fn two_largest(groups: &[GroupTime]) -> ([GroupTime; 2], u64) {
+    let (mut top, mut total) = ([GroupTime::default(); 2], 0);
+    for &group in groups.iter().filter(|group| group.ns > 0) {
         total += group.ns;
         if group.ns > top[0].ns {
             top = [group, top[0]];
@@ -182,12 +249,5 @@ fn cell(groups: &[GroupTime], level: u32) -> Cell {
             top[1] = group;
         }
     }
-    Cell {
-        parts: top.map(|group| Part {
-            region: RegionId(group.best),
-            group_share: share(group.ns, level),
-            region_share: share(group.best_ns, level),
-        }),
-        covered: share(total, level),
-    }
+    (top, total)
 }

@@ -9,12 +9,12 @@ use std::ops::Range;
 // Heights in points.
 const SMALLEST_NESTED: f32 = 12.0;
 const USUAL_NESTED: f32 = 17.0;
-const TALLEST_FITTED: f32 = 26.0;
+const TALLEST_FITTED: f32 = 28.0;
 const TALLEST: f32 = 40.0;
 /// Below this, a lane shows groups and not regions, which is far cheaper for thousands of them.
 const SMALLEST_WITH_REGIONS: f32 = 4.0;
 const PROCESS_GAP: f32 = 6.0;
-const WIDEST_GAP: f32 = 56.0;
+const WIDEST_GAP: f32 = 110.0;
 const THREAD_GAP: f32 = 2.0;
 
 /// Which lanes show their call stacks, apart from those that the user has toggled.
@@ -236,7 +236,7 @@ impl Layout {
         let is_packed = folding.nesting == Nesting::None;
         let (gap, thread_gap) =
             if is_packed { (0, 0) } else { (px(folding.gap_points), px(THREAD_GAP)) };
-        self.height = (gap / 2).max(2).into();
+        self.height = (gap / 2).clamp(2, px(32.0)).into();
         for (position, unit) in units.iter().enumerate() {
             let kind = unit.kind(folding.nesting);
             let height = match kind {

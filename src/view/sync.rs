@@ -278,6 +278,7 @@ impl View {
                 Update::Reply(id, reply) => self.receive(id, reply),
                 Update::Status(status) | Update::Opened(_, status) => self.set_status(status),
                 Update::Failed(error) => return Err(error),
+                Update::Opening(_) => {}
             }
         }
     }

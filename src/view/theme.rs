@@ -1,7 +1,7 @@
 //! Every colour of the program.
 
 use super::color::Color;
-use crate::model::{Definitions, Group, RegionId};
+use crate::model::{Definitions, Group, Region, RegionId};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Theme {
@@ -72,22 +72,32 @@ impl Theme {
         if is_dark { &Theme::DARK } else { &Theme::LIGHT }
     }
 
-    fn family(&self, group: Group) -> Family {
+    /// `name` picks among MPI's families, so that a trace of nothing but MPI can be read too.
+    fn family(&self, group: Group, name: &str) -> Family {
+        let has =
+            |words: &str| words.split(' ').any(|word| name.to_ascii_lowercase().contains(word));
         // Lightness in the light and the dark theme, chroma, hue, and the spread of hues.
         let (light, dark, chroma, hue, hue_spread) = match group {
-            Group::Application => (0.83, 0.47, 0.075, 192.0, 56.0),
-            Group::Mpi => (0.55, 0.545, 0.165, 24.0, 11.0),
+            Group::Application => (0.83, 0.47, 0.072, 198.0, 54.0),
+            Group::Mpi if has("barrier bcast gather scatter alltoall reduce scan fence") => {
+                (0.49, 0.49, 0.16, 8.0, 9.0)
+            }
+            Group::Mpi if name.is_empty() || has("recv wait probe test") => {
+                (0.555, 0.55, 0.175, 27.0, 6.0)
+            }
+            Group::Mpi if has("send start put accumulate") => (0.73, 0.72, 0.145, 34.0, 7.0),
+            Group::Mpi => (0.80, 0.42, 0.08, 16.0, 9.0),
             Group::Threading => (0.81, 0.48, 0.08, 295.0, 14.0),
-            Group::ThreadWait => (0.80, 0.76, 0.13, 62.0, 8.0),
-            Group::Io => (0.89, 0.82, 0.14, 100.0, 8.0),
-            Group::Gpu => (0.78, 0.51, 0.125, 335.0, 12.0),
+            Group::ThreadWait => (0.82, 0.78, 0.13, 72.0, 6.0),
+            Group::Io => (0.90, 0.84, 0.14, 104.0, 6.0),
+            Group::Gpu => (0.78, 0.51, 0.125, 328.0, 10.0),
             Group::Tracer | Group::Outside => (0.80, 0.45, 0.01, 260.0, 0.0),
         };
         Family { lightness: if self.is_dark { dark } else { light }, chroma, hue, hue_spread }
     }
 
     pub fn group(&self, group: Group) -> Color {
-        let Family { lightness, chroma, hue, .. } = self.family(group);
+        let Family { lightness, chroma, hue, .. } = self.family(group, "");
         if group == Group::Outside { self.lane } else { Color::oklch(lightness, chroma, hue) }
     }
 
@@ -96,9 +106,9 @@ impl Theme {
         let fnv = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
         let hash = name.bytes().fold(0x811c_9dc5, fnv).wrapping_mul(0x9e37_79b1);
         let signed = |bits: u32| (bits & 0xFF) as f32 / 127.5 - 1.0;
-        let Family { lightness, chroma, hue, hue_spread } = self.family(group);
+        let Family { lightness, chroma, hue, hue_spread } = self.family(group, name);
         Color::oklch(
-            lightness + 0.04 * signed(hash >> 16),
+            lightness + 0.03 * signed(hash >> 16),
             chroma,
             hue + hue_spread * signed(hash >> 24),
         )
@@ -137,7 +147,7 @@ impl Palette {
             if highlight.is_some() { color.toward(theme.canvas, 180) } else { color }
         };
         let groups = Group::INSIDE.map(|group| fade(theme.group(group)));
-        let paint = |(id, region): (u32, &crate::model::Region)| {
+        let paint = |(id, region): (u32, &Region)| {
             let fill = theme.region(&region.name, region.group);
             let group_fill = groups.get(region.group as usize).copied().unwrap_or(theme.lane);
             let (fill, text) = match highlight {
@@ -167,7 +177,8 @@ mod tests {
             for (group, name) in
                 Group::INSIDE.into_iter().flat_map(|g| (0..300).map(move |n| (g, n)))
             {
-                let fill = theme.region(&format!("region_{name}"), group);
+                let stem = ["region", "MPI_Send", "MPI_Wait", "MPI_Bcast"][name % 4];
+                let fill = theme.region(&format!("{stem}_{name}"), group);
                 assert!(fill.contrast(Theme::text_on(fill)) >= 4.5, "{group:?} {name}");
             }
             for text in [theme.text, theme.faint_text, theme.accent, theme.warning] {

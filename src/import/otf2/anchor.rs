@@ -1,6 +1,6 @@
 //! The anchor file: the format's version and the sizes of chunks.
 
-use super::cursor::{Cursor, is_big_endian};
+use super::cursor::{Cursor, Integers, is_big_endian};
 use crate::model::{Error, Result};
 use std::fs::File;
 use std::io::Read;

@@ -52,9 +52,10 @@ pub(super) fn declared(registry: &Registry, diagnostics: &mut Diagnostics) -> (T
 }
 
 #[derive(Clone, Copy)]
-struct Interval {
+pub(super) struct Interval {
     start: u64,
-    /// The last raw time that it corrects.
+    /// The first and the last raw time that it corrects.
+    from: u64,
     end: u64,
     offset: i64,
     slope: f64,
@@ -62,9 +63,7 @@ struct Interval {
 
 /// A location's clock offsets: linear between the samples, and extrapolated beyond them.
 pub(super) struct Offsets {
-    current: Interval,
-    /// The first raw time that `current` corrects.
-    from: u64,
+    pub current: Interval,
     intervals: Vec<Interval>,
 }
 
@@ -73,6 +72,7 @@ impl Offsets {
     pub fn new(samples: &[(u64, i64)]) -> Offsets {
         let interval = |pair: &[(u64, i64)]| Interval {
             start: pair[0].0,
+            from: 0,
             end: pair[1].0,
             offset: pair[0].1,
             slope: pair[1].1.wrapping_sub(pair[0].1) as f64 / (pair[1].0 - pair[0].0) as f64,
@@ -80,24 +80,34 @@ impl Offsets {
         let mut intervals: Vec<Interval> = samples.windows(2).map(interval).collect();
         let last = intervals.pop().unwrap_or_else(|| interval(&[(0, 0), (1, 0)]));
         intervals.push(Interval { end: u64::MAX, ..last });
-        Offsets { current: intervals[0], from: 0, intervals }
+        Offsets { current: intervals[0], intervals }
     }
 
     #[cold]
     fn select(&mut self, raw: u64) {
         let position = self.intervals.partition_point(|interval| interval.end < raw);
         self.current = self.intervals[position];
-        self.from = if position == 0 { 0 } else { self.current.start + 1 };
+        self.current.from = if position == 0 { 0 } else { self.current.start + 1 };
     }
 
-    #[inline]
     pub fn correct(&mut self, raw: u64) -> i64 {
-        if raw > self.current.end || raw < self.from {
+        if !self.current.covers(raw) {
             self.select(raw);
         }
-        let Interval { start, offset, slope, .. } = self.current;
-        let drift = round_ties_even(slope * raw.wrapping_sub(start) as i64 as f64);
-        (raw as i64).wrapping_add(offset).wrapping_add(drift)
+        self.current.correct(raw)
+    }
+}
+
+impl Interval {
+    #[inline(always)]
+    pub fn covers(&self, raw: u64) -> bool {
+        (self.from..=self.end).contains(&raw)
+    }
+
+    #[inline(always)]
+    pub fn correct(&self, raw: u64) -> i64 {
+        let drift = round_ties_even(self.slope * raw.wrapping_sub(self.start) as i64 as f64);
+        (raw as i64).wrapping_add(self.offset).wrapping_add(drift)
     }
 }
 

@@ -49,33 +49,8 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub fn u8(&mut self) -> u8 {
-        self.fixed(1) as u8
-    }
-
-    #[inline]
     pub fn u64(&mut self) -> u64 {
         self.fixed(8)
-    }
-
-    /// A size byte, then that many low-order bytes. Size 0xFF stands for all ones.
-    #[inline]
-    fn compressed(&mut self, widest: u8) -> u64 {
-        match self.u8() {
-            size if size <= widest => self.fixed(size.into()),
-            0xFF => u64::MAX,
-            _ => self.spoil(),
-        }
-    }
-
-    #[inline]
-    pub fn c32(&mut self) -> u32 {
-        self.compressed(4) as u32
-    }
-
-    #[inline]
-    pub fn c64(&mut self) -> u64 {
-        self.compressed(8)
     }
 
     /// Bytes up to a NUL. No character set is promised.
@@ -87,6 +62,80 @@ impl<'a> Cursor<'a> {
         let text = String::from_utf8_lossy(&self.bytes[..length]).into_owned();
         self.bytes = &self.bytes[length + 1..];
         text
+    }
+}
+
+/// The integers of which the frequent events are made.
+pub(super) trait Integers {
+    fn u8(&mut self) -> u8;
+    /// A size byte, then that many low-order bytes. Size 0xFF stands for all ones.
+    fn compressed(&mut self, widest: u8) -> u64;
+
+    #[inline(always)]
+    fn c32(&mut self) -> u32 {
+        self.compressed(4) as u32
+    }
+
+    #[inline(always)]
+    fn c64(&mut self) -> u64 {
+        self.compressed(8)
+    }
+}
+
+impl Integers for Cursor<'_> {
+    #[inline]
+    fn u8(&mut self) -> u8 {
+        self.fixed(1) as u8
+    }
+
+    #[inline]
+    fn compressed(&mut self, widest: u8) -> u64 {
+        match self.u8() {
+            size if size <= widest => self.fixed(size.into()),
+            0xFF => u64::MAX,
+            _ => self.spoil(),
+        }
+    }
+}
+
+/// Little-endian bytes of a fixed length, so that reading them needs no checks on the way. A bad
+/// field moves `at` beyond any record.
+pub(super) struct Window<'a> {
+    pub bytes: &'a [u8; Window::BYTES],
+    pub at: usize,
+}
+
+impl Window<'_> {
+    /// Every record that is read from a window ends within this many bytes.
+    pub const REACH: usize = 64;
+    pub const BYTES: usize = Window::REACH + 8;
+
+    #[inline(always)]
+    pub fn word(&self) -> u64 {
+        let at = self.at % Window::REACH;
+        u64::from_le_bytes(self.bytes[at..at + 8].try_into().unwrap_or_default())
+    }
+}
+
+impl Integers for Window<'_> {
+    #[inline(always)]
+    fn u8(&mut self) -> u8 {
+        self.at += 1;
+        self.bytes[(self.at - 1) % Window::REACH]
+    }
+
+    #[inline(always)]
+    fn compressed(&mut self, widest: u8) -> u64 {
+        const MASKS: [u64; 9] =
+            [0, 0xFF, 0xFFFF, 0xFF_FFFF, !0 >> 32, !0 >> 24, !0 >> 16, !0 >> 8, !0];
+        let size = self.u8();
+        if size > widest {
+            self.at += if size == 0xFF { 0 } else { 2 * Window::REACH };
+            return u64::MAX;
+        }
+        let value = self.word() & MASKS[usize::from(size)];
+        self.at += usize::from(size);
+        value
     }
 }
 

@@ -2,15 +2,17 @@
 
 use super::chunks::{ATTRIBUTES, TIMESTAMP, Visitor, short_name};
 use super::clock::{Offsets, Timer};
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Integers, Window};
 use super::exchanges::{self, COLLECTIVE_BEGIN, COLLECTIVE_END};
 use super::layout::Space;
 use super::local::Local;
 use super::{Archive, event_layouts, survey};
 use crate::import::Sink;
 use crate::import::nesting::Nesting;
+use crate::import::stack::Changer;
 use crate::model::{
-    CommId, Diagnostics, Error, LaneId, LaneKind, Oddity, RegionId, Result, Time, units,
+    Batch, CommId, Diagnostics, Error, LaneId, LaneKind, Oddity, RegionId, Result, StepKind, Time,
+    units,
 };
 use std::ops::ControlFlow;
 
@@ -57,7 +59,7 @@ pub(super) fn read(
         first: None,
         collective_begin: None,
         events: 0,
-        offset: 0,
+        flushed: (0, 0),
         diagnostics,
         sink,
         outcome: Ok(()),
@@ -95,9 +97,9 @@ struct Reader<'a, 's> {
     now: Time,
     first: Option<Time>,
     collective_begin: Option<Time>,
-    /// Those handed to the sink so far.
     events: u64,
-    offset: u64,
+    /// The events and bytes handed to the sink so far.
+    flushed: (u64, u64),
     diagnostics: &'a mut Diagnostics,
     sink: Sink<'s>,
     outcome: Result<()>,
@@ -111,7 +113,6 @@ impl Reader<'_, '_> {
         self.diagnostics.report_many(oddity, count, place);
     }
 
-    #[inline(always)]
     fn stamp(&mut self, raw: u64) {
         match self.timer.time(self.offsets.correct(raw)) {
             Some(time) if time >= self.now => self.now = time,
@@ -130,7 +131,6 @@ impl Reader<'_, '_> {
         region
     }
 
-    #[inline(always)]
     fn enter_or_leave(&mut self, id: u8, local: u32) {
         let region = match self.regions[local as usize % CACHED_REGIONS] {
             (cached, region) if cached == u64::from(local) => region,
@@ -143,7 +143,6 @@ impl Reader<'_, '_> {
         }
     }
 
-    #[inline]
     fn comm(&mut self, local: u32) -> CommId {
         if let Some((cached, comm)) = self.last_comm
             && cached == local
@@ -156,12 +155,11 @@ impl Reader<'_, '_> {
         comm
     }
 
-    #[inline]
     fn exchange(&mut self, id: u8, payload: &mut Cursor) {
         let begin = if id == COLLECTIVE_END { self.collective_begin.take() } else { None };
         let exchange = exchanges::decode(id, payload, begin.unwrap_or(self.now), |c| self.comm(c));
         if let (Some(exchange), true) = (exchange, payload.is_sound()) {
-            self.nesting.exchange(self.now, exchange);
+            self.nesting.stack.change(|stack| stack.exchange(self.now, exchange));
         }
     }
 
@@ -213,14 +211,17 @@ impl Reader<'_, '_> {
                 "Its calls are probably never left. Check the instrumentation.",
             ));
         }
-        let batch = &mut self.nesting.batch;
-        batch.bytes = offset - self.offset;
-        batch.lifetime = self.first.map(|first| (first, self.now));
-        (self.sink)(batch)?;
-        self.events += std::mem::take(&mut batch.events);
-        self.offset = offset;
-        batch.steps.clear();
-        batch.exchanges.clear();
+        let (steps, exchanges) = self.nesting.stack.batch();
+        let (events, bytes) = (self.events - self.flushed.0, offset - self.flushed.1);
+        (self.sink)(&Batch {
+            steps,
+            exchanges,
+            events,
+            bytes,
+            lifetime: self.first.map(|first| (first, self.now)),
+        })?;
+        self.flushed = (self.events, offset);
+        self.nesting.stack.start_batch();
         Ok(())
     }
 
@@ -230,50 +231,110 @@ impl Reader<'_, '_> {
         self.report(Oddity::UnclosedCall, self.nesting.unclosed + open);
         self.report(Oddity::UnfinishedCollective, self.collective_begin.is_some().into());
         if self.archive.definitions.lane(self.lane).kind == LaneKind::Counters {
-            self.report(Oddity::CallsOnCounterLane, self.nesting.has_calls().into());
+            self.report(Oddity::CallsOnCounterLane, self.nesting.stack.has_steps().into());
         }
         self.nesting.unwind(self.now, 0);
         self.flush(file_bytes)
     }
 }
 
+/// Takes an MPI record that is sound and on the communicator of the one before. False otherwise.
+#[inline(always)]
+fn quick_exchange(
+    id: u8,
+    window: &mut Window,
+    (now, last_comm, begin): (Time, Option<(u32, CommId)>, &mut Option<Time>),
+    stack: &mut Changer,
+) -> bool {
+    // The id is passed as a constant, which leaves of `decode` only the code for that record.
+    macro_rules! take {
+        ($id:literal, $has_length:literal) => {{
+            let end = $has_length.then(|| usize::from(window.u8()) + window.at);
+            let mut is_known = true;
+            let exchange = exchanges::decode($id, window, begin.unwrap_or(now), |local| {
+                let known = last_comm.filter(|(cached, _)| *cached == local);
+                is_known = known.is_some();
+                known.unwrap_or_default().1
+            });
+            let is_sound =
+                is_known && window.at <= Window::REACH && end.is_none_or(|end| end == window.at);
+            exchange.filter(|_| is_sound).map(|exchange| stack.exchange(now, exchange)).is_some()
+        }};
+    }
+    match id {
+        14 => take!(14, true),
+        15 => take!(15, true),
+        16 => take!(16, false),
+        17 => take!(17, false),
+        18 => take!(18, true),
+        19 => take!(19, true),
+        COLLECTIVE_BEGIN if begin.is_none() && window.u8() == 0 => begin.replace(now).is_none(),
+        COLLECTIVE_END => take!(23, true) && (*begin = None, true).1,
+        _ => false,
+    }
+}
+
 impl Visitor for Reader<'_, '_> {
     const EVENTS: bool = true;
 
-    /// Time stamps, enters and leaves are nine records in ten.
-    #[inline]
+    /// Takes the usual case of the usual records, and stops at anything else for `record` to handle.
+    #[inline(never)]
     fn shortcut(&mut self, bytes: &[u8]) -> usize {
         if self.first.is_none() {
             return 0;
         }
-        let mut rest = bytes;
-        let mut events = 0;
-        while let Some(&[id, ref next @ ..]) = rest.first_chunk::<9>() {
-            let word = u64::from_le_bytes(*next);
-            match (id, next[0]) {
-                (TIMESTAMP, _) => {
-                    self.stamp(word);
-                    rest = &rest[9..];
+        let (timer, interval, regions) = (self.timer, self.offsets.current, &*self.regions);
+        let (mut now, mut events, mut rest) = (self.now, 0, bytes);
+        self.nesting.stack.change(|stack| {
+            while let Some(bytes) = rest.first_chunk() {
+                let mut window = Window { bytes, at: 1 };
+                let mut id = bytes[0];
+                if id == TIMESTAMP {
+                    let raw = window.word();
+                    match timer.time(interval.correct(raw)) {
+                        Some(time) if time >= now && interval.covers(raw) => now = time,
+                        _ => break,
+                    }
+                    (id, window.at) = (bytes[9], 10);
                 }
-                (ENTER | LEAVE, size @ 0..=4) => {
-                    self.enter_or_leave(id, (word >> 8 & ((1 << (8 * size)) - 1)) as u32);
-                    events += 1;
-                    rest = &rest[2 + usize::from(size)..];
+                let start = window.at - 1;
+                let is_taken = if id == ENTER || id == LEAVE {
+                    let local = window.c32();
+                    let (cached, region) = regions[local as usize % CACHED_REGIONS];
+                    let is_known = cached == u64::from(local) && window.at < Window::REACH;
+                    is_known
+                        && if id == ENTER {
+                            stack.push(now, StepKind::Enter, region)
+                        } else {
+                            stack.pop(now, region)
+                        }
+                } else {
+                    quick_exchange(
+                        id,
+                        &mut window,
+                        (now, self.last_comm, &mut self.collective_begin),
+                        stack,
+                    )
+                };
+                if !is_taken {
+                    rest = &rest[start..];
+                    break;
                 }
-                _ => break,
+                rest = &rest[window.at..];
+                events += 1;
             }
-        }
-        self.nesting.batch.events += events;
+        });
+        (self.now, self.events) = (now, self.events + events);
         bytes.len() - rest.len()
     }
 
-    #[inline]
+    #[inline(never)]
     fn record(&mut self, id: u8, payload: &mut Cursor) -> ControlFlow<()> {
         match id {
             TIMESTAMP => self.stamp(payload.u64()),
             ATTRIBUTES => {}
             _ => {
-                self.nesting.batch.events += 1;
+                self.events += 1;
                 self.first.get_or_insert(self.now);
                 match id {
                     ENTER | LEAVE => self.enter_or_leave(id, payload.c32()),

@@ -1,6 +1,6 @@
 //! The MPI records of an event file, as exchanges.
 
-use super::cursor::{Cursor, UNDEFINED};
+use super::cursor::{Integers, UNDEFINED};
 use crate::model::{CollectiveCall, CollectiveOp, CommId, Envelope, Exchange, Handle, Root, Time};
 
 pub(super) const COLLECTIVE_BEGIN: u8 = 22;
@@ -13,10 +13,10 @@ const ROOT_OWN_GROUP: u32 = UNDEFINED - 2;
 
 /// `None` for a record that moves nothing. `comm` resolves a location's communicator id, and
 /// `begin` is the time of the latest `MpiCollectiveBegin`.
-#[inline]
+#[inline(always)]
 pub(super) fn decode(
     id: u8,
-    payload: &mut Cursor,
+    payload: &mut impl Integers,
     begin: Time,
     mut comm: impl FnMut(u32) -> CommId,
 ) -> Option<Exchange> {
@@ -58,13 +58,13 @@ pub(super) fn decode(
     })
 }
 
-#[inline]
-fn envelope(payload: &mut Cursor, comm: &mut impl FnMut(u32) -> CommId) -> Envelope {
+#[inline(always)]
+fn envelope(payload: &mut impl Integers, comm: &mut impl FnMut(u32) -> CommId) -> Envelope {
     Envelope { peer: payload.c32(), comm: comm(payload.c32()), tag: payload.c32() }
 }
 
-#[inline]
-fn collective(payload: &mut Cursor, comm: &mut impl FnMut(u32) -> CommId) -> CollectiveCall {
+#[inline(always)]
+fn collective(payload: &mut impl Integers, comm: &mut impl FnMut(u32) -> CommId) -> CollectiveCall {
     CollectiveCall {
         op: CollectiveOp(payload.u8()),
         comm: comm(payload.c32()),

@@ -1,6 +1,6 @@
 //! Decodes any record from a table of its fields.
 
-use super::cursor::{Cursor, UNDEFINED};
+use super::cursor::{Cursor, Integers, UNDEFINED};
 
 /// A set of definitions that share their ids. The first 15 are in the order of the mapping types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

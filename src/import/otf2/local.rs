@@ -3,7 +3,7 @@
 use super::Archive;
 use super::chunks::{ChunkFile, Visitor, short_name};
 use super::clock::Offsets;
-use super::cursor::Cursor;
+use super::cursor::{Cursor, Integers};
 use super::layout::Space;
 use crate::model::{Diagnostics, LaneId, Oddity};
 use rustc_hash::FxHashMap;

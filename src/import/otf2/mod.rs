@@ -68,7 +68,11 @@ pub(super) struct Archive {
 }
 
 impl Archive {
-    pub fn open(path: &Path, diagnostics: &mut Diagnostics, cancel: &Cancel) -> Result<Archive> {
+    pub fn open(
+        path: &Path,
+        diagnostics: &mut Diagnostics,
+        (cancel, progress): (&Cancel, &(dyn Fn(f32) + Sync)),
+    ) -> Result<Archive> {
         let anchor = Anchor::read(path)?;
         let registry = Registry::read(&definitions_file(path), &anchor, diagnostics)?;
         let mut definitions = Definitions {
@@ -92,7 +96,7 @@ impl Archive {
             declared_end,
             estimated_end: Time::ZERO,
         };
-        archive.timer.origin = survey::first_tick(&archive, cancel)?;
+        archive.timer.origin = survey::first_tick(&archive, cancel, progress)?;
         archive.estimated_end = survey::estimate_end(&archive);
         Ok(archive)
     }

@@ -7,10 +7,13 @@ use super::local::Local;
 use crate::model::{Cancel, LaneId, Result, Time};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Finding a lane's last event means reading its last chunk, so only some lanes are asked.
 const END_SAMPLES: usize = 64;
 const END_SAMPLE_BYTES: u64 = 32 << 20;
+
+const LANES_PER_REPORT: usize = 256;
 
 struct Stamp {
     raw: Option<u64>,
@@ -41,14 +44,23 @@ pub(super) fn first_stamp(file: &mut ChunkFile, chunk: u64) -> Option<u64> {
     stamp.raw
 }
 
-pub(super) fn first_tick(archive: &Archive, cancel: &Cancel) -> Result<i64> {
+pub(super) fn first_tick(
+    archive: &Archive,
+    cancel: &Cancel,
+    progress: &(dyn Fn(f32) + Sync),
+) -> Result<i64> {
+    let (lanes, started) = (archive.locations.len(), AtomicUsize::new(0));
     let first = |lane: usize| {
         cancel.check().ok()?;
+        let done = started.fetch_add(1, Ordering::Relaxed) + 1;
+        if done.is_multiple_of(LANES_PER_REPORT.max(lanes / 16)) {
+            progress(done as f32 / lanes as f32);
+        }
         let lane = LaneId(lane as u32);
         let raw = first_stamp(&mut open_events(archive, lane).ok()?, 0)?;
         Some(Local::read_offsets(archive, lane).correct(raw))
     };
-    let earliest = (0..archive.locations.len()).into_par_iter().filter_map(first).min();
+    let earliest = (0..lanes).into_par_iter().filter_map(first).min();
     cancel.check().map(|()| earliest.unwrap_or(0))
 }
 

@@ -30,13 +30,18 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
             view,
             pen,
             selection,
-            Stroke { color: pen.theme.accent, points: 2.0, alpha: 256 },
+            Stroke { color: pen.theme.accent, points: 2.0, alpha: 256, is_sample: false },
         );
     }
     if let Some(hovered) =
         view.hovered.as_ref().filter(|&hovered| Some(hovered) != view.selection.as_ref())
     {
-        emphasise(view, pen, hovered, Stroke { color: pen.theme.arrow, points: 1.4, alpha: 256 });
+        emphasise(
+            view,
+            pen,
+            hovered,
+            Stroke { color: pen.theme.arrow, points: 1.4, alpha: 256, is_sample: false },
+        );
     }
 }
 

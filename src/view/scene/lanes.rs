@@ -223,6 +223,10 @@ impl Painter<'_> {
             };
             let (rect, paint) = (inset(self.pen, call_xs, ys), self.palette.region(call.region));
             self.pen.fill(rect.intersect(Rect::new(xs, ys)), paint.fill);
+            if cached.bars.get(call.row as usize).is_some_and(|bars| bars.columns.is_some()) {
+                let gap = Rect::new([rect.right, call_xs[1]], rect.ys());
+                self.pen.fill(gap.intersect(Rect::new(xs, ys)), self.palette.theme.lane);
+            }
             // Of the tiles that a box crosses, the one with its visible start names it.
             if rect.left.max(self.area.left) >= xs[0] {
                 self.labels.extend(label(self.pen, rect, self.area, name(call.region), paint.text));

@@ -17,6 +17,8 @@ pub(super) struct Stroke {
     pub color: Color,
     pub points: f32,
     pub alpha: u32,
+    /// Whether it is one of a sample, and so drawn smaller and fainter: the lanes matter more.
+    pub is_sample: bool,
 }
 
 /// The middle of the call that a site is in. `None` if its lane is not shown.
@@ -50,19 +52,17 @@ pub(in crate::view) fn marker_points(view: &View, axis: Axis, marker: &Marker) -
 
 pub(super) fn draw(view: &View, pen: &mut Pen) {
     let axis = view.axis();
-    // A sample is drawn fainter: it shows the pattern, and the lanes matter more.
-    let alpha = |thinning: u32| if thinning > 0 { 110 } else { 190 };
-    let markers = &view.overlay.markers;
+    let stroke = |color, thinning: u32| Stroke {
+        color,
+        points: 1.0,
+        alpha: if thinning > 0 { 105 } else { 180 },
+        is_sample: thinning > 0,
+    };
+    let (markers, messages) = (&view.overlay.markers, &view.overlay.messages);
     for marker in markers.items.iter().filter(|_| view.shows_markers) {
-        draw_marker(
-            view,
-            pen,
-            marker,
-            Stroke { color: pen.theme.marker, points: 1.0, alpha: alpha(markers.thinning) },
-        );
+        draw_marker(view, pen, marker, stroke(pen.theme.marker, markers.thinning));
     }
-    let messages = &view.overlay.messages;
-    let stroke = Stroke { color: pen.theme.arrow, points: 1.0, alpha: alpha(messages.thinning) };
+    let stroke = stroke(pen.theme.arrow, messages.thinning);
     for message in messages.items.iter().filter(|_| view.shows_arrows) {
         draw_arrow(view, pen, axis, message, stroke);
     }
@@ -89,7 +89,7 @@ pub(super) fn draw_arrow(
     else {
         return;
     };
-    let Stroke { color, points, alpha } = stroke;
+    let Stroke { color, points, alpha, is_sample } = stroke;
     if message.ns().is_none() {
         let open_end = if message.send.is_some() { to } else { from };
         pen.line([from, to], points, color, alpha);
@@ -98,12 +98,23 @@ pub(super) fn draw_arrow(
         return;
     }
     let length = (to[0] - from[0]).hypot(to[1] - from[1]).max(1e-9);
-    let head = (HEAD_POINTS * f64::from(pen.scale * points.sqrt())).min(length * 0.45);
+    let head =
+        (if is_sample { 0.7 } else { 1.0 } * HEAD_POINTS * f64::from(pen.scale * points.sqrt()))
+            .min(length * 0.45);
     if head < 2.0 {
         return pen.line([from, to], points, color, alpha);
     }
     let neck = [0, 1].map(|axis| to[axis] - (to[axis] - from[axis]) / length * head);
     pen.line([from, neck], points, color, alpha);
+    if !is_sample {
+        // A rim keeps the head visible on a box of its own darkness.
+        let past = |end: Point, px: f64| {
+            [0, 1].map(|axis| {
+                end[axis] + (to[axis] - from[axis]) / length * px * f64::from(pen.scale)
+            })
+        };
+        pen.arrowhead(past(neck, -1.0), past(to, 2.4), pen.theme.canvas, 190);
+    }
     pen.arrowhead(neck, to, color, (alpha + 50).min(256));
 }
 
@@ -113,15 +124,18 @@ pub(super) fn draw_marker(view: &View, pen: &mut Pen, marker: &Marker, stroke: S
     if is_off_screen(view, &points) {
         return;
     }
-    let Stroke { color, points: width, alpha } = stroke;
+    let Stroke { color, points: width, alpha, is_sample } = stroke;
     points.windows(2).for_each(|pair| pen.line([pair[0], pair[1]], width, color, alpha));
     let has_room = view.folding.row_points >= 12.0 || points.len() == 1;
-    if has_room {
-        let radius = if alpha < 128 { 0.7 } else { 1.4 } + width;
-        points.iter().for_each(|&member| pen.disc(member, radius, color));
+    for &member in points.iter().filter(|_| has_room) {
+        if !is_sample {
+            pen.disc(member, 2.2 + width, pen.theme.canvas);
+        }
+        pen.disc(member, if is_sample { 0.6 } else { 1.3 } + width, color);
     }
     if let Some(root) = marker.root.and_then(|site| point(view, axis, site)) {
+        pen.diamond(root, 7.0 + width, pen.theme.canvas);
         pen.diamond(root, 5.5 + width, color);
-        pen.diamond(root, 2.8, pen.theme.canvas);
+        pen.diamond(root, 2.6, pen.theme.canvas);
     }
 }

@@ -35,6 +35,7 @@ impl Ticks {
         let text = units::instant_in(Time(time - self.base), unit, self.step_ns);
         match time.0 {
             0 => "0".into(),
+            _ if time == self.base => "+0".into(),
             _ if self.base.0 > 0 => format!("+{text}"),
             _ => text,
         }

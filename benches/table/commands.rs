@@ -1,0 +1,100 @@
+//! The figures of the command line.
+
+use crate::shapes::Workshop;
+use crate::{Figures, percentile, random};
+use serde_json::Value;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+const INDEX_RUNS: usize = 5;
+const QUERY_RUNS: usize = 20;
+
+struct Run {
+    seconds: f64,
+    peak_mib: f64,
+    output: Vec<u8>,
+}
+
+/// Runs the program on two threads, under GNU time for its peak memory.
+fn run(workshop: &Workshop, arguments: &str, trace: &Path) -> Run {
+    let mut command = Command::new("/usr/bin/time");
+    command
+        .args(["-f", "%M"])
+        .arg(&workshop.program)
+        .args(arguments.split(' '))
+        .arg(trace)
+        .args(["--threads", "2"]);
+    command
+        .env("RANKLANE_CONFIG_DIR", workshop.home())
+        .env("RANKLANE_CACHE_DIR", workshop.home().join("cache"));
+    let started = Instant::now();
+    let output = command.current_dir(&workshop.folder).output().expect("GNU time is installed");
+    let (seconds, errors) =
+        (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{errors}");
+    let kib: f64 = errors.lines().last().unwrap().parse().unwrap();
+    Run { seconds, peak_mib: kib / 1024.0, output: output.stdout }
+}
+
+pub fn info(workshop: &Workshop, trace: &Path) -> Value {
+    serde_json::from_slice(&run(workshop, "info --format json", trace).output).unwrap()
+}
+
+/// The two programs take turns, so that both meet the same load on the machine.
+pub fn indexing(workshop: &Workshop, trace: &Path) -> Figures {
+    workshop.clear_cache();
+    workshop.read_with_reference(trace);
+    let frugal = run(workshop, "index --memory 128MiB", trace);
+    let pair = |_| {
+        workshop.clear_cache();
+        (workshop.read_with_reference(trace), run(workshop, "index", trace))
+    };
+    let pairs: Vec<(f64, Run)> = (0..INDEX_RUNS).map(pair).collect();
+    let of = |figure: fn(&(f64, Run)) -> f64, share| {
+        percentile(pairs.iter().map(figure).collect(), share)
+    };
+    let info = info(workshop, trace);
+    let number = |key: &str| info[key].as_f64().unwrap();
+    vec![
+        ("Events, millions", format!("{:.0}", number("events") / 1e6)),
+        ("`read_otf2`, s", format!("{:.2}", of(|(reference, _)| *reference, 0.5))),
+        ("`index`, s", format!("{:.2}", of(|(_, ours)| ours.seconds, 0.5))),
+        (
+            "`index` over `read_otf2`",
+            format!("{:.2}", of(|(reference, ours)| ours.seconds / reference, 0.5)),
+        ),
+        (
+            "Index over trace size",
+            format!("{:.0}%", 100.0 * number("index_bytes") / number("trace_bytes")),
+        ),
+        ("`index` peak, MiB", format!("{:.0}", of(|(_, ours)| ours.peak_mib, 1.0))),
+        ("The same with `--memory 128MiB`", format!("{:.0}", frugal.peak_mib)),
+    ]
+}
+
+/// Ranges at random places whose lengths spread evenly over the powers of ten; the first is whole.
+pub fn ranges(duration_ns: f64, count: usize) -> Vec<(u64, u64)> {
+    let mut random = random();
+    let range = |position: usize| {
+        let ns = if position == 0 { duration_ns } else { 1e3 * (duration_ns / 1e3).powf(random()) };
+        let start = random() * (duration_ns - ns);
+        (start as u64, (start + ns) as u64)
+    };
+    (0..count).map(range).collect()
+}
+
+/// Each is a whole process: it starts, opens the index, answers and writes.
+pub fn queries(workshop: &Workshop, trace: &Path) -> Figures {
+    let ranges = ranges(info(workshop, trace)["duration_ns"].as_f64().unwrap(), QUERY_RUNS);
+    let slowest = |command: &str| {
+        let ms = |(from, to): &(u64, u64)| {
+            run(workshop, &format!("{command} --from {from}ns --to {to}ns"), trace).seconds * 1e3
+        };
+        format!("{:.0}", percentile(ranges.iter().map(ms).collect(), 1.0))
+    };
+    vec![
+        ("`render`, slowest, ms", slowest("render -o picture.png")),
+        ("`report profile`, slowest, ms", slowest("report profile")),
+    ]
+}

@@ -1,0 +1,61 @@
+//! Measures every figure of `docs/performance.md`.
+//!
+//!     cargo bench [-- SHAPE...]
+//!
+//! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
+
+mod commands;
+mod shapes;
+mod tour;
+#[path = "../../tests/support/window.rs"]
+mod window;
+
+use shapes::{SHAPES, Workshop};
+
+/// One trace's figures, each with its name.
+pub type Figures = Vec<(&'static str, String)>;
+
+/// The value below which this share of `values` lies.
+pub fn percentile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() as f64 * share).ceil() as usize).clamp(1, values.len()) - 1]
+}
+
+/// Numbers from 0 to 1 that are the same in every run.
+pub fn random() -> impl FnMut() -> f64 {
+    let mut state = 1u64;
+    move || {
+        state =
+            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 11) as f64 / (1u64 << 53) as f64
+    }
+}
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let workshop = Workshop::new();
+    let mut columns: Vec<(&str, Figures)> = Vec::new();
+    for shape in SHAPES
+        .iter()
+        .filter(|shape| chosen.is_empty() || chosen.iter().any(|name| name == shape.name))
+    {
+        let trace = workshop.trace(shape);
+        let mut figures = commands::indexing(&workshop, &trace);
+        if shape.is_toured {
+            figures.extend(commands::queries(&workshop, &trace));
+            figures.extend(tour::run(&workshop, &trace));
+        }
+        eprintln!("{}: {figures:?}", shape.name);
+        columns.push((shape.name, figures));
+    }
+    let longest = columns.iter().map(|(_, figures)| figures).max_by_key(|figures| figures.len());
+    println!("| |{}", columns.iter().map(|(name, _)| format!(" {name} |")).collect::<String>());
+    println!("|---|{}", "---:|".repeat(columns.len()));
+    for (row, (name, _)) in longest.into_iter().flatten().enumerate() {
+        let cell = |(_, figures): &(&str, Figures)| {
+            format!(" {} |", figures.get(row).map_or("", |(_, value)| value))
+        };
+        println!("| {name} |{}", columns.iter().map(cell).collect::<String>());
+    }
+}
