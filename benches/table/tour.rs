@@ -46,8 +46,8 @@ pub fn run(workshop: &Workshop, trace: &Path) -> Figures {
     let ms = |key: &str, share| {
         percentile(moving.iter().map(|frame| number(&frame[key]) / 1e3).collect(), share)
     };
-    let [ui_median, ui_worst] = [0.5, 0.99].map(|share| ms("ui_us", share));
-    let [frame_median, frame_worst] = [0.5, 0.99].map(|share| ms("previous_frame_us", share));
+    let [cpu, wall, frame] = ["ui_cpu_us", "ui_us", "previous_frame_us"]
+        .map(|key| format!("{:.1} / {:.1}", ms(key, 0.5), ms(key, 0.99)));
     let blank = moving.iter().filter(|frame| number(&frame["view"]["blank_tiles"]) > 0.0).count();
     let blank = format!("{blank} of {}", moving.len());
 
@@ -65,8 +65,9 @@ pub fn run(workshop: &Workshop, trace: &Path) -> Figures {
     let peak_kib: f64 = peak.trim_end_matches("kB").trim().parse().unwrap();
     vec![
         ("First calls on screen, ms", format!("{first_calls_ms:.0}")),
-        ("UI time in a frame, median / 99th, ms", format!("{ui_median:.1} / {ui_worst:.1}")),
-        ("The same with software OpenGL", format!("{frame_median:.0} / {frame_worst:.0}")),
+        ("UI thread time in a frame, median / 99th, ms", cpu),
+        ("The same by the clock", wall),
+        ("The same with software OpenGL", frame),
         ("Frames with a blank tile", blank),
         (
             "Exact after a jump, median / 95th, ms",

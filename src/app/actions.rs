@@ -40,7 +40,13 @@ impl Entry {
         use Action::*;
         matches!(
             self.action,
-            View(_) | Reload | Close | ToggleSidePanel | ToggleTables | ShowWarnings
+            View(_)
+                | Reload
+                | CancelLoading
+                | Close
+                | ToggleSidePanel
+                | ToggleTables
+                | ShowWarnings
         )
     }
 
@@ -93,7 +99,11 @@ static FILE: [&[Entry]; 3] = [
         app("Browse for a trace…", &[ctrl_shift(Key::O)], Action::OpenChooser),
         app("Open the sample", &[], Action::OpenSample),
     ],
-    &[app("Reload", &[key(Key::F5)], Action::Reload), app("Close", &[ctrl(Key::W)], Action::Close)],
+    &[
+        app("Reload", &[key(Key::F5)], Action::Reload),
+        app("Stop loading", &[ctrl(Key::Period)], Action::CancelLoading),
+        app("Close", &[ctrl(Key::W)], Action::Close),
+    ],
     &[app("Index cache…", &[], Action::ShowCache), app("Quit", &[ctrl(Key::Q)], Action::Quit)],
 ];
 
@@ -120,7 +130,7 @@ static VIEW: [&[Entry]; 5] = [
             Command::ScaleRows { factor: 1.0 / 1.3, y: None },
         ),
         view("Fit lanes to the window", &[key(Key::L)], Command::FitLanes),
-        view("Unfold all call stacks", &[key(Key::E)], Command::NestAll(true)),
+        view("Unfold everything", &[key(Key::E)], Command::NestAll(true)),
         view("Fold all call stacks", &[key(Key::Q)], Command::NestAll(false)),
         view(
             "Fold or unfold the selected lane",

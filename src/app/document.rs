@@ -105,6 +105,6 @@ impl Document {
     }
 
     pub fn failure(&self) -> Option<&Error> {
-        self.error.as_ref().or(self.view.as_ref()?.failure.as_ref())
+        self.error.as_ref().or_else(|| self.view.as_ref()?.failure.as_ref())
     }
 }

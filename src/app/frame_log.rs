@@ -4,12 +4,20 @@
 use crate::view::View;
 use serde_json::{Value, json};
 use std::io::Write;
-use std::time::{Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 pub(super) struct FrameLog {
     lines: crossbeam_channel::Sender<Value>,
-    began: Instant,
+    began: (Instant, Option<Duration>),
     line: Value,
+}
+
+/// The processor time of this thread, which leaves out the time that other threads take from it.
+fn thread_time() -> Option<Duration> {
+    #[cfg(target_os = "linux")]
+    return rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().ok();
+    #[cfg(not(target_os = "linux"))]
+    None
 }
 
 impl FrameLog {
@@ -24,11 +32,11 @@ impl FrameLog {
         std::thread::spawn(move || {
             received.iter().try_for_each(|line| file.write_all(format!("{line}\n").as_bytes()))
         });
-        Some(FrameLog { lines, began: Instant::now(), line: json!({}) })
+        Some(FrameLog { lines, began: (Instant::now(), None), line: json!({}) })
     }
 
     pub fn begin(&mut self) {
-        self.began = Instant::now();
+        self.began = (Instant::now(), thread_time());
     }
 
     /// `timeline` is its top left corner in pixels. `previous_seconds` is all of the frame before.
@@ -61,7 +69,11 @@ impl FrameLog {
         // eframe tessellates after this hook; doing it here too counts it.
         context.tessellate(output.shapes.clone(), output.pixels_per_point);
         let mut line = std::mem::replace(&mut self.line, json!({}));
-        line["ui_us"] = (self.began.elapsed().as_micros() as u64).into();
+        line["ui_us"] = (self.began.0.elapsed().as_micros() as u64).into();
+        line["ui_cpu_us"] = thread_time()
+            .zip(self.began.1)
+            .map(|(now, then)| (now - then).as_micros() as u64)
+            .into();
         line["unix_us"] =
             (SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as u64)
                 .into();

@@ -45,7 +45,10 @@ impl Pointer {
         if response.contains_pointer() {
             wheel(ui, view, at);
         }
-        let hit = view.pointer.map_or(Hit::Nothing, |at| view.hit(at));
+        let hit = view
+            .pointer
+            .filter(|_| !view.camera.is_moving())
+            .map_or(Hit::Nothing, |at| view.hit(at));
         ui.ctx().set_cursor_icon(match (&self.drag, &hit) {
             (Some(Drag::Pan | Drag::Overview(_)), _) => CursorIcon::Grabbing,
             (Some(Drag::Select(_) | Drag::ZoomTo(_)), _) | (_, Hit::Ruler) => {

@@ -11,7 +11,7 @@ use egui::{Color32, ColorImage, Rect, Sense, TextureHandle, TextureOptions, Ui, 
 use std::sync::Arc;
 
 /// The part of a frame that may go into colouring new tiles.
-const COLORING_US: isize = 700;
+const COLORING_US: isize = 500;
 
 #[derive(Default)]
 pub(super) struct Timeline {

@@ -30,7 +30,7 @@ fn dispatch(arguments: Arguments) -> Outcome {
     let stored = file.as_deref().map_or(Ok(Settings::default()), Settings::read);
     let options = options(common, &stored.clone().unwrap_or_default());
     let Some(command) = command else {
-        return window(trace, options, file, stored);
+        return window(trace, Options { is_interactive: true, ..options }, file, stored);
     };
     if let Some(extra) = trace {
         return Err(Failure::Usage(format!("{} must come after the command.", extra.display())));
@@ -56,7 +56,7 @@ fn options(common: Common, settings: &Settings) -> Options {
     cache.folder = common.cache_dir.unwrap_or(cache.folder);
     cache.limit_bytes = common.cache_limit.unwrap_or(cache.limit_bytes);
     let budget = Budget::new(common.threads.map(usize::from), common.memory);
-    Options { cache, budget }
+    Options { cache, budget, is_interactive: false }
 }
 
 type Stored = crate::model::Result<Settings>;

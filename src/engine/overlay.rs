@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 
 /// A marker across more lanes than this passes through some of its members only.
-const MARKER_SITES: usize = 128;
+const MARKER_SITES: usize = 96;
 /// A sample may grow by this factor before it is thinned, so that panning does not flip it.
 const TOLERANCE: f64 = 1.5;
 /// A sample only hints at a pattern, so it gets less of the room than the whole truth may take.
@@ -48,6 +48,10 @@ pub(crate) struct Marker {
 }
 
 impl Marker {
+    pub fn touches(&self, span: Span) -> bool {
+        let times = || self.exits.iter().map(|site| site.time);
+        times().any(|time| time < span.end) && times().any(|time| time >= span.start)
+    }
     /// Keeps the members in `lanes`, and one on each side for the line to run to.
     pub fn of(collective: &Collective, root: Option<Site>, lanes: Lanes) -> Marker {
         let members = &collective.members;
@@ -118,13 +122,14 @@ fn sample<T: Linked, U>(
     let mut found: Vec<(u32, U)> = Vec::new();
     let mut ink_by_sparsity = vec![0.0; tiers.len() * SPARSITY_PER_TIER as usize];
     let (mut thinning, mut sparse_enough) = (0, ink_by_sparsity.len() as u32);
-    let mut ink_so_far = 0.0;
+    let (mut ink_so_far, mut seen) = (0.0, 0);
     'tiers: for (tier, series) in tiers.iter().enumerate().rev() {
         T::scan(series, &index.segments, cancel, near, |item: T| {
             let (reach, sparsity) = (item.reach(), item.sparsity());
             if reach.touches(query.span) && reach.lanes.overlaps(query.lanes) {
                 let height = (reach.lanes.len() as f64 / query.lanes.len() as f64).min(1.0);
                 ink_by_sparsity[sparsity as usize] += ink(height);
+                seen += 1;
             }
             if near(&reach) {
                 found.push((sparsity, reduce(item)));
@@ -147,11 +152,16 @@ fn sample<T: Linked, U>(
             return sample(index, (query, which), (query.span, query.lanes), ink, reduce, cancel);
         }
     }
+    let has_seen_all = thinning == 0 && query.lanes == index.definitions.drawn_lanes();
     found.retain(|(sparsity, _)| *sparsity >= thinning);
     Ok(Sample {
         items: found.into_iter().map(|(_, item)| item).collect(),
         thinning,
-        total: if tiers.is_empty() { 0 } else { count::<T>(index, query.span, cancel)? },
+        total: if has_seen_all || tiers.is_empty() {
+            seen
+        } else {
+            count::<T>(index, query.span, cancel)?
+        },
     })
 }
 

@@ -17,6 +17,8 @@ use std::sync::Arc;
 pub(crate) struct Options {
     pub cache: Cache,
     pub budget: Budget,
+    /// Whether a window is waiting on the same cores.
+    pub is_interactive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

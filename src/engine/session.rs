@@ -3,7 +3,7 @@
 use super::loader::Loader;
 use super::protocol::{Options, Outline, Phase, Request, RequestId, Update};
 use super::trace::Trace;
-use super::workers::guarded;
+use super::workers::{guarded, lower_priority};
 use crate::import;
 use crate::model::{Cancel, Diagnostics, Error, Result};
 use crate::store::{CacheKey, Index};
@@ -17,6 +17,10 @@ use std::thread::JoinHandle;
 
 /// Called from any thread after an update is sent, with whether more replies are being made.
 pub(crate) type Wake = Box<dyn Fn(bool) + Send + Sync>;
+
+/// Frames come before tiles, and tiles before importing and tables.
+const PICTURE_NICENESS: i32 = 10;
+const BULK_NICENESS: i32 = 17;
 
 struct Shared {
     trace: OnceLock<Trace>,
@@ -50,9 +54,13 @@ impl Session {
         let no_thread = |cause: &dyn std::fmt::Display| {
             Error::Internal(format!("no thread can start: {cause}"))
         };
-        let new_pool = || ThreadPoolBuilder::new().num_threads(options.budget.threads).build();
-        let pool = Arc::new(new_pool().map_err(|cause| no_thread(&cause))?);
-        let slow_pool = new_pool().map_err(|cause| no_thread(&cause))?;
+        let politeness = i32::from(options.is_interactive);
+        let new_pool = |niceness: i32| {
+            let builder = ThreadPoolBuilder::new().num_threads(options.budget.threads);
+            let builder = builder.start_handler(move |_| lower_priority(niceness * politeness));
+            builder.build().map_err(|cause| no_thread(&cause))
+        };
+        let (pool, slow_pool) = (Arc::new(new_pool(PICTURE_NICENESS)?), new_pool(BULK_NICENESS)?);
         // Unbounded is safe: there is one reply for each request, and a few reports a second.
         let (sender, updates) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared {
@@ -65,6 +73,7 @@ impl Session {
         let job = (path.to_owned(), options.clone(), shared.clone(), pool.clone(), loading.clone());
         let loader = std::thread::Builder::new().name("loader".into()).spawn(move || {
             let (path, options, shared, pool, cancel) = job;
+            lower_priority(BULK_NICENESS * politeness);
             if let Err(error) = guarded(|| load(path, &options, &shared, &pool, &cancel)) {
                 if let Some(trace) = shared.trace.get() {
                     shared.send(Update::Status(trace.status(Phase::Reading, 0.0)));
@@ -166,7 +175,7 @@ fn load(
     pool: &ThreadPool,
     cancel: &Cancel,
 ) -> Result<()> {
-    let Options { cache, budget } = options;
+    let Options { cache, budget, .. } = options;
     let located = pool.install(|| import::locate(&path))?;
     let key = CacheKey { trace: located.path.clone(), fingerprint: located.fingerprint };
     let announce = |trace: Trace, phase: Phase| {

@@ -44,6 +44,15 @@ pub(super) fn run<W: Send>(
     })
 }
 
+/// Lets the window's thread go first. Threads that this one starts inherit it.
+pub(super) fn lower_priority(niceness: i32) {
+    // Only on Linux does this concern one thread. If it fails, frames are merely less even.
+    #[cfg(target_os = "linux")]
+    rustix::process::nice(niceness).ok();
+    #[cfg(not(target_os = "linux"))]
+    let _ = niceness;
+}
+
 /// Turns a panic into an error, so that a fault in one step does not take the window with it.
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))

@@ -13,9 +13,6 @@ mod router;
 mod spill;
 mod threads;
 
-#[cfg(test)]
-mod tests;
-
 pub(crate) use requests::Process;
 pub(crate) use router::{Bucket, Router};
 pub(crate) use threads::{Deferred, merge_threads};

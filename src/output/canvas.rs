@@ -6,7 +6,7 @@
 use crate::view::{Bar, Color, Point, Rect};
 
 /// Rows lower than this blend their two colours; stacked, they would look like stripes.
-const LOWEST_STACK: usize = 5;
+const LOWEST_STACK: u32 = 5;
 
 pub(super) struct Canvas<'a> {
     pub pixels: &'a mut [Color],
@@ -14,14 +14,9 @@ pub(super) struct Canvas<'a> {
     pub clip: Rect,
 }
 
-/// The bars of one row, spread to pixels. As separate arrays, they are drawn with vector instructions.
+/// Three rows of pixels, kept from one row of bars to the next.
 #[derive(Default)]
-pub(super) struct BarScratch {
-    top: Vec<Color>,
-    edge: Vec<Color>,
-    bottom: Vec<Color>,
-    edge_y: Vec<i32>,
-}
+pub(super) struct BarScratch([Vec<Color>; 3]);
 
 impl Canvas<'_> {
     #[inline]
@@ -46,6 +41,7 @@ impl Canvas<'_> {
     }
 
     /// Blends `color` in by the `coverage` of each pixel of `rect`.
+
     pub fn mask(&mut self, rect: Rect, coverage: &[u8], color: Color) {
         self.combine(rect, coverage, |pixel, covered| {
             pixel.toward(color, u32::from(covered) + u32::from(covered >> 7))
@@ -63,54 +59,61 @@ impl Canvas<'_> {
         }
     }
 
+    /// Neighbouring bars are mostly split at the same height, or not at all. So whole rows are
+    /// copied as if all were, and the few others are drawn one by one afterwards.
     pub fn bars(&mut self, rect: Rect, bars: &[Bar], columns: &[u8], scratch: &mut BarScratch) {
         let shown = rect.intersect(self.clip);
         let Some(bars) = bars.first_chunk::<256>().filter(|_| !shown.is_empty()) else {
             return;
         };
-        let (width, height) = (shown.width() as usize, rect.height() as usize);
+        let (width, height) = (shown.width() as usize, rect.height() as u32);
         let columns = &columns[(shown.left - rect.left) as usize..][..width];
-        let BarScratch { top, edge, bottom, edge_y } = scratch;
-        for colors in [&mut *top, edge, bottom] {
-            colors.resize(width, Color::default());
-        }
+        let [top, edge, bottom] = scratch.0.each_mut().map(|row| {
+            row.resize(row.len().max(width), Color::default());
+            &mut row[..width]
+        });
         if height < LOWEST_STACK {
-            for (blend, &column) in edge.iter_mut().zip(columns) {
-                let bar = bars[usize::from(column)];
+            for (blend, bar) in
+                edge.iter_mut().zip(columns.iter().map(|&column| &bars[usize::from(column)]))
+            {
                 *blend = bar.top.toward(bar.bottom, bar.split);
             }
             return (shown.top..shown.bottom)
                 .for_each(|y| self.row(y, shown.xs()).copy_from_slice(edge));
         }
-        edge_y.resize(width, 0);
-        let (top, edge, bottom, edge_y) =
-            (&mut top[..width], &mut edge[..width], &mut bottom[..width], &mut edge_y[..width]);
-        for (x, &column) in columns.iter().enumerate() {
-            let bar = bars[usize::from(column)];
-            let lower = bar.split * height as u32;
-            (top[x], bottom[x]) = (bar.top, bar.bottom);
-            edge[x] = bar.top.toward(bar.bottom, lower & 255);
-            edge_y[x] = rect.bottom - 1 - (lower >> 8) as i32;
+        // The row in which a bar's colours meet, and its blend of them.
+        let meeting = |bar: &Bar| {
+            let lower = bar.split * height;
+            (rect.bottom - 1 - (lower >> 8) as i32, bar.top.toward(bar.bottom, lower & 255))
+        };
+        let usual_y = meeting(&bars[usize::from(columns[width / 2])]).0;
+        let mut unusual = Vec::new();
+        for (x, bar) in columns.iter().map(|&column| &bars[usize::from(column)]).enumerate() {
+            (top[x], edge[x], bottom[x]) = (bar.top, bar.top, bar.top);
+            if bar.split > 0 {
+                let (y, blend) = meeting(bar);
+                (edge[x], bottom[x]) = (blend, bar.bottom);
+                unusual.extend((y != usual_y).then_some((x, y)));
+            }
         }
+        let row_at = |y: i32, meeting_y: i32| {
+            [&*top, &*edge, &*bottom][(y.cmp(&meeting_y) as i32 + 1) as usize]
+        };
         for y in shown.top..shown.bottom {
-            for (x, pixel) in self.row(y, shown.xs())[..width].iter_mut().enumerate() {
-                let (above, on, below, edge_y) = (top[x], edge[x], bottom[x], edge_y[x]);
-                let lower = if y == edge_y { on } else { below };
-                *pixel = if y < edge_y { above } else { lower };
+            self.row(y, shown.xs()).copy_from_slice(row_at(y, usual_y));
+        }
+        for (x, meeting_y) in unusual {
+            for y in meeting_y.min(usual_y).max(shown.top)
+                ..(meeting_y.max(usual_y) + 1).min(shown.bottom)
+            {
+                self.pixels[y as usize * self.width + shown.left as usize + x] =
+                    row_at(y, meeting_y)[x];
             }
         }
     }
 
-    #[inline]
-    fn blend(&mut self, x: i32, y: i32, color: Color, alpha: u32) {
-        let Rect { left, top, right, bottom } = self.clip;
-        if x >= left && x < right && y >= top && y < bottom {
-            let pixel = &mut self.pixels[y as usize * self.width + x as usize];
-            *pixel = pixel.toward(color, alpha);
-        }
-    }
-
     /// Walks along the longer axis, and covers the pixels across it by the line's thickness there.
+
     pub fn line(&mut self, [from, to]: [Point; 2], width: f32, color: Color, alpha: u32) {
         let is_steep = (to[1] - from[1]).abs() > (to[0] - from[0]).abs();
         let turned = |[x, y]: Point| if is_steep { [y, x] } else { [x, y] };
@@ -131,12 +134,17 @@ impl Canvas<'_> {
         }
         let (mut near, step, thickness) =
             ((start * 65536.0) as i64, (slope * 16_777_216.0) as i64, (thickness * 256.0) as i32);
+        let ([least, most], strides) = match is_steep {
+            true => (self.clip.xs(), [self.width, 1]),
+            false => (self.clip.ys(), [1, self.width]),
+        };
         for along in first..last {
             let (low, high) = ((near >> 16) as i32, (near >> 16) as i32 + thickness);
-            for across in low >> 8..(high + 255) >> 8 {
+            for across in (low >> 8).max(least)..((high + 255) >> 8).min(most) {
                 let covered = high.min((across + 1) << 8) - low.max(across << 8);
-                let (x, y) = if is_steep { (across, along) } else { (along, across) };
-                self.blend(x, y, color, (covered as u32 * alpha) >> 8);
+                let pixel =
+                    &mut self.pixels[along as usize * strides[0] + across as usize * strides[1]];
+                *pixel = pixel.toward(color, (covered as u32 * alpha) >> 8);
             }
             near += step;
         }

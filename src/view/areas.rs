@@ -51,6 +51,16 @@ impl Rect {
         Rect::new(xs, [self.top.max(other.top), self.bottom.min(other.bottom)])
     }
 
+    /// What is left of it outside `hole`.
+    pub fn around(self, hole: Rect) -> [Rect; 4] {
+        [
+            Rect::new(self.xs(), [self.top, hole.top]),
+            Rect::new(self.xs(), [hole.bottom, self.bottom]),
+            Rect::new([self.left, hole.left], hole.ys()),
+            Rect::new([hole.right, self.right], hole.ys()),
+        ]
+    }
+
     pub fn grown(self, by: i32) -> Rect {
         Rect::new([self.left - by, self.right + by], [self.top - by, self.bottom + by])
     }

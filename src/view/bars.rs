@@ -66,12 +66,11 @@ fn of_cell(cell: &Cell, palette: &Palette) -> Bar {
     let second = shade(cell.parts[1]);
     let (upper, lower) = if first.1 < second.1 { (first, second) } else { (second, first) };
     let rest = covered.saturating_sub(upper.2 + lower.2);
+    let split = ratio(lower.2, rest + upper.2 + lower.2);
+    // Many lanes of two strong colours would be glaring stripes.
+    let strength = strength - strength * split * (256 - split) / 64_000;
     let top = upper.0.toward(palette.theme.other_groups, ratio(rest, rest + upper.2));
-    Bar {
-        top: lane.toward(top, strength),
-        bottom: lane.toward(lower.0, strength),
-        split: ratio(lower.2, rest + upper.2 + lower.2),
-    }
+    Bar { top: lane.toward(top, strength), bottom: lane.toward(lower.0, strength), split }
 }
 
 /// MPI below, and the blend of everything else above.

@@ -136,11 +136,13 @@ impl View {
                 });
             }
             Command::FitLanes => self.refold(0.0, |folding| {
-                *folding = Folding::for_ranks(std::mem::take(&mut folding.ranks));
+                folding.toggled.clear();
+                folding.fitted = true;
             }),
-            Command::NestAll(on) => {
-                self.refold(0.0, |f| f.set(if on { Nesting::All } else { Nesting::None }))
-            }
+            Command::NestAll(on) => self.refold(0.0, |folding| {
+                folding.folded.retain(|_| !on);
+                folding.set(if on { Nesting::All } else { Nesting::None });
+            }),
             Command::ToggleNesting(lane) => self.refold_at(lane, |folding| {
                 folding.fitted = false;
                 if !folding.toggled.remove(&lane) {
@@ -148,6 +150,8 @@ impl View {
                 }
             }),
             Command::ToggleGroup(group) => self.refold_at(group.first(), |folding| {
+                // Readable rows keep their height, so that nothing else moves.
+                folding.fitted &= folding.nesting == Nesting::None;
                 if folding.folded.extract_if(.., |folded| *folded == group).count() == 0 {
                     folding.folded.push(group);
                 }

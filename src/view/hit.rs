@@ -6,7 +6,7 @@ use super::layout::{Row, RowKind};
 use super::scene::{self, Point};
 use super::state::View;
 use crate::engine::{BAND_ROWS, Content, TILE_COLUMNS, Target, TileKey};
-use crate::model::{Group, LaneId, Lanes, Time};
+use crate::model::{Group, LaneId, Lanes, Span, Time};
 use crate::store::FULL;
 
 /// How near the pointer must be to a line or a short call, in points.
@@ -115,18 +115,23 @@ impl View {
             let [from, to] = scene::arrow_ends(self, axis, message)?;
             Some((distance(at, from, to), Target::Message(*message)))
         });
-        let markers = self.overlay.markers.items.iter().filter_map(|marker| {
-            let points = scene::marker_points(self, axis, marker);
-            let to_line = points.windows(2).map(|pair| distance(at, pair[0], pair[1]));
-            let nearest = to_line
-                .chain(points.first().map(|&only| distance(at, only, only)))
-                .reduce(f64::min)?;
-            let exit = *marker.exits.first()?;
-            Some((
-                nearest,
-                Target::Collective { comm: marker.comm, sequence: marker.sequence, exit },
-            ))
-        });
+        let time = axis.time(at[0]);
+        let around = Span::through(time, time).padded((axis.ns_per_px * reach) as i64 + 1);
+        let markers =
+            self.overlay.markers.items.iter().filter(|marker| marker.touches(around)).filter_map(
+                |marker| {
+                    let points = scene::marker_points(self, axis, marker);
+                    let to_line = points.windows(2).map(|pair| distance(at, pair[0], pair[1]));
+                    let nearest = to_line
+                        .chain(points.first().map(|&only| distance(at, only, only)))
+                        .reduce(f64::min)?;
+                    let exit = *marker.exits.first()?;
+                    Some((
+                        nearest,
+                        Target::Collective { comm: marker.comm, sequence: marker.sequence, exit },
+                    ))
+                },
+            );
         let near = arrows.chain(markers).filter(|(distance, _)| *distance <= reach);
         near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, target)| target)
     }

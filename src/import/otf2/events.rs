@@ -75,7 +75,8 @@ pub(super) fn read(
     }
     if let Some(ticks) = archive.declared_end
         && events > 0
-        && archive.timer.time(ticks).is_none_or(|declared| end > declared)
+        && (ticks < archive.timer.origin
+            || archive.timer.time(ticks).is_some_and(|declared| end > declared))
     {
         diagnostics.report(Oddity::WrongTraceLength, name);
     }

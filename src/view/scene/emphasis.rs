@@ -36,12 +36,9 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
     if let Some(hovered) =
         view.hovered.as_ref().filter(|&hovered| Some(hovered) != view.selection.as_ref())
     {
-        emphasise(
-            view,
-            pen,
-            hovered,
-            Stroke { color: pen.theme.arrow, points: 1.4, alpha: 256, is_sample: false },
-        );
+        let color =
+            if let Details::Collective(_) = hovered { pen.theme.marker } else { pen.theme.arrow };
+        emphasise(view, pen, hovered, Stroke { color, points: 1.4, alpha: 256, is_sample: false });
     }
 }
 
@@ -73,12 +70,7 @@ fn veil(view: &View, pen: &mut Pen, selection: &Details) {
         _ => None,
     };
     let hole = spared.filter(|hole| !hole.is_empty()).unwrap_or(Rect { bottom: area.top, ..area });
-    for part in [
-        Rect::new(area.xs(), [area.top, hole.top]),
-        Rect::new(area.xs(), [hole.bottom, area.bottom]),
-        Rect::new([area.left, hole.left], hole.ys()),
-        Rect::new([hole.right, area.right], hole.ys()),
-    ] {
+    for part in area.around(hole) {
         pen.tint(part, pen.theme.canvas, VEIL_ALPHA);
     }
 }
@@ -139,7 +131,13 @@ fn tie(view: &View, pen: &mut Pen, collective: &Collective, stroke: Stroke) {
     let root = collective.root_member(view.definitions()).map(|member| member.end.finish);
     let lanes = view.visible_lanes();
     let mut last_bottom = i32::MIN;
-    for member in collective.members.iter().filter(|member| lanes.contains(member.end.start.lane)) {
+    let stride = (lanes.len() * 4 / view.areas.lanes.height() as usize).max(1);
+    for member in collective
+        .members
+        .iter()
+        .step_by(stride)
+        .filter(|member| lanes.contains(member.end.start.lane))
+    {
         let (start, finish) = (member.end.start, member.end.finish);
         let rect = place(
             view,

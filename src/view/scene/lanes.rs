@@ -24,6 +24,8 @@ struct Band {
     top: i32,
     pitch: i32,
     rows: usize,
+    /// Whether it is the lowest of its lane.
+    is_last: bool,
 }
 
 /// The part of the width that one tile of the wanted level covers.
@@ -70,17 +72,29 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     let (axis, area, ys) = (view.axis(), view.areas.lanes, view.visible_ys());
     let level = view.level_of(view.camera.now);
     let span = Span::through(axis.time(area.left.into()), axis.time(area.right.into()));
-    let mut bands = Vec::new();
+    let (mut bands, mut painted_to) = (Vec::new(), area.top);
     for row in view.visible_rows() {
         for (source, top) in row.sources(ys.clone()) {
             let depth_above = (top - row.top) as u32 / row.pitch().max(1) as u32;
             let rows = (row.depth() - depth_above).min(BAND_ROWS) as usize;
-            let band = Band { source, top: view.screen_y(top), pitch: row.pitch(), rows };
+            let band = Band {
+                source,
+                top: view.screen_y(top),
+                pitch: row.pitch(),
+                rows,
+                is_last: depth_above + rows as u32 == row.depth(),
+            };
             bands.push((band, former_source(view, row).filter(|&former| former != source)));
         }
-        let rect = inset(pen, area.xs(), [view.screen_y(row.top), view.screen_y(row.bottom())]);
-        pen.fill(Rect::new(area.xs(), rect.ys()).intersect(area), pen.theme.lane);
+        let bottom = view.screen_y(row.bottom());
+        let rect = Rect {
+            top: view.screen_y(row.top),
+            ..inset(pen, area.xs(), [bottom - row.pitch(), bottom])
+        };
+        pen.fill(Rect::new(area.xs(), [painted_to, rect.top]), pen.theme.canvas);
+        painted_to = rect.bottom;
     }
+    pen.fill(Rect::new(area.xs(), [painted_to, area.bottom]), pen.theme.canvas);
     let mut painter = Painter {
         pen,
         tiles: &mut view.tiles,
@@ -104,7 +118,20 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
                         Band { source, pitch: band.pitch * band.rows as i32, rows: 1, ..band };
                     painter.draw_best(band, Slot { key: TileKey { source, ..key }, ..slot })
                 });
-            view.leftovers.blank_tiles += usize::from(!is_drawn);
+            if !is_drawn {
+                view.leftovers.blank_tiles += 1;
+                (0..band.rows).for_each(|row| painter.fill_row(band, row, slot.xs));
+            }
+        }
+        // The gaps between the rows of a stack, which no tile paints.
+        for top in
+            (1..=band.rows as i32 - i32::from(band.is_last)).map(|row| band.top + row * band.pitch)
+        {
+            let above = inset(painter.pen, area.xs(), [top - band.pitch, top]);
+            painter.pen.fill(
+                Rect::new(area.xs(), [above.bottom, top]).intersect(area),
+                painter.palette.theme.lane,
+            );
         }
         painter.name_crowds();
     }
@@ -150,6 +177,12 @@ impl Painter<'_> {
         false
     }
 
+    fn fill_row(&mut self, band: Band, row: usize, xs: [i32; 2]) {
+        let top = band.top + row as i32 * band.pitch;
+        let rect = Rect::new(xs, inset(self.pen, xs, [top, top + band.pitch]).ys());
+        self.pen.fill(rect.intersect(self.area), self.palette.theme.lane);
+    }
+
     fn name_crowds(&mut self) {
         let least = self.pen.px(CROWD_POINTS);
         for (region, rect) in self.crowds.drain(..).filter(|(_, rect)| rect.width() >= least) {
@@ -192,11 +225,14 @@ impl Painter<'_> {
                 row < band.rows && top < self.area.bottom && top + band.pitch > self.area.top;
             is_seen.then_some([top, top + band.pitch])
         };
-        for (row, bars) in cached.bars.iter().enumerate() {
-            let (Some(row_bars), Some(ys)) = (&bars.columns, strip(row)) else {
+        for (row, ys) in (0..band.rows).filter_map(|row| Some((row, strip(row)?))) {
+            let rect = Rect::new(xs, inset(self.pen, xs, ys).ys());
+            let Some((bars, row_bars)) =
+                cached.bars.get(row).and_then(|bars| Some((bars, bars.columns.as_ref()?)))
+            else {
+                self.pen.fill(rect, self.palette.theme.lane);
                 continue;
             };
-            let rect = Rect::new(xs, inset(self.pen, xs, ys).ys());
             self.pen.add(Shape::Bars { rect, bars: row_bars.clone(), columns: columns.clone() });
             if let Some((region, crowded)) = &bars.crowd {
                 let edge = |column: i64| self.axis.px(key.span().start + (column << key.level));

@@ -59,7 +59,9 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
         is_sample: thinning > 0,
     };
     let (markers, messages) = (&view.overlay.markers, &view.overlay.messages);
-    for marker in markers.items.iter().filter(|_| view.shows_markers) {
+    let around = view.camera.now.span().padded((axis.ns_per_px * 16.0) as i64);
+    for marker in markers.items.iter().filter(|marker| view.shows_markers && marker.touches(around))
+    {
         draw_marker(view, pen, marker, stroke(pen.theme.marker, markers.thinning));
     }
     let stroke = stroke(pen.theme.arrow, messages.thinning);

@@ -37,7 +37,10 @@ impl View {
         let mut pen = Pen::new(&self.areas, self.theme());
         self.leftovers.buttons.clear();
         self.tiles.start_drawing(coloring_us);
-        pen.fill(self.areas.all, pen.theme.canvas);
+        // The lanes paint all of their area. Filling is most of a frame, so little is filled twice.
+        for margin in self.areas.all.around(self.areas.lanes) {
+            pen.fill(margin, pen.theme.canvas);
+        }
 
         pen.clip(self.areas.lanes);
         lanes::draw(self, &mut pen);

@@ -1,0 +1,270 @@
+//! Traces in memory, random lanes, and the plain list of calls that answers are checked against.
+
+use crate::engine::loader::Loader;
+use crate::engine::trace::Trace;
+use crate::engine::{Reply, Request};
+use crate::import::{Located, Sink, Source};
+use crate::model::*;
+use crate::store::{Budget, Cache, CacheKey, Index};
+use proptest::prelude::*;
+use std::sync::OnceLock;
+
+pub const WORLD: CommId = CommId(1);
+/// The world with its ranks in reverse.
+pub const REVERSED: CommId = CommId(2);
+pub const SELF: CommId = CommId(3);
+/// Rank 0 against all others.
+pub const INTER: CommId = CommId(4);
+pub const REGIONS: u32 = 13;
+
+#[derive(Clone, Debug, Default)]
+pub struct TestLane {
+    pub rank: u32,
+    pub steps: Vec<Step>,
+    pub exchanges: Vec<(Site, Exchange)>,
+    /// In the order in which they start.
+    pub calls: Vec<Call>,
+    open: Vec<usize>,
+}
+
+impl TestLane {
+    pub fn with_rank(self, rank: u32) -> TestLane {
+        TestLane { rank, ..self }
+    }
+
+    pub fn enter(&mut self, time: i64, region: u32) {
+        let (start, region, step) = (Time(time), RegionId(region), self.steps.len() as u64);
+        self.calls.push(Call {
+            step,
+            start,
+            end: start,
+            region,
+            depth: self.open.len() as u32,
+            communicates: false,
+        });
+        self.open.push(self.calls.len() - 1);
+        self.steps.push(Step::new(start, StepKind::Enter, region, region));
+    }
+
+    pub fn leave(&mut self, time: i64) {
+        let left = self.open.pop().unwrap();
+        let inner = self.open.last().map_or(RegionId::OUTSIDE, |&call| self.calls[call].region);
+        let call = &mut self.calls[left];
+        call.end = Time(time);
+        let kind = if call.communicates { StepKind::LeaveCommunicating } else { StepKind::Leave };
+        self.steps.push(Step::new(call.end, kind, call.region, inner));
+    }
+
+    /// An exchange within a call of its own, which lasts from just before it to just after.
+    pub fn exchange(&mut self, time: i64, exchange: Exchange) {
+        self.enter(time - 1, 1);
+        let call = self.calls.last_mut().unwrap();
+        call.communicates = true;
+        let site =
+            Site { lane: LaneId(0), time: Time(time), open_calls: call.depth + 1, step: call.step };
+        self.exchanges.push((site, exchange));
+        self.leave(time + 1);
+    }
+
+    /// The stretches between steps, with the innermost region.
+    pub fn stretches(&self) -> impl Iterator<Item = (Time, Time, RegionId)> {
+        let all = self.steps.windows(2).map(|pair| (pair[0].time, pair[1].time, pair[0].inner));
+        all.filter(|(.., region)| *region != RegionId::OUTSIDE)
+    }
+
+    pub fn end(&self) -> Time {
+        self.steps.last().map_or(Time::ZERO, |step| step.time)
+    }
+}
+
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, limit: u64) -> u64 {
+        self.0 =
+            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 16) % limit.max(1)
+    }
+}
+
+/// Moods of dense bursts, silences, crowds at one instant and deep descents follow each other.
+pub fn random_lane(seed: u64, steps: usize, deepest: u64) -> TestLane {
+    let (mut random, mut lane) = (Random(seed), TestLane::default());
+    let mut now = random.below(3) as i64 * 1000;
+    while lane.steps.len() < steps {
+        let longest = [1, 3, 40, 40, 3_000, 1 << 22][random.below(6) as usize];
+        let (depth, regions) =
+            (random.below(deepest + 1) as usize, 1 + random.below(u64::from(REGIONS) - 1));
+        for _ in 0..random.below(if longest > 3_000 { 12 } else { 3_000 }) {
+            now += random.below(longest) as i64;
+            match lane.open.is_empty()
+                || random.below(10) < if lane.open.len() < depth { 8 } else { 3 }
+            {
+                true => lane.enter(now, 1 + random.below(regions) as u32),
+                false => lane.leave(now),
+            }
+        }
+    }
+    while !lane.open.is_empty() {
+        now += random.below(50) as i64;
+        lane.leave(now);
+    }
+    lane
+}
+
+/// Short lanes have no summaries; long ones have, and the longest have stored totals too.
+pub fn any_lane() -> impl Strategy<Value = (u64, usize, u64)> {
+    (
+        any::<u64>(),
+        prop_oneof![1..3_000usize, 17_000..40_000usize, 140_000..150_000usize],
+        prop_oneof![Just(4), Just(45), Just(400)],
+    )
+}
+
+pub fn cases(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        max_shrink_iters: 8,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+pub fn group_of(region: RegionId) -> Group {
+    [Group::Mpi, Group::Application, Group::Io, Group::Application][region.0 as usize % 4]
+}
+
+fn definitions(lanes: &[TestLane]) -> Definitions {
+    let ranks = lanes.iter().map(|lane| lane.rank + 1).max().unwrap_or(1);
+    let region = |id| Region::without_source(&format!("f{id}"), group_of(RegionId(id)));
+    let process = |rank| {
+        let before = |rank| lanes.partition_point(|lane| lane.rank < rank) as u32;
+        Process { name: format!("Rank {rank}"), lanes: Lanes::new(before(rank), before(rank + 1)) }
+    };
+    let list = |ranks: &mut dyn Iterator<Item = u32>| ranks.map(|rank| Some(Rank(rank))).collect();
+    let side = |list| Side { members: list, numbering: list };
+    let members = [
+        Members::Unknown,
+        Members::Intra(side(0)),
+        Members::Intra(side(1)),
+        Members::Own,
+        Members::Inter(side(2), side(3)),
+    ];
+    Definitions {
+        processes: (0..ranks).map(process).collect(),
+        lanes: lanes
+            .iter()
+            .map(|l| Lane { name: "thread".into(), kind: LaneKind::Thread, rank: Rank(l.rank) })
+            .collect(),
+        regions: [Region::outside()].into_iter().chain((1..REGIONS).map(region)).collect(),
+        comms: members.map(|members| Comm { name: "comm".into(), members }).into(),
+        rank_lists: vec![
+            list(&mut (0..ranks)),
+            list(&mut (0..ranks).rev()),
+            list(&mut (0..1)),
+            list(&mut (1..ranks)),
+        ],
+        has_mpi: true,
+        ..Definitions::default()
+    }
+}
+
+struct Memory<'a> {
+    definitions: Definitions,
+    lanes: &'a [TestLane],
+    /// Reading fails after this many steps of a lane.
+    stop_after: usize,
+}
+
+impl Source for Memory<'_> {
+    fn definitions(&self) -> &Definitions {
+        &self.definitions
+    }
+
+    fn estimated_end(&self) -> Time {
+        self.lanes[0].end()
+    }
+
+    /// Batches are of any size, as they are from a file.
+    fn read_lane(&self, id: LaneId, _: &mut Diagnostics, sink: Sink) -> Result<()> {
+        let (lane, mut random) = (&self.lanes[id.index()], Random(id.0.into()));
+        let exchanges: Vec<_> = lane
+            .exchanges
+            .iter()
+            .map(|&(site, exchange)| (Site { lane: id, ..site }, exchange))
+            .collect();
+        let (mut done, mut exchanged) = (0, 0);
+        while done < lane.steps.len() {
+            if done > self.stop_after {
+                return Err(Error::Cancelled);
+            }
+            let longest = if random.below(4) == 0 { 300 } else { 9_000 };
+            let end = lane.steps.len().min(done + 1 + random.below(longest) as usize);
+            let (steps, due) = (
+                &lane.steps[done..end],
+                exchanges.partition_point(|(site, _)| site.step < end as u64),
+            );
+            let lifetime = Some((lane.steps[0].time, lane.steps[end - 1].time));
+            sink(&Batch {
+                steps,
+                exchanges: &exchanges[exchanged..due],
+                events: steps.len() as u64,
+                bytes: 0,
+                lifetime,
+            })?;
+            (done, exchanged) = (end, due);
+        }
+        Ok(())
+    }
+
+    fn call_records(&self, _: LaneId, _: Call) -> Result<Vec<Record>> {
+        Ok(Vec::new())
+    }
+}
+
+pub struct Built {
+    pub trace: Trace,
+    _cache: tempfile::TempDir,
+}
+
+impl Built {
+    pub fn new(lanes: &[TestLane]) -> Built {
+        Built::with(lanes, Budget::new(Some(2), 1 << 30), usize::MAX)
+    }
+
+    pub fn with(lanes: &[TestLane], budget: Budget, stop_after: usize) -> Built {
+        let folder = tempfile::tempdir().unwrap();
+        let source = Memory { definitions: definitions(lanes), lanes, stop_after };
+        let cache = Cache { folder: folder.path().into(), limit_bytes: u64::MAX };
+        let key = CacheKey { trace: "memory".into(), fingerprint: 0 };
+        let index = Index::create(&cache, &key, &source.definitions, budget.threads).unwrap();
+        let loader = Loader {
+            source: &source,
+            index: &index,
+            trace_bytes: 0,
+            budget,
+            cancel: &Cancel::default(),
+        };
+        // A finished index is read back from its files.
+        let index = match loader.run(Diagnostics::default(), &|_, _| {}) {
+            Ok(()) => Index::open(&cache, &key).unwrap(),
+            Err(error) => (assert_eq!(error, Error::Cancelled), index).1,
+        };
+        let located = Located { path: key.trace, fingerprint: 0, bytes: 0 };
+        Built { trace: Trace { located, index, source: OnceLock::new() }, _cache: folder }
+    }
+
+    pub fn ask(&self, request: Request) -> Reply {
+        self.trace.answer(request, &Cancel::default()).unwrap()
+    }
+
+    pub fn oddities(&self) -> Vec<(&'static str, u64)> {
+        self.trace
+            .index
+            .diagnostics()
+            .unwrap()
+            .iter()
+            .map(|found| (found.oddity.code(), found.count))
+            .collect()
+    }
+}

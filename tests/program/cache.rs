@@ -1,0 +1,135 @@
+//! The index is a cache: reused while it is right, and replaced when it is not.
+
+use crate::archive::Archive;
+use crate::runner::{Home, files, finish, project};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+/// Indexes a trace, and returns the index's folder.
+fn index(home: &Home, flags: &str, trace: &Path) -> PathBuf {
+    let ran = home.run(&format!("index {flags}"), trace);
+    assert_eq!(ran.status, 0, "{}", ran.errors);
+    ran.out.trim_end().split_once(": ").unwrap().1.into()
+}
+
+fn cached_traces(home: &Home) -> Vec<String> {
+    let rows: serde_json::Value =
+        serde_json::from_str(&finish(&mut home.command("cache --format json", None)).out).unwrap();
+    let folder = |row: &serde_json::Value| {
+        Path::new(row["trace"].as_str().unwrap()).iter().nth_back(1).unwrap().display().to_string()
+    };
+    rows.as_array().unwrap().iter().map(folder).collect()
+}
+
+#[test]
+fn an_index_is_reused_until_a_rerun_changes_the_files() {
+    let home = Home::new();
+    let record = |end| {
+        let mut archive = Archive::new(false, &[0], &["a"]);
+        archive.events(0).enter(0, 0).leave(end, 0);
+        archive.write(&home.path("run"))
+    };
+    let trace = record(5);
+    let first = index(&home, "", &trace);
+    assert_eq!(index(&home, "", &home.path("run")), first);
+    record(6);
+    assert_eq!(home.profile("", &trace), "a 1 6 6");
+    assert!(!first.exists() && cached_traces(&home) == ["run"]);
+}
+
+#[test]
+fn any_damage_to_an_index_is_noticed_and_mended() {
+    let (home, trace) = (Home::new(), project("assets/sample"));
+    let right = home.profile("--from 1ms --threads 1", &trace);
+    let damages: [fn(&mut Vec<u8>); 4] = [
+        Vec::clear,
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| bytes.iter_mut().skip(60).step_by(40).for_each(|byte| *byte ^= 1),
+        // In the manifest, this is the version.
+        |bytes| bytes[15] ^= 1,
+    ];
+    for (damage, name) in
+        damages.into_iter().flat_map(|damage| [(damage, "manifest"), (damage, "0.segment")])
+    {
+        let folder = index(&home, "--threads 1", &trace);
+        let mut bytes = fs::read(folder.join(name)).unwrap();
+        damage(&mut bytes);
+        fs::write(folder.join(name), bytes).unwrap();
+        assert_eq!(home.profile("--from 1ms --threads 1", &trace), right);
+        assert!(!folder.exists(), "{name}");
+    }
+}
+
+#[test]
+fn several_processes_can_index_one_trace_at_once() {
+    let (home, mut archive) = (Home::new(), Archive::new(false, &[0], &["a"]));
+    (0..100_000).for_each(|call| _ = archive.events(0).enter(10 * call, 0).leave(10 * call + 5, 0));
+    let trace = archive.write(&home.path("run"));
+    let start = |_| {
+        home.command("report profile --format csv", Some(&trace))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for process in (0..6).map(start).collect::<Vec<_>>() {
+        assert!(process.wait_with_output().unwrap().stdout.ends_with(b"a,100000,500000,500000\n"));
+    }
+    assert_eq!(home.profile("", &trace), "a 100000 500000 500000");
+}
+
+#[test]
+fn the_least_recently_used_index_makes_room_and_clear_removes_only_indexes() {
+    let home = Home::new();
+    let [a, b, c] = ["a", "b", "c"].map(|name| home.copy_of_sample(name));
+    let size: u64 =
+        files(&index(&home, "", &a)).iter().map(|file| file.metadata().unwrap().len()).sum();
+    for trace in [&b, &a, &c] {
+        index(&home, &format!("--cache-limit {}B", size * 29 / 10), trace);
+    }
+    assert_eq!(cached_traces(&home), ["c", "a"]);
+
+    fs::create_dir(home.path("cache/mine")).unwrap();
+    fs::write(home.path("cache/mine/notes"), "").unwrap();
+    assert_eq!(finish(&mut home.command("cache clear", None)).status, 0);
+    assert_eq!(files(&home.path("cache")), [home.path("cache/mine/notes")]);
+}
+
+#[test]
+fn an_unusable_cache_folder_is_named_and_another_offered() {
+    let home = Home::new();
+    fs::write(home.path("cache"), "a file in the way").unwrap();
+    let ran = home.run("info", &project("assets/sample"));
+    assert!(
+        ran.status == 1
+            && ran.errors.contains("cannot be written to")
+            && ran.errors.contains("--cache-dir "),
+        "{}",
+        ran.errors
+    );
+}
+
+/// A limit on file size fails a write just as a full disk does.
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_leaves_no_index_behind() {
+    let home = Home::new();
+    let mut command = std::process::Command::new("sh");
+    command.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 4; exec \"$@\"",
+        "sh",
+        crate::runner::PROGRAM,
+        "index",
+    ]);
+    home.confine(command.arg(project("assets/sample")));
+    let ran = finish(&mut command);
+    assert!(
+        ran.status == 1
+            && ran.errors.contains("cannot be written to")
+            && ran.errors.contains("cache clear"),
+        "{}",
+        ran.errors
+    );
+    assert_eq!(files(&home.path("cache")), [] as [PathBuf; 0]);
+}
