@@ -7,7 +7,10 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-const INDEX_RUNS: usize = 5;
+const INDEX_RUNS: usize = 7;
+/// Runs this long even out the noise by themselves, and are repeated less.
+const LONG_SECONDS: f64 = 5.0;
+const LONG_RUNS: usize = 3;
 const QUERY_RUNS: usize = 20;
 
 struct Run {
@@ -50,7 +53,8 @@ pub fn indexing(workshop: &Workshop, trace: &Path) -> Figures {
         workshop.clear_cache();
         (workshop.read_with_reference(trace), run(workshop, "index", trace))
     };
-    let pairs: Vec<(f64, Run)> = (0..INDEX_RUNS).map(pair).collect();
+    let pairs: Vec<(f64, Run)> =
+        (0..if frugal.seconds > LONG_SECONDS { LONG_RUNS } else { INDEX_RUNS }).map(pair).collect();
     let of = |figure: fn(&(f64, Run)) -> f64, share| {
         percentile(pairs.iter().map(figure).collect(), share)
     };

@@ -134,10 +134,30 @@ impl Changer<'_> {
     }
 
     #[inline(always)]
-    pub fn exchange(&mut self, time: Time, exchange: Exchange) {
-        let top = &mut self.frames[self.depth];
-        top.communicates = true;
-        let site = Site { lane: self.lane, time, open_calls: self.depth as u32, step: top.step };
+    pub fn innermost(&mut self) -> Innermost<'_> {
+        Innermost {
+            lane: self.lane,
+            depth: self.depth,
+            frame: &mut self.frames[self.depth],
+            exchanges: self.exchanges,
+        }
+    }
+}
+
+/// The call in which an exchange happens.
+pub(super) struct Innermost<'a> {
+    lane: LaneId,
+    depth: usize,
+    frame: &'a mut Frame,
+    exchanges: &'a mut Vec<(Site, Exchange)>,
+}
+
+impl Innermost<'_> {
+    #[inline(always)]
+    pub fn exchange(self, time: Time, exchange: Exchange) {
+        self.frame.communicates = true;
+        let site =
+            Site { lane: self.lane, time, open_calls: self.depth as u32, step: self.frame.step };
         self.exchanges.push((site, exchange));
     }
 }

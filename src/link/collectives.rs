@@ -38,9 +38,9 @@ fn join_in_memory(joiner: &mut Joiner, arrivals: &Series) -> Result<()> {
     })?;
     let mut instances: Vec<(Instance, Vec<u32>)> = instances.into_iter().collect();
     instances.sort_unstable_by_key(|(instance, _)| *instance);
-    let mut members: Vec<Arrival> = Vec::new();
+
     let mut since_cut = (None, 0);
-    for (instance, positions) in instances {
+    for (instance, mut positions) in instances {
         // Cutting after every tiny block would make more entries than records.
         let block = Some(block_of(joiner.definitions, instance));
         if block != since_cut.0 && since_cut.1 >= 1024 {
@@ -48,16 +48,17 @@ fn join_in_memory(joiner: &mut Joiner, arrivals: &Series) -> Result<()> {
             since_cut.1 = 0;
         }
         since_cut = (block, since_cut.1 + positions.len());
-        members.clear();
-        members.extend(positions.iter().map(|&position| loaded[position as usize]));
-        emit(joiner, instance, &mut members);
+        let arrival = |position: &u32| &loaded[*position as usize];
+        positions.sort_by_key(|position| {
+            (arrival(position).op, arrival(position).member.end.start.lane)
+        });
+        emit(joiner, instance, &positions.iter().map(arrival).collect::<Vec<_>>());
     }
     joiner.links.cut(joiner.out);
     Ok(())
 }
 
-fn emit(joiner: &mut Joiner, instance: Instance, members: &mut [Arrival]) {
-    members.sort_by_key(|arrival| (arrival.op, arrival.member.end.start.lane));
+fn emit(joiner: &mut Joiner, instance: Instance, members: &[&Arrival]) {
     let definitions = joiner.definitions;
     let place = || {
         let time = units::instant(members[0].member.end.start.time, 1);

@@ -4,6 +4,7 @@
 //! calls, and stays fast under software OpenGL, where thousands of triangles do not.
 
 use crate::view::{Bar, Color, Point, Rect};
+use std::cmp::Ordering;
 
 /// Rows lower than this blend their two colours; stacked, they would look like stripes.
 const LOWEST_STACK: u32 = 5;
@@ -14,9 +15,13 @@ pub(super) struct Canvas<'a> {
     pub clip: Rect,
 }
 
-/// Three rows of pixels, kept from one row of bars to the next.
+/// Buffers that are kept from one row of bars to the next.
 #[derive(Default)]
-pub(super) struct BarScratch([Vec<Color>; 3]);
+pub(super) struct BarScratch {
+    rows: [Vec<Color>; 3],
+    meeting_ys: Vec<i32>,
+    unusual: Vec<usize>,
+}
 
 impl Canvas<'_> {
     #[inline]
@@ -59,8 +64,8 @@ impl Canvas<'_> {
         }
     }
 
-    /// Neighbouring bars are mostly split at the same height, or not at all. So whole rows are
-    /// copied as if all were, and the few others are drawn one by one afterwards.
+    /// Neighbouring bars are mostly split at the same height, or not at all. Then whole rows
+    /// are copied as if all were, and the few others are mended.
     pub fn bars(&mut self, rect: Rect, bars: &[Bar], columns: &[u8], scratch: &mut BarScratch) {
         let shown = rect.intersect(self.clip);
         let Some(bars) = bars.first_chunk::<256>().filter(|_| !shown.is_empty()) else {
@@ -68,7 +73,7 @@ impl Canvas<'_> {
         };
         let (width, height) = (shown.width() as usize, rect.height() as u32);
         let columns = &columns[(shown.left - rect.left) as usize..][..width];
-        let [top, edge, bottom] = scratch.0.each_mut().map(|row| {
+        let [top, edge, bottom] = scratch.rows.each_mut().map(|row| {
             row.resize(row.len().max(width), Color::default());
             &mut row[..width]
         });
@@ -87,28 +92,31 @@ impl Canvas<'_> {
             (rect.bottom - 1 - (lower >> 8) as i32, bar.top.toward(bar.bottom, lower & 255))
         };
         let usual_y = meeting(&bars[usize::from(columns[width / 2])]).0;
-        let mut unusual = Vec::new();
+        let BarScratch { meeting_ys, unusual, .. } = scratch;
+        meeting_ys.resize(meeting_ys.len().max(width), 0);
+        unusual.resize(unusual.len().max(width), 0);
+        let (meeting_ys, unusual, mut count) = (&mut meeting_ys[..width], &mut unusual[..width], 0);
         for (x, bar) in columns.iter().map(|&column| &bars[usize::from(column)]).enumerate() {
-            (top[x], edge[x], bottom[x]) = (bar.top, bar.top, bar.top);
-            if bar.split > 0 {
-                let (y, blend) = meeting(bar);
-                (edge[x], bottom[x]) = (blend, bar.bottom);
-                unusual.extend((y != usual_y).then_some((x, y)));
-            }
+            (top[x], bottom[x], (meeting_ys[x], edge[x])) = (bar.top, bar.bottom, meeting(bar));
+            unusual[count] = x;
+            count += usize::from((meeting_ys[x] != usual_y) & (bar.top != bar.bottom));
         }
-        let row_at = |y: i32, meeting_y: i32| {
-            [&*top, &*edge, &*bottom][(y.cmp(&meeting_y) as i32 + 1) as usize]
+        let (top, edge, bottom) = (&top[..width], &edge[..width], &bottom[..width]);
+        let pick = |x: usize, y: i32| {
+            let (above, on, below, meeting_y) = (top[x], edge[x], bottom[x], meeting_ys[x]);
+            let lower = if y == meeting_y { on } else { below };
+            if y < meeting_y { above } else { lower }
         };
+        let are_few = count * 8 < width;
         for y in shown.top..shown.bottom {
-            self.row(y, shown.xs()).copy_from_slice(row_at(y, usual_y));
-        }
-        for (x, meeting_y) in unusual {
-            for y in meeting_y.min(usual_y).max(shown.top)
-                ..(meeting_y.max(usual_y) + 1).min(shown.bottom)
-            {
-                self.pixels[y as usize * self.width + shown.left as usize + x] =
-                    row_at(y, meeting_y)[x];
+            let row = &mut self.row(y, shown.xs())[..width];
+            match y.cmp(&usual_y) {
+                _ if !are_few => (0..width).for_each(|x| row[x] = pick(x, y)),
+                Ordering::Less => row.copy_from_slice(top),
+                Ordering::Equal => row.copy_from_slice(edge),
+                Ordering::Greater => row.copy_from_slice(bottom),
             }
+            unusual[..if are_few { count } else { 0 }].iter().for_each(|&x| row[x] = pick(x, y));
         }
     }
 

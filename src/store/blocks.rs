@@ -13,11 +13,10 @@ use crate::model::{Call, RegionId, Step, StepKind, Time};
 
 const BLOCK_STEPS: u64 = 512;
 
-/// Whether a call goes into the series of long calls. All others lie in one block, and are never
-/// both wide on screen and covered by summaries, so a picture decodes their block anyway.
-fn is_long(enter: u64, leave: u64, block_start: u64) -> bool {
-    enter < block_start || leave - enter > LEAF_STEPS as u64
-}
+// A call is long unless it lies within one piece: `BLOCK_STEPS` steps, counted from the start of a
+// block. A short call is never both wide on screen and covered by summaries, so a picture that must
+// show it decodes its block anyway.
+const _: () = assert!(BLOCK_STEPS <= LEAF_STEPS as u64);
 
 /// Long calls are filed by duration, in powers of four.
 pub(super) fn duration_class(ns: i64) -> usize {
@@ -78,7 +77,7 @@ pub(super) struct BlockWriter {
     stack: Vec<Open>,
     depth: usize,
     pub steps: u64,
-    pub deepest: usize,
+
     now: Time,
     block_start: u64,
     block_end: u64,
@@ -102,10 +101,11 @@ impl BlockWriter {
             if self.blocks.is_at_chunk_start() {
                 self.start_block();
             }
-            let (part, rest) =
-                steps.split_at(steps.len().min((self.block_end - self.steps) as usize));
+            let piece_start = self.steps - (self.steps - self.block_start) % BLOCK_STEPS;
+            let room = self.block_end.min(piece_start + BLOCK_STEPS) - self.steps;
+            let (part, rest) = steps.split_at(steps.len().min(room as usize));
             let before = self.now;
-            self.encode(part, out);
+            self.encode(part, piece_start, out);
             self.blocks.cover(Bounds::of(before, self.now));
             if self.steps == self.block_end {
                 self.blocks.seal(out);
@@ -114,32 +114,38 @@ impl BlockWriter {
         }
     }
 
-    fn encode(&mut self, steps: &[Step], out: &mut SegmentWriter) {
+    #[inline(never)]
+    fn encode(&mut self, steps: &[Step], piece_start: u64, out: &mut SegmentWriter) {
         if self.stack.len() < self.depth + steps.len() {
             self.stack.resize(self.depth + steps.len(), Open::default());
         }
         // As locals, these stay in registers while bytes are stored.
-        let (mut now, mut depth, mut deepest) = (self.now, self.depth, self.deepest);
-        let (stack, block_start) = (&mut self.stack[..], self.block_start);
+        let (mut now, mut depth, stack) = (self.now, self.depth, &mut self.stack[..]);
         let mut chunk = self.blocks.chunk.room(3 * steps.len());
         for (position, step) in (self.steps..).zip(steps) {
-            chunk.put_short(((step.time - now) as u64) << 2 | step.kind() as u64);
+            let word = ((step.time - now) as u64) << 2 | step.kind() as u64;
             now = step.time;
             if step.enters() {
-                chunk.put_short(step.inner.0.into());
+                chunk.put_shorts(word, step.inner.0.into());
                 stack[depth] = Open { step: position, start: now, region: step.inner };
                 depth += 1;
-                deepest = deepest.max(depth);
+
                 continue;
             }
+            chunk.put_short(word);
             depth -= 1;
-            if is_long(stack[depth].step, position, block_start) {
+            if stack[depth].step < piece_start {
                 let communicates = step.kind() == StepKind::LeaveCommunicating;
                 file_long(&mut self.long_calls, stack[depth].until(now, depth, communicates), out);
             }
         }
-        (self.now, self.depth, self.deepest) = (now, depth, deepest);
+        (self.now, self.depth) = (now, depth);
         self.steps += steps.len() as u64;
+    }
+
+    /// The most calls that have been open at once.
+    pub fn deepest(&self) -> usize {
+        self.stack.partition_point(|open| open.region != RegionId::OUTSIDE)
     }
 
     /// The blocks, the long calls by class, and the calls still open, cut at the latest step.
@@ -212,8 +218,8 @@ impl Block {
                 continue;
             }
             depth = depth.saturating_sub(1);
-            if let Some(open) = opened.pop().filter(|o| !is_long(o.step, position, self.first_step))
-            {
+            let piece_start = position - (position - self.first_step) % BLOCK_STEPS;
+            if let Some(open) = opened.pop().filter(|open| open.step >= piece_start) {
                 each(open.until(step.time, depth, step.kind() == StepKind::LeaveCommunicating));
             }
         }

@@ -89,6 +89,15 @@ impl Room<'_> {
     }
 
     #[inline(always)]
+    pub fn put_shorts(&mut self, first: u64, second: u64) {
+        if (first | second) >> 15 == 0 {
+            return self.store(first | second << 16, 4);
+        }
+        self.put_short(first);
+        self.put_short(second);
+    }
+
+    #[inline(always)]
     fn put_u16(&mut self, value: u16) {
         self.store(value.into(), 2);
     }
@@ -97,6 +106,17 @@ impl Room<'_> {
     pub fn put_byte(&mut self, byte: u8) {
         self.bytes[self.at] = byte;
         self.at += 1;
+    }
+
+    /// Puts the low `WIDTH` bytes of each value.
+    #[inline(always)]
+    pub fn put_fixed<const WIDTH: usize>(&mut self, values: &[u64]) {
+        let (fields, _) = self.bytes[self.at..][..WIDTH * values.len()].as_chunks_mut::<WIDTH>();
+        fields
+            .iter_mut()
+            .zip(values)
+            .for_each(|(field, value)| field.copy_from_slice(&value.to_le_bytes()[..WIDTH]));
+        self.at += WIDTH * values.len();
     }
 
     /// Writes a two-byte count of the bytes that `write` puts, and then those.
@@ -170,6 +190,19 @@ impl<'a> Decoder<'a> {
     pub fn get_byte(&mut self) -> u8 {
         self.at += 1;
         self.padded.get(self.at - 1).copied().unwrap_or(0)
+    }
+
+    /// Adds to each sum a signed number of `WIDTH` bytes.
+    #[inline(always)]
+    pub fn add_fixed<const WIDTH: usize>(&mut self, sums: &mut [u64]) {
+        let bytes = self.padded.get(self.at..self.at + WIDTH * sums.len());
+        self.at += WIDTH * sums.len();
+        let Some(bytes) = bytes else { return };
+        for (sum, field) in sums.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+            let mut word = [0; 8];
+            word[8 - WIDTH..].copy_from_slice(field);
+            *sum = sum.wrapping_add_signed(i64::from_le_bytes(word) >> (64 - 8 * WIDTH));
+        }
     }
 
     /// Passes over what `Room::put_sized` wrote, and returns a decoder that is at its start.

@@ -89,7 +89,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             totals: self.totals.snapshot(out),
             info: LaneInfo {
                 events: self.events,
-                depth: self.blocks.deepest as u32,
+                depth: self.blocks.deepest() as u32,
                 lifetime: self.lifetime,
                 mpi_ns: self.runs.mpi_ns,
                 mark,

@@ -2,7 +2,7 @@
 //!
 //! A record is a few moving words, such as times, and a context, such as peer and tag, that mostly
 //! repeats one of a few recent records. It is stored as that record's slot in a small table, any
-//! change of the context, and how far each moving word has moved.
+//! change of the context, and how far each moving word has moved, all in the same number of bytes.
 
 use super::codec::{Decoder, Encoder};
 use super::segment::{SegmentWriter, Segments};
@@ -80,7 +80,21 @@ impl<T: Packed> Recent<T> {
         let is_new =
             context.iter().zip(&*old_context).fold(0, |differs, (a, b)| differs | (a ^ b)) != 0;
         let mut to = to.room(2 + moving.len() + 2 * context.len());
-        to.put_byte((slot as u8) << 1 | u8::from(is_new));
+        let mut moves = T::Words::default();
+        let (moves, mut sizes) = (&mut moves.as_mut()[..T::MOVING], 0);
+        for ((moved, &new), old) in moves.iter_mut().zip(moving).zip(old_moving) {
+            *moved = new.wrapping_sub(std::mem::replace(old, new));
+            sizes |= moved.wrapping_add(1 << 15);
+        }
+        let fit_32_bits = || moves.iter().all(|&moved| i32::try_from(moved as i64).is_ok());
+        let width = if sizes >> 16 == 0 {
+            2
+        } else if fit_32_bits() {
+            4
+        } else {
+            8
+        };
+        to.put_byte((slot as u8) << 4 | width | u8::from(is_new));
         if is_new {
             let changes = |(position, (&new, &old)): (usize, (&u64, &u64))| {
                 let (low, high) = unpair(new ^ old);
@@ -96,15 +110,17 @@ impl<T: Packed> Recent<T> {
                 }
             }
         }
-        for (&new, old) in moving.iter().zip(old_moving) {
-            to.put_signed(new.wrapping_sub(std::mem::replace(old, new)) as i64);
+        match width {
+            2 => to.put_fixed::<2>(moves),
+            4 => to.put_fixed::<4>(moves),
+            _ => to.put_fixed::<8>(moves),
         }
     }
 
     #[inline(always)]
     pub fn decode(&mut self, from: &mut Decoder) -> T {
         let head = from.get_byte();
-        let words = &mut self.0[usize::from(head >> 1) % SLOTS];
+        let words = &mut self.0[usize::from(head >> 4)];
         let (moving, context) = words.as_mut().split_at_mut(T::MOVING);
         let mut changes = if head & 1 == 1 { from.get() } else { 0 };
         while let Some(word) = context.get_mut(changes.trailing_zeros() as usize / 2) {
@@ -115,8 +131,12 @@ impl<T: Packed> Recent<T> {
             };
             changes &= changes - 1;
         }
-        for word in moving {
-            *word = word.wrapping_add(from.get_signed() as u64);
+        if head & 2 != 0 {
+            from.add_fixed::<2>(moving);
+        } else if head & 4 != 0 {
+            from.add_fixed::<4>(moving);
+        } else {
+            from.add_fixed::<8>(moving);
         }
         T::unpack(words)
     }

@@ -31,6 +31,7 @@ impl<'a> RunWriter<'a> {
         }
     }
 
+    #[inline(never)]
     pub fn push(&mut self, steps: &[Step], out: &mut SegmentWriter) {
         for steps in steps.chunks(SEAL_STEPS) {
             let groups = self.groups;
@@ -47,14 +48,14 @@ impl<'a> RunWriter<'a> {
     ) {
         let (mut group, mut since, mut mpi_ns) = (self.group, self.since, self.mpi_ns);
         let is_new = self.series.chunk.bytes().is_empty();
-        let mut chunk = self.series.chunk.room(2 + changes.len());
+        let mut chunk = self.series.chunk.room(2 + 2 * changes.len());
         if is_new {
             chunk.put(since.0 as u64);
             chunk.put(mpi_ns as u64);
         }
         for (time, next) in changes {
             if next != group {
-                chunk.put(((time - since) as u64) << 3 | group as u64);
+                chunk.put_short(((time - since) as u64) << 3 | group as u64);
                 mpi_ns += if group == Group::Mpi { time - since } else { 0 };
                 (group, since) = (next, time);
             }
@@ -90,7 +91,7 @@ pub(super) fn read(
     while let Some(mut chunk) = walk.next_chunk(|bounds| wanted(spans, bounds))? {
         let (mut start, _mpi_ns) = (Time(chunk.get() as i64), chunk.get());
         while !chunk.is_done() {
-            let word = chunk.get();
+            let word = chunk.get_short();
             let run = Span::new(start, start + (word >> 3) as i64);
             start = run.end;
             loop {
@@ -118,7 +119,7 @@ pub(super) fn mpi_before(series: &Series, segments: &Segments, time: Time) -> Re
     };
     let (mut start, mut mpi_ns) = (Time(chunk.get() as i64), chunk.get() as i64);
     while start < time && !chunk.is_done() {
-        let word = chunk.get();
+        let word = chunk.get_short();
         let end = time.min(start + (word >> 3) as i64);
         mpi_ns += if word & 7 == Group::Mpi as u64 { end - start } else { 0 };
         start = end;

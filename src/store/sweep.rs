@@ -11,6 +11,9 @@ const CELLS: usize = (ROWS * GROUPS).next_power_of_two();
 /// The start of a call that was open before the sweep began.
 const LONG_AGO: Time = Time(-1);
 
+/// Set in every slot that is in use, so that none of them is zero. Sums just carry it away.
+const LISTED: u64 = 1 << 63;
+
 /// The slots of a histogram that hold time.
 pub(super) type Sparse = Vec<(u32, u64)>;
 
@@ -46,8 +49,8 @@ impl Adder<'_> {
         // Whether a slot is new is a coin toss, so it is counted and not branched on.
         let total = &mut self.ns[slot as usize];
         self.slots[self.used] = slot;
-        self.used += usize::from((*total == 0) & (ns != 0));
-        *total += ns;
+        self.used += usize::from(*total == 0);
+        *total = total.wrapping_add(ns) | LISTED;
     }
 }
 
@@ -66,11 +69,10 @@ pub(crate) struct Sweep {
     histogram: Histogram,
     /// By row and group. A power of two long, so that indexing it needs no check.
     by_row: Box<[GroupTime; CELLS]>,
-    /// No row after these holds time.
-    rows: usize,
+
     /// The depth of row 1.
     first_depth: usize,
-    /// The first `depth` are the open calls, with their starts.
+    /// The first `depth` are the open calls: their starts and slots. Slot 0 marks depths never reached.
     stack: Vec<(Time, u32)>,
     depth: usize,
     /// The slot of the innermost region, as in `stack`.
@@ -96,7 +98,7 @@ impl Sweep {
                 .collect(),
             histogram,
             by_row: Box::new([GroupTime::default(); CELLS]),
-            rows: 1,
+
             first_depth: 0,
             stack: Vec::new(),
             depth: 0,
@@ -109,7 +111,7 @@ impl Sweep {
     /// Starts a column at `time`, when `stack` is open.
     pub fn restart(&mut self, time: Time, stack: &[RegionId], first_depth: usize) {
         self.clear();
-        self.rows = 1;
+
         self.stack.clear();
         self.stack.extend(stack.iter().map(|&region| (LONG_AGO, self.slot_of[region.index()])));
         self.depth = stack.len();
@@ -121,7 +123,7 @@ impl Sweep {
         let (mut now, mut depth) = (self.now, self.depth);
         let (first_depth, column_start, bits) =
             (self.first_depth, self.column_start, self.histogram.region_bits + GROUPS.ilog2());
-        let (slot_of, mut inner, mut rows) = (&self.slot_of[..], self.inner, self.rows);
+        let (slot_of, mut inner) = (&self.slot_of[..], self.inner);
         if self.stack.len() < depth + steps.len() {
             self.stack.resize(depth + steps.len(), (LONG_AGO, 0));
         }
@@ -136,24 +138,23 @@ impl Sweep {
                     depth += 1;
                     continue;
                 }
-                depth = depth.saturating_sub(1);
+                depth -= 1;
                 let (row, start) = (depth.wrapping_sub(first_depth), stack[depth].0);
                 if row < SUMMARY_DEPTHS {
                     // A call of no duration counts as a nanosecond, so that it can be seen.
-                    let ns = now - start.max(column_start) + i64::from(start == now);
+                    let ns = if start == now { 1 } else { now - start.max(column_start) };
                     histogram.add((row as u32 + 1) << bits | left, ns as u64);
-                    rows = rows.max(row + 2);
                 }
             }
         });
-        (self.now, self.inner, self.depth, self.rows) = (now, inner, depth, rows);
+        (self.now, self.inner, self.depth) = (now, inner, depth);
     }
 
     /// Ends the column, and starts the next, at `time`.
     pub fn close(&mut self, time: Time) {
         let open = self.stack[..self.depth].iter().skip(self.first_depth);
         let bits = self.histogram.region_bits + GROUPS.ilog2();
-        self.rows = self.rows.max(open.len() + 1).min(ROWS);
+
         self.histogram.adding(|histogram| {
             histogram.add(self.inner, (time - self.now) as u64);
             for (row, &(start, slot)) in (1..ROWS as u32).zip(open) {
@@ -179,8 +180,11 @@ impl Sweep {
         let mut gather = |dropped: u32| {
             for &slot in slots {
                 let (ns, group) = (ns[slot as usize], &mut by_row[(slot >> bits) as usize % CELLS]);
-                group.ns += ns;
-                group.best = group.best.max(ns >> dropped << bits | u64::from(!slot & regions));
+                group.ns = group.ns.wrapping_add(ns);
+                group.best = group.best.max(
+                    (if dropped == 0 { ns } else { (ns & !LISTED) >> dropped }) << bits
+                        | u64::from(!slot & regions),
+                );
             }
         };
         // The usual case gets a loop of its own, with one shift less.
@@ -189,6 +193,9 @@ impl Sweep {
         } else {
             gather(dropped)
         }
+        let deeper = self.stack.iter().skip(self.first_depth).take(SUMMARY_DEPTHS);
+        let rows = 1 + deeper.take_while(|(_, slot)| *slot != 0).count();
+        by_row[..rows * GROUPS].iter_mut().for_each(|group| group.ns &= !LISTED);
         let part = |group: GroupTime| match group.ns {
             0 => Part::default(),
             ns => Part {
@@ -199,7 +206,7 @@ impl Sweep {
         };
         summary.mix = std::array::from_fn(|group| share(by_row[group].ns, level));
         summary.cells.clear();
-        for groups in by_row.as_chunks_mut::<GROUPS>().0.iter_mut().take(self.rows) {
+        for groups in by_row.as_chunks_mut::<GROUPS>().0.iter_mut().take(rows) {
             let (top, total) = two_largest(&groups[..Group::INSIDE.len()]);
             summary
                 .cells

@@ -62,12 +62,10 @@ impl Tally {
         (self.inner, self.now) = (RegionId::OUTSIDE, Time::ZERO);
     }
 
-    #[inline(always)]
     fn row(&mut self, region: RegionId) -> &mut Row {
         let row = &mut self.rows[region.index()];
         if !row.listed {
-            row.listed = true;
-            self.listed.push(region);
+            list(&mut row.listed, &mut self.listed, region);
         }
         row
     }
@@ -76,51 +74,61 @@ impl Tally {
         self.row(region).total.add(total, sign);
     }
 
-    #[inline(always)]
-    fn open(&mut self, region: RegionId, time: Time, is_call: bool) {
-        let Row { total, open, .. } = self.row(region);
-        total.calls += i64::from(is_call);
-        total.inclusive_ns = total.inclusive_ns.wrapping_sub(if *open == 0 { time.0 } else { 0 });
-        *open += 1;
-    }
-
-    #[inline(always)]
-    fn shut(&mut self, region: RegionId, time: Time) {
-        let Row { total, open, .. } = &mut self.rows[region.index()];
-        *open = open.saturating_sub(1);
-        total.inclusive_ns = total.inclusive_ns.wrapping_add(if *open == 0 { time.0 } else { 0 });
-    }
-
-    #[inline(always)]
-    fn spend(&mut self, inner: RegionId, ns: i64) {
-        let exclusive = &mut self.rows[inner.index()].total.exclusive_ns;
-        *exclusive = exclusive.wrapping_add(ns);
-    }
-
     /// Starts counting at `time`, when `stack` is open.
     pub(super) fn begin(&mut self, time: Time, stack: &[RegionId]) {
-        stack.iter().for_each(|&region| self.open(region, time, false));
+        for &region in stack {
+            let Row { total, open, .. } = self.row(region);
+            total.inclusive_ns =
+                total.inclusive_ns.wrapping_sub(if *open == 0 { time.0 } else { 0 });
+            *open += 1;
+        }
         (self.inner, self.now) = (stack.last().copied().unwrap_or(RegionId::OUTSIDE), time);
     }
 
     pub(super) fn feed(&mut self, steps: &[Step]) {
-        let (mut inner, mut now) = (self.inner, self.now);
+        let (mut inner, mut now, rows) = (self.inner.index(), self.now.0, &mut self.rows[..]);
         for step in steps {
-            self.spend(inner, step.time - now);
-            (inner, now) = (step.inner, step.time);
-            match step.enters() {
-                true => self.open(step.region(), now, step.kind() == StepKind::Enter),
-                false => self.shut(step.region(), now),
+            // The innermost call is also the one that a leave ends.
+            let Row { total, open, .. } = &mut rows[inner];
+            total.exclusive_ns = total.exclusive_ns.wrapping_add(step.time.0 - now);
+            (inner, now) = (step.inner.index(), step.time.0);
+            if !step.enters() {
+                *open = open.wrapping_sub(1);
+                if *open == 0 {
+                    total.inclusive_ns = total.inclusive_ns.wrapping_add(now);
+                }
+                continue;
             }
+            let Row { total, open, listed } = &mut rows[inner];
+            total.calls += i64::from(step.kind() == StepKind::Enter);
+            if *open == 0 {
+                total.inclusive_ns = total.inclusive_ns.wrapping_sub(now);
+                if !*listed {
+                    list(listed, &mut self.listed, step.inner);
+                }
+            }
+            *open += 1;
         }
-        (self.inner, self.now) = (inner, now);
+        (self.inner, self.now) = (RegionId(inner as u32), Time(now));
     }
 
     /// Stops counting at `time`, when `stack` is open.
     pub(super) fn end(&mut self, time: Time, stack: &[RegionId]) {
-        self.spend(self.inner, time - self.now);
-        stack.iter().for_each(|&region| self.shut(region, time));
+        let exclusive = &mut self.rows[self.inner.index()].total.exclusive_ns;
+        *exclusive = exclusive.wrapping_add(time - self.now);
+        for region in stack {
+            let Row { total, open, .. } = &mut self.rows[region.index()];
+            *open = open.wrapping_sub(1);
+            total.inclusive_ns =
+                total.inclusive_ns.wrapping_add(if *open == 0 { time.0 } else { 0 });
+        }
     }
+}
+
+#[cold]
+fn list(is_listed: &mut bool, listed: &mut Vec<RegionId>, region: RegionId) {
+    *is_listed = true;
+    listed.push(region);
 }
 
 pub(super) struct TotalsWriter<'w> {

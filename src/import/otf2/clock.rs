@@ -31,10 +31,13 @@ impl Timer {
     #[inline]
     pub fn time(&self, ticks: i64) -> Option<Time> {
         let ticks = ticks.wrapping_sub(self.origin) as u64;
-        (ticks < self.range).then(|| {
-            let rounded = (u128::from(ticks) * u128::from(self.fraction) + (1 << 63)) >> 64;
-            Time((ticks * self.whole + rounded as u64) as i64)
-        })
+        (ticks < self.range).then(|| self.nanoseconds(ticks))
+    }
+
+    #[inline(always)]
+    fn nanoseconds(&self, ticks: u64) -> Time {
+        let rounded = (u128::from(ticks) * u128::from(self.fraction) + (1 << 63)) >> 64;
+        Time(ticks.wrapping_mul(self.whole).wrapping_add(rounded as u64) as i64)
     }
 }
 
@@ -99,26 +102,56 @@ impl Offsets {
 }
 
 impl Interval {
-    #[inline(always)]
-    pub fn covers(&self, raw: u64) -> bool {
+    fn drift(&self, raw: u64) -> f64 {
+        self.slope * raw.wrapping_sub(self.start) as i64 as f64
+    }
+
+    fn covers(&self, raw: u64) -> bool {
         (self.from..=self.end).contains(&raw)
     }
 
-    #[inline(always)]
-    pub fn correct(&self, raw: u64) -> i64 {
-        let drift = round_ties_even(self.slope * raw.wrapping_sub(self.start) as i64 as f64);
-        (raw as i64).wrapping_add(self.offset).wrapping_add(drift)
+    fn correct(&self, raw: u64) -> i64 {
+        (raw as i64)
+            .wrapping_add(self.offset)
+            .wrapping_add(self.drift(raw).round_ties_even() as i64)
     }
 }
 
-/// `f64::round_ties_even` is a library call on baseline x86-64, and this runs for every event.
-#[inline]
-fn round_ties_even(value: f64) -> i64 {
-    // At this magnitude an f64 has no fraction, so the addition itself rounds.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    match value.abs() < (1u64 << 51) as f64 {
-        true => (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64,
-        false => value.round_ties_even() as i64,
+/// The offsets and the timer as one formula, for a stretch of raw times in which nothing can go out
+/// of range. It runs for every event, and needs one test where they need five.
+#[derive(Clone, Copy)]
+pub(super) struct QuickClock {
+    from: u64,
+    ticks: u64,
+    interval: Interval,
+    timer: Timer,
+    /// All that is added to a raw time.
+    shift: u64,
+}
+
+/// At this magnitude an `f64` has no fraction, so adding it rounds ties to even. The method that
+/// does so is a library call on baseline x86-64.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+impl QuickClock {
+    /// Covers some hours from `from`, or nothing.
+    pub fn new(interval: Interval, timer: Timer, from: u64) -> QuickClock {
+        let to = from.saturating_add(1 << 46).min(interval.end);
+        let is_sound =
+            |raw| interval.drift(raw).abs() < 1e15 && timer.time(interval.correct(raw)).is_some();
+        let is_usable =
+            interval.covers(from) && is_sound(from) && is_sound(to) && interval.slope.abs() < 0.5;
+        let shift =
+            (interval.offset.wrapping_sub(timer.origin) as u64).wrapping_sub(ROUNDER.to_bits());
+        QuickClock { from, ticks: if is_usable { to - from } else { 0 }, interval, timer, shift }
+    }
+
+    #[inline(always)]
+    pub fn time(&self, raw: u64) -> Option<Time> {
+        (raw.wrapping_sub(self.from) < self.ticks).then(|| {
+            let drift = (self.interval.drift(raw) + ROUNDER).to_bits();
+            self.timer.nanoseconds(raw.wrapping_add(self.shift).wrapping_add(drift))
+        })
     }
 }
 
@@ -132,6 +165,22 @@ mod tests {
         let raw = [0, 101, 103, 200, 1000, 97];
         assert_eq!(raw.map(|t| offsets.correct(t)), [-40, 111, 115, 260, 1060, 105]);
         assert_eq!(Offsets::new(&[(100, 10)]).correct(500), 500);
+    }
+
+    #[test]
+    fn the_quick_clock_agrees_with_the_offsets_and_the_timer() {
+        const START: u64 = 50_000_000_000_000_001;
+        let timer = Timer { origin: START as i64 - 900, ..Timer::new(2_849_998_791) };
+        let mut offsets =
+            Offsets::new(&[(START, -700), (START + 4000, -1700), (START + 9000, 300)]);
+        let quick = QuickClock::new(offsets.current, timer, START + 10);
+        for raw in START..START + 5000 {
+            let exact = timer.time(offsets.correct(raw));
+            assert_eq!(
+                quick.time(raw),
+                exact.filter(|_| (START + 10..START + 4000).contains(&raw))
+            );
+        }
     }
 
     #[test]

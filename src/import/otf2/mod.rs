@@ -15,6 +15,7 @@ mod events;
 mod exchanges;
 mod layout;
 mod local;
+mod quick;
 mod records;
 mod regions;
 mod registry;

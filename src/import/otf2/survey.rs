@@ -10,8 +10,8 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Finding a lane's last event means reading its last chunk, so only some lanes are asked.
-const END_SAMPLES: usize = 64;
-const END_SAMPLE_BYTES: u64 = 32 << 20;
+const END_SAMPLES: usize = 16;
+const END_SAMPLE_BYTES: u64 = 4 << 20;
 
 const LANES_PER_REPORT: usize = 256;
 
@@ -81,5 +81,7 @@ pub(super) fn estimate_end(archive: &Archive) -> Time {
             None => break,
         }
     }
-    end
+    // Most writers declare the end correctly. Those that do not are far off.
+    let declared = archive.declared_end.and_then(|ticks| archive.timer.time(ticks));
+    declared.filter(|&declared| end < declared && declared - end <= end.0 / 4).unwrap_or(end)
 }
