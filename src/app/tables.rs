@@ -12,16 +12,18 @@ const TABS_POINTS: f32 = 30.0;
 pub(super) const USUAL_POINTS: f32 = 210.0;
 const NUMBER_POINTS: f32 = 130.0;
 
+/// The column that the user sorts by, and whether in descending order.
+type Sort = Option<(usize, bool)>;
+
 #[derive(Default)]
 pub(super) struct Tables {
     pub open: Option<Report>,
-    /// The column that the user sorts by, and whether in descending order.
-    sort: Option<(usize, bool)>,
+    sort: Sort,
     order: Vec<usize>,
     /// The largest number of the last column, which gets bars.
     largest: u64,
     /// What `order` was made for.
-    ordered_for: Option<(Report, u64, Option<(usize, bool)>)>,
+    ordered_for: Option<(Report, u64, Sort)>,
 }
 
 impl Tables {

@@ -9,6 +9,7 @@ mod render;
 mod report;
 
 use crate::engine::Options;
+use crate::model::units;
 use crate::settings::Settings;
 use crate::store::Budget;
 use arguments::{Arguments, Command, Common};
@@ -28,9 +29,9 @@ fn dispatch(arguments: Arguments) -> Outcome {
     let Arguments { command, trace, common } = arguments;
     let file = Settings::file();
     let stored = file.as_deref().map_or(Ok(Settings::default()), Settings::read);
-    let options = options(common, &stored.clone().unwrap_or_default());
+    let options = options(common, command.is_none(), &stored.clone().unwrap_or_default());
     let Some(command) = command else {
-        return window(trace, Options { is_interactive: true, ..options }, file, stored);
+        return window(trace, options, file, stored);
     };
     if let Some(extra) = trace {
         return Err(Failure::Usage(format!("{} must come after the command.", extra.display())));
@@ -51,12 +52,17 @@ fn dispatch(arguments: Arguments) -> Outcome {
     Ok(out.flush()?)
 }
 
-fn options(common: Common, settings: &Settings) -> Options {
+fn options(common: Common, is_interactive: bool, settings: &Settings) -> Options {
     let mut cache = settings.cache();
     cache.folder = common.cache_dir.unwrap_or(cache.folder);
     cache.limit_bytes = common.cache_limit.unwrap_or(cache.limit_bytes);
-    let budget = Budget::new(common.threads.map(usize::from), common.memory);
-    Options { cache, budget, is_interactive: false }
+    let reserved = if is_interactive { Budget::WINDOW_MEMORY } else { 0 };
+    let least = Budget::MIN_MEMORY + reserved;
+    if common.memory < least {
+        warn(&format!("The window needs {} of memory, and will use that.", units::bytes(least)));
+    }
+    let budget = Budget::new(common.threads.map(usize::from), common.memory.max(least) - reserved);
+    Options { cache, budget, is_interactive }
 }
 
 type Stored = crate::model::Result<Settings>;

@@ -48,7 +48,7 @@ oddities! {
     NoEvents "no_events" Warning
         "The trace holds no events, so there is nothing to draw."
     MissingEventFile "missing_event_file" Warning
-        "An event file is missing or cannot be read. Its lane is empty."
+        "An event file is missing, or you may not read it. Its lane is empty."
     CutOffFile "cut_off_file" Warning
         "A file ends early, as after a killed job or an unfinished copy. What was whole is shown."
     DamagedData "damaged_data" Warning

@@ -46,7 +46,6 @@ impl Canvas<'_> {
     }
 
     /// Blends `color` in by the `coverage` of each pixel of `rect`.
-
     pub fn mask(&mut self, rect: Rect, coverage: &[u8], color: Color) {
         self.combine(rect, coverage, |pixel, covered| {
             pixel.toward(color, u32::from(covered) + u32::from(covered >> 7))
@@ -121,7 +120,6 @@ impl Canvas<'_> {
     }
 
     /// Walks along the longer axis, and covers the pixels across it by the line's thickness there.
-
     pub fn line(&mut self, [from, to]: [Point; 2], width: f32, color: Color, alpha: u32) {
         let is_steep = (to[1] - from[1]).abs() > (to[0] - from[0]).abs();
         let turned = |[x, y]: Point| if is_steep { [y, x] } else { [x, y] };

@@ -13,8 +13,10 @@ pub(crate) struct Budget {
 impl Budget {
     pub const DEFAULT_MEMORY: u64 = 1 << 30;
     pub const MIN_MEMORY: u64 = 128 << 20;
+    /// What a window needs before it shows any trace, with software OpenGL.
+    pub const WINDOW_MEMORY: u64 = 256 << 20;
 
-    /// Half of the memory is for the workers' buffers, so a small budget means fewer threads.
+    /// Half of the memory may go to the workers' buffers, so a small budget means fewer threads.
     pub fn new(threads: Option<usize>, memory_bytes: u64) -> Budget {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let affordable = (memory_bytes / 2 / WORKER_BYTES).clamp(1, 64) as usize;
@@ -23,7 +25,7 @@ impl Budget {
 
     /// What one worker may hold while it matches messages or collectives.
     pub fn join_bytes(&self) -> usize {
-        (self.memory_bytes / 4 / self.threads as u64) as usize
+        (self.memory_bytes / 3 / self.threads as u64) as usize
     }
 
     pub fn tile_bytes(&self) -> usize {

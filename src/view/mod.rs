@@ -12,6 +12,7 @@ pub(crate) mod font;
 mod hit;
 mod layout;
 mod load;
+mod navigation;
 mod questions;
 mod scene;
 mod selection;

@@ -2,9 +2,9 @@
 
 use super::areas::{self, Areas, Column};
 use super::camera::{Axis, Camera, Window};
-use super::command::Arrival;
 use super::layout::{Folding, Layout, Row};
 use super::load::Load;
+use super::navigation::Arrival;
 use super::questions::Questions;
 use super::scene::Leftovers;
 use super::theme::{Palette, Theme};

@@ -1,8 +1,8 @@
 //! Keeps a view supplied: asks for what it needs next, and takes in what arrives.
 
 use super::camera::Window;
-use super::command::Arrival;
 use super::load::Load;
+use super::navigation::Arrival;
 use super::questions::Topic;
 use super::state::View;
 use super::tile_feed::Want;

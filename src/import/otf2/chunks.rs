@@ -94,6 +94,8 @@ pub(super) struct ChunkFile {
     buffer: Vec<u8>,
     /// Where the file's own cursor is.
     position: u64,
+    /// Why the last scan could not read on.
+    pub failure: Option<io::Error>,
 }
 
 impl ChunkFile {
@@ -106,6 +108,7 @@ impl ChunkFile {
             chunk_bytes,
             buffer: Vec::new(),
             position: 0,
+            failure: None,
         })
     }
 
@@ -130,9 +133,12 @@ impl ChunkFile {
                 Ok(ChunkEnd::CutOff) => {
                     diagnostics.report(Oddity::CutOffFile, || self.place(self.bytes));
                 }
-                Err(cause) => diagnostics.report(Oddity::DamagedData, || {
-                    format!("{}: {cause}", self.place(self.position))
-                }),
+                Err(cause) => {
+                    diagnostics.report(Oddity::DamagedData, || {
+                        format!("{}: {cause}", self.place(self.position))
+                    });
+                    self.failure = Some(cause);
+                }
             }
             break;
         }

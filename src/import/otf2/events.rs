@@ -14,6 +14,7 @@ use crate::import::nesting::Nesting;
 use crate::model::{
     Batch, CommId, Diagnostics, Error, LaneId, LaneKind, Oddity, RegionId, Result, Time, units,
 };
+use std::io::ErrorKind;
 use std::ops::ControlFlow;
 
 const MEASUREMENT_ON_OFF: u8 = 11;
@@ -36,6 +37,15 @@ pub(super) fn read(
     let name = || short_name(&archive.file(lane, "evt"));
     let mut file = match survey::open_events(archive, lane) {
         Ok(file) => file,
+        // A failure that may pass, such as a file server's, must not be kept in the index.
+        Err(cause)
+            if !matches!(
+                cause.kind(),
+                ErrorKind::NotFound | ErrorKind::PermissionDenied | ErrorKind::NotADirectory
+            ) =>
+        {
+            return Err(Error::unreadable(&archive.file(lane, "evt"), cause));
+        }
         Err(cause) => {
             diagnostics.report(Oddity::MissingEventFile, || format!("{}: {cause}", name()));
             return Ok(());
@@ -62,6 +72,9 @@ pub(super) fn read(
     };
     let damage = file.scan(0, &mut reader);
     reader.outcome.clone()?;
+    if let Some(cause) = file.failure {
+        return Err(Error::unreadable(&archive.file(lane, "evt"), cause));
+    }
     reader.finish(file.bytes)?;
     let (events, end) = (reader.events, reader.quick.now);
     let declared = archive.locations[lane.index()].declared_events;

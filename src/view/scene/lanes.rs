@@ -35,6 +35,9 @@ struct Slot {
     xs: [i32; 2],
 }
 
+/// A level, a tile and a left edge.
+type MapKey = (u32, i64, i32);
+
 struct Painter<'a> {
     pen: &'a mut Pen,
     tiles: &'a mut TileCache,
@@ -42,8 +45,8 @@ struct Painter<'a> {
     definitions: &'a Definitions,
     axis: Axis,
     area: Rect,
-    /// The column of each pixel, by level, tile and left edge. All rows share them.
-    maps: Vec<((u32, i64, i32), Arc<[u8]>)>,
+    /// The column of each pixel. All rows share them.
+    maps: Vec<(MapKey, Arc<[u8]>)>,
     labels: Vec<Shape>,
     /// The stretches of one band that a single region fills with short calls.
     crowds: Vec<(RegionId, Rect)>,
