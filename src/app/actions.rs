@@ -121,11 +121,12 @@ static VIEW: [&[Entry]; 5] = [
         ),
         view("Zoom to the selection", &[key(Key::F)], Command::ZoomToSelection),
         view("Whole trace", &[key(Key::Home)], Command::ShowWhole),
+        view("Skip start-up", &[key(Key::End)], Command::SkipStartUp),
     ],
     &[
         view("Taller lanes", &[ctrl(Key::ArrowUp)], Command::ScaleRows { factor: 1.3, y: None }),
         view(
-            "Lower lanes",
+            "Shorter lanes",
             &[ctrl(Key::ArrowDown)],
             Command::ScaleRows { factor: 1.0 / 1.3, y: None },
         ),

@@ -73,16 +73,19 @@ impl CacheWindow {
                 ui.colored_label(ui.visuals().warn_fg_color, problem.to_string());
             }
             ui.separator();
-            egui::ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
-                for entry in &self.entries {
-                    let name = &widgets::shortened_path(
-                        Path::new(&entry.trace),
-                        ui.available_width() - 160.0,
-                    );
-                    let value = &format!("{}, {}", units::bytes(entry.bytes), entry.state());
-                    ListRow { name, value, ..ListRow::default() }.show(ui);
-                }
-            });
+            egui::ScrollArea::vertical().max_height(260.0).min_scrolled_height(260.0).show(
+                ui,
+                |ui| {
+                    for entry in &self.entries {
+                        let name = &widgets::shortened_path(
+                            Path::new(&entry.trace),
+                            ui.available_width() - 160.0,
+                        );
+                        let value = &format!("{}, {}", units::bytes(entry.bytes), entry.state());
+                        ListRow { name, value, ..ListRow::default() }.show(ui);
+                    }
+                },
+            );
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::actions::Action;
 use super::style::{self, color};
 use super::widgets::{self, ListRow};
+use crate::view::Command;
 use crate::view::describe::{Description, Line, Section};
 use egui::{Label, RichText, Sense, Ui, vec2};
 
@@ -44,6 +45,7 @@ pub(super) fn sections(ui: &mut Ui, sections: &[Section], actions: &mut Vec<Acti
                         name,
                         value,
                         is_button: link.is_some(),
+                        is_link: matches!(link, Some(Command::GoTo(_))),
                         ..ListRow::default()
                     }
                     .show(ui)

@@ -20,7 +20,8 @@ const MOUSE: [(&str, &str); 11] = [
 /// Returns whether it stays open.
 pub(super) fn show(context: &egui::Context) -> bool {
     widgets::modal(context, "Keys and mouse", 1000.0, |ui| {
-        let area = egui::ScrollArea::vertical().max_height(context.content_rect().height() - 130.0);
+        let room = context.content_rect().height() - 130.0;
+        let area = egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room);
         area.show(ui, |ui| {
             ui.spacing_mut().item_spacing = egui::vec2(28.0, 0.0);
             ui.columns_const(|[mouse, view, go]| {

@@ -69,7 +69,8 @@ impl Legend {
                 ..ListRow::default()
             }
             .show(ui);
-            for &(region, ns) in regions.iter().take(LISTED) {
+            let listed = if regions.len() > LISTED + 1 { LISTED } else { regions.len() };
+            for &(region, ns) in &regions[..listed] {
                 let name = &view.definitions().region(region).name;
                 let row = ListRow {
                     swatch: Some(view.theme().region(name, *group)),
@@ -77,7 +78,7 @@ impl Legend {
                     value: &percent(ns),
                     is_button: true,
                     is_selected: view.palette.highlight == Some(region),
-                    is_heading: false,
+                    ..ListRow::default()
                 };
                 actions.extend(
                     row.show(ui)
@@ -85,7 +86,7 @@ impl Legend {
                         .then_some(Action::View(Command::ToggleHighlight(region))),
                 );
             }
-            if let Some(rest) = regions.get(LISTED..).filter(|rest| !rest.is_empty()) {
+            if let Some(rest) = regions.get(listed..).filter(|rest| !rest.is_empty()) {
                 let name = &format!("{} more", units::exact(rest.len() as u64));
                 let value = &percent(rest.iter().map(|(_, ns)| ns).sum());
                 ListRow {

@@ -31,8 +31,10 @@ impl SidePanel {
             self.selection.clone_from(&view.selection);
             self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Legend };
         }
-        view.wants_profile = !self.is_hidden && self.tab == Tab::Legend;
-        if self.is_hidden {
+        // In a small window the legend gives way; the timeline has a short one of its own.
+        let is_hidden = self.is_hidden || (self.tab == Tab::Legend && ui.available_width() < 900.0);
+        view.wants_profile = !is_hidden && self.tab == Tab::Legend;
+        if is_hidden {
             return;
         }
         let panel = egui::Panel::right("side").frame(style::panel(ui, [0, 4]));
@@ -78,7 +80,12 @@ fn details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     match &view.selection {
         Some(selection) => {
             description::show(ui, &view.describe(selection), actions);
-            description::sections(ui, &view.describe_records(), actions);
+            let (attributes, records) = view.describe_records();
+            description::sections(ui, attributes.as_slice(), actions);
+            if !records.is_empty() {
+                ui.add_space(10.0);
+                ui.collapsing("Records in the file", |ui| description::sections(ui, &records, actions));
+            }
         }
         None => _ = ui.weak("Click a call, a message or a collective. The arrow keys move between calls; [ and ] follow messages."),
     }

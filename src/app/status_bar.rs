@@ -38,7 +38,10 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
                 }
                 if let Some([x, _]) = view.pointer.filter(|&at| view.areas.lanes.contains(at)) {
                     let axis = view.axis();
-                    ui.label(units::instant(axis.time(x.into()), axis.ns_per_px as i64));
+                    ui.weak(format!(
+                        "Pointer at {}",
+                        units::instant(axis.time(x.into()), axis.ns_per_px as i64)
+                    ));
                 }
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     let text = match view.hint {

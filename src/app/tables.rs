@@ -91,11 +91,12 @@ impl Tables {
                 ui.copy_text(String::from_utf8_lossy(&csv).into());
             }
             ui.add_space(12.0);
-            ui.weak(if view.tables_are_current {
+            let about = if view.tables_are_current {
                 format!("All ranks, {}", view.range_name())
             } else {
                 "Updating…".into()
-            });
+            };
+            ui.add(egui::Label::new(egui::RichText::new(about).weak()).truncate());
         });
     }
 

@@ -15,6 +15,7 @@ pub(super) struct ListRow<'a> {
     pub is_button: bool,
     pub is_selected: bool,
     pub is_heading: bool,
+    pub is_link: bool,
 }
 
 impl ListRow<'_> {
@@ -46,7 +47,7 @@ impl ListRow<'_> {
             Align2::LEFT_CENTER,
             name,
             font,
-            color(theme.text),
+            color(if self.is_link { theme.accent } else { theme.text }),
         );
         if is_cut { response.on_hover_text(self.name) } else { response }
     }

@@ -86,9 +86,11 @@ pub(crate) struct Status {
     /// The time of the last event; until all are read, a guess.
     pub end: Time,
     pub events: u64,
-    /// These four are empty until the phase is `Done`.
+    /// These are empty until the phase is `Done`.
     pub messages: MessageCounts,
     pub collectives: u64,
+    /// The part of the run in which processes communicate.
+    pub communication: Option<Span>,
     pub diagnostics: Diagnostics,
     pub index_bytes: u64,
 }

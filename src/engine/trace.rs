@@ -47,6 +47,7 @@ impl Trace {
             lanes,
             messages: links.map(|links| links.counts).unwrap_or_default(),
             collectives: links.map_or(0, |links| links.collectives.iter().map(Series::count).sum()),
+            communication: links.and_then(|links| links.communication()),
             diagnostics: self.index.diagnostics().cloned().unwrap_or_default(),
             index_bytes: links.map_or(0, |_| self.index.bytes()),
         }

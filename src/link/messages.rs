@@ -96,7 +96,7 @@ fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
             if receive.end.finish.time < send.end.start.time {
                 report(joiner, Oddity::BackwardsMessages, send);
             }
-            joiner.links.message(&message(send, Some(send.end), Some(receive.end)), joiner.out);
+            joiner.links.message(message(send, Some(send.end), Some(receive.end)), joiner.out);
         }
         _ => emit_unmatched(joiner, send, receive),
     }
@@ -111,14 +111,14 @@ fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Hal
             known,
         );
         let [send, receive] = [send, receive].map(|half| half.map(|half| half.end));
-        joiner.links.message(&message(known, send, receive), joiner.out);
+        joiner.links.message(message(known, send, receive), joiner.out);
     }
 }
 
 #[inline(always)]
 fn message(known: &Half, send: Option<End>, receive: Option<End>) -> Message {
     let Channel { from, to, comm, tag } = known.channel;
-    Message { from, to, comm, tag, bytes: known.bytes, send, receive }
+    Message { from, to, comm, tag, bytes: known.bytes, send, receive, sparsity: 0 }
 }
 
 #[cold]

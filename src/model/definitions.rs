@@ -106,7 +106,7 @@ impl Group {
             Group::Gpu => "GPU",
             Group::Io => "I/O",
             Group::Tracer => "Tracer",
-            Group::ThreadWait => "Thread sync",
+            Group::ThreadWait => "Synchronisation",
             Group::Mpi => "MPI",
             Group::Outside => "Outside calls",
         }

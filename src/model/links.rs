@@ -27,6 +27,8 @@ pub(crate) struct Message {
     pub bytes: u64,
     pub send: Option<End>,
     pub receive: Option<End>,
+    /// It is in every sample of one in `1 << sparsity`, or more. The index sets it.
+    pub sparsity: u32,
 }
 
 impl Message {

@@ -120,7 +120,13 @@ impl Canvas<'_> {
     }
 
     /// Walks along the longer axis, and covers the pixels across it by the line's thickness there.
-    pub fn line(&mut self, [from, to]: [Point; 2], width: f32, color: Color, alpha: u32) {
+    pub fn line(
+        &mut self,
+        [from, to]: [Point; 2],
+        (width, is_dashed): (f32, bool),
+        color: Color,
+        alpha: u32,
+    ) {
         let is_steep = (to[1] - from[1]).abs() > (to[0] - from[0]).abs();
         let turned = |[x, y]: Point| if is_steep { [y, x] } else { [x, y] };
         let (mut from, mut to) = (turned(from), turned(to));
@@ -144,7 +150,12 @@ impl Canvas<'_> {
             true => (self.clip.xs(), [self.width, 1]),
             false => (self.clip.ys(), [1, self.width]),
         };
+        let dash_bits = (width as u32).max(1).ilog2() + 1;
         for along in first..last {
+            if is_dashed && (along >> dash_bits) % 4 == 3 {
+                near += step;
+                continue;
+            }
             let (low, high) = ((near >> 16) as i32, (near >> 16) as i32 + thickness);
             for across in (low >> 8).max(least)..((high + 255) >> 8).min(most) {
                 let covered = high.min((across + 1) << 8) - low.max(across << 8);

@@ -28,8 +28,8 @@ impl Rasterizer {
                     canvas.bars(*rect, bars, columns, &mut self.scratch)
                 }
                 Shape::Image { rect, pixels } => canvas.image(*rect, pixels),
-                &Shape::Line { ends, width, color, alpha } => {
-                    canvas.line(ends, width, color, alpha)
+                &Shape::Line { ends, width, color, alpha, is_dashed } => {
+                    canvas.line(ends, (width, is_dashed), color, alpha)
                 }
                 &Shape::Triangle { corners, color, alpha } => {
                     canvas.triangle(corners, color, alpha)

@@ -1,6 +1,6 @@
 //! Messages and collectives on disk.
 //!
-//! Each has a sparsity, the number of leading zeros of a hash of its own: one in 2^k has k or more.
+//! Each has a sparsity, of which one in 2^k has k or more, spread evenly over time.
 //! A view that shows those from some sparsity up is a fair sample that stays the same while
 //! panning. They are filed in tiers of sparsity, so that a sample is read without the rest, and
 //! within a tier by duration, so that a long one does not widen the bounds of many short ones.
@@ -10,7 +10,7 @@ use super::records::{self, Packed, Recent, RecordWriter, pack_end, pair, unpack_
 use super::segment::{SegmentWriter, Segments};
 use super::series::{Bounds, Series};
 use crate::model::{
-    Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message, Rank, Result,
+    Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message, Rank, Result, Span,
 };
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,13 @@ pub(crate) struct LinkIndex {
 }
 
 impl LinkIndex {
+    /// From the first message to the last, or the same for collectives if there are none.
+    pub fn communication(&self) -> Option<Span> {
+        let hull = |tiers: &[Series]| tiers.iter().filter_map(Series::bounds).reduce(Bounds::join);
+        hull(&self.messages)
+            .or(hull(&self.collectives))
+            .map(|all| Span::through(all.first, all.last))
+    }
     pub fn merge(&mut self, other: LinkIndex) {
         let ours = self.messages.iter_mut().chain(&mut self.collectives);
         let theirs = other.messages.into_iter().chain(other.collectives);
@@ -44,17 +51,14 @@ impl LinkIndex {
     }
 }
 
-const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-
-fn hash(a: u64, b: u64) -> u64 {
-    // The finishing steps of SplitMix64.
-    let mut x = a.wrapping_add(b.wrapping_add(1).wrapping_mul(GOLDEN_RATIO));
-    x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb)
-}
-
-fn sparsity(hash: u64) -> u32 {
-    hash.leading_zeros().min(TIERS as u32 * SPARSITY_PER_TIER - 1)
+/// Multiples of the golden ratio spread evenly, so a sample has no clumps that would look like
+/// structure, and they fall in step with no repeating pattern.
+#[inline]
+fn sparsity(position: u64) -> u32 {
+    position
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .leading_zeros()
+        .min(TIERS as u32 * SPARSITY_PER_TIER - 1)
 }
 
 /// A message or a collective.
@@ -90,22 +94,40 @@ fn scan_chunks(
 }
 
 impl Packed for Message {
-    type Words = [u64; 16];
-    const MOVING: usize = 8;
+    type Words = [u64; 17];
+    const MOVING: usize = 9;
     const CHUNK_BYTES: usize = CHUNK_BYTES;
 
     #[inline(always)]
-    fn pack(&self) -> [u64; 16] {
+    fn pack(&self) -> [u64; 17] {
         let [send, receive] = self.ends();
         let ([a, b, c, d, e, f], [g, h, i, j, k, l]) = (pack_end(send), pack_end(receive));
         let known = u64::from(self.send.is_some()) | u64::from(self.receive.is_some()) << 1;
         let (ranks, envelope) = (pair(self.from.0, self.to.0), pair(self.comm.0, self.tag));
-        [a, b, c, d, g.wrapping_sub(a), h, i, j, e, f, k, l, ranks, envelope, self.bytes, known]
+        [
+            a,
+            b,
+            c,
+            d,
+            g.wrapping_sub(a),
+            h,
+            i,
+            j,
+            self.sparsity.into(),
+            e,
+            f,
+            k,
+            l,
+            ranks,
+            envelope,
+            self.bytes,
+            known,
+        ]
     }
 
     #[inline(always)]
     fn unpack(
-        &[a, b, c, d, g, h, i, j, e, f, k, l, ranks, envelope, bytes, known]: &[u64; 16],
+        &[a, b, c, d, g, h, i, j, sparsity, e, f, k, l, ranks, envelope, bytes, known]: &[u64; 17],
     ) -> Message {
         let ((from, to), (comm, tag)) = (unpair(ranks), unpair(envelope));
         Message {
@@ -116,6 +138,7 @@ impl Packed for Message {
             send: (known & 1 != 0).then(|| unpack_end([a, b, c, d, e, f])),
             receive: (known & 2 != 0).then(|| unpack_end([g.wrapping_add(a), h, i, j, k, l])),
             bytes,
+            sparsity: sparsity as u32,
         }
     }
 
@@ -139,10 +162,7 @@ impl Packed for Message {
 impl Linked for Message {
     #[inline(always)]
     fn sparsity(&self) -> u32 {
-        let (tail, _) = self.arrow();
-        let identity =
-            u64::from(tail.lane.0) << 40 ^ u64::from(self.to.0) << 16 ^ u64::from(self.tag);
-        sparsity(hash(tail.time.0 as u64 ^ tail.step.rotate_left(32), identity))
+        self.sparsity
     }
 
     fn reach(&self) -> Bounds {
@@ -203,10 +223,8 @@ impl Packed for Member {
 impl Linked for Collective {
     fn sparsity(&self) -> u32 {
         let first_lane = self.members.first().map_or(0, |member| member.end.start.lane.0);
-        // Multiples of the golden ratio spread evenly, so a sample has no clumps that would look
-        // like structure, and they fall in step with no repeating pattern.
-        let phase = hash(self.comm.0.into(), first_lane.into());
-        sparsity(self.sequence.wrapping_mul(GOLDEN_RATIO).wrapping_add(phase))
+        let phase = u64::from(self.comm.0) * 1_000_003 + u64::from(first_lane) * 7_919;
+        sparsity(self.sequence + phase + 1)
     }
 
     fn reach(&self) -> Bounds {
@@ -265,6 +283,8 @@ pub(crate) struct LinkWriter {
     messages: Files<RecordWriter<Message>>,
     collectives: Files<RecordWriter<Member>>,
     index: LinkIndex,
+    /// They arrive by receiver and then by time, so counting them spreads a sample over both.
+    messages_so_far: u64,
 }
 
 impl LinkWriter {
@@ -273,16 +293,19 @@ impl LinkWriter {
             messages: Files::new(),
             collectives: Files::new(),
             index: LinkIndex::default(),
+            messages_so_far: 0,
         }
     }
 
     #[inline(always)]
-    pub fn message(&mut self, message: &Message, out: &mut SegmentWriter) {
+    pub fn message(&mut self, mut message: Message, out: &mut SegmentWriter) {
+        self.messages_so_far += 1;
+        message.sparsity = sparsity(self.messages_so_far);
         let counts = &mut self.index.counts;
         counts.sent += u64::from(message.send.is_some());
         counts.matched += u64::from(message.ns().is_some());
         counts.backwards += u64::from(message.ns().is_some_and(|ns| ns < 0));
-        self.messages.pick(message.sparsity(), message.bounds()).push(message, out);
+        self.messages.pick(message.sparsity(), message.bounds()).push(&message, out);
     }
 
     pub fn collective(&mut self, collective: &Collective, out: &mut SegmentWriter) {

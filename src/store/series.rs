@@ -26,7 +26,7 @@ impl Bounds {
     }
 
     #[inline]
-    fn join(self, other: Bounds) -> Bounds {
+    pub(super) fn join(self, other: Bounds) -> Bounds {
         Bounds {
             first: self.first.min(other.first),
             last: self.last.max(other.last),
@@ -88,6 +88,10 @@ impl Series {
     /// The number of records.
     pub fn count(&self) -> u64 {
         self.roots.iter().map(|entry| entry.bounds.count).sum()
+    }
+
+    pub(super) fn bounds(&self) -> Option<Bounds> {
+        self.roots.iter().map(|entry| entry.bounds).reduce(Bounds::join)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Colours the columns of a tile.
 //!
 //! A column is a bar of two colours, stacked by the time of its two main groups. It fades with the
-//! time outside calls, but never to nothing, so that a lone short call can be found.
+//! time outside calls. Only a lone short call is drawn stronger than it is, so that it can be found.
 
 use super::color::Color;
 use super::theme::Palette;
@@ -12,7 +12,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// The weight, of 256, of a column that holds next to no time.
-const FAINTEST: u32 = 60;
+const FAINTEST: u32 = 14;
+/// A column with nothing this near to it is drawn as if it had at least `LONE_SHARE`.
+const LONE_COLUMNS: usize = 3;
+const LONE_SHARE: u8 = 110;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bar {
@@ -46,13 +49,13 @@ fn ratio(part: u32, whole: u32) -> u32 {
 }
 
 #[inline]
-fn of_cell(cell: &Cell, palette: &Palette) -> Bar {
+fn of_cell(cell: &Cell, shown_share: u8, palette: &Palette) -> Bar {
     let lane = palette.theme.lane;
     if cell.covered == 0 {
         return Bar { top: lane, bottom: lane, split: 0 };
     }
     let covered = u32::from(cell.covered);
-    let strength = FAINTEST + covered * (256 - FAINTEST) / u32::from(FULL);
+    let strength = FAINTEST + u32::from(shown_share) * (256 - FAINTEST) / u32::from(FULL);
     let shade = |part: Part| {
         let paint = palette.region(part.region);
         let purity = ratio(part.region_share.into(), part.group_share.into());
@@ -120,11 +123,23 @@ pub(super) fn of_tile(tile: &Tile, palette: &Palette) -> Vec<Bars> {
                         boxed[column] > 0 && u32::from(cell.covered) <= boxed[column] + 1;
                     if is_explained { Cell::default() } else { cell }
                 };
-                let columns = || (0..TILE_COLUMNS as usize).map(unboxed);
-                match columns().any(|cell| cell.covered > 0) {
+                let columns: [Cell; TILE_COLUMNS as usize] = std::array::from_fn(unboxed);
+                let shown = |(column, cell): (usize, &Cell)| {
+                    let around = || {
+                        &columns[column.saturating_sub(LONE_COLUMNS)
+                            ..columns.len().min(column + LONE_COLUMNS + 1)]
+                    };
+                    let is_lone = (1..LONE_SHARE).contains(&cell.covered)
+                        && around().iter().filter(|c| c.covered > 0).count() <= 2;
+                    (*cell, if is_lone { LONE_SHARE } else { cell.covered })
+                };
+                match columns.iter().any(|cell| cell.covered > 0) {
                     true => Bars {
-                        columns: Some(colored(columns(), |c| of_cell(c, palette))),
-                        crowd: crowd(columns()),
+                        columns: Some(colored(
+                            columns.iter().enumerate().map(shown),
+                            |(cell, share)| of_cell(cell, *share, palette),
+                        )),
+                        crowd: crowd(columns.iter().copied()),
                     },
                     false => Bars { columns: None, crowd: None },
                 }

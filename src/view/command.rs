@@ -28,6 +28,8 @@ pub(crate) enum Command {
     GoToTime(Time),
     ZoomToSelection,
     ShowWhole,
+    /// Zooms to the part of the run in which processes communicate.
+    SkipStartUp,
     Scroll(f32),
     ScrollPages(f32),
     /// From 0 at the top to 1.
@@ -72,6 +74,8 @@ impl View {
     pub fn apply(&mut self, command: Command) {
         self.hint = None;
         let lanes = self.areas.lanes;
+        let all_fit =
+            (lanes.height() as f32 / self.areas.scale - 2.0) / self.layout.units.max(1) as f32;
         match command {
             Command::Zoom { factor, x } => {
                 let selected =
@@ -84,6 +88,15 @@ impl View {
             }
             Command::Drag(px) => self.camera.pan(f64::from(px) / f64::from(lanes.width()), false),
             Command::Pan(share) => self.camera.pan(share, true),
+            Command::JumpTo(Span { start: time, .. }) | Command::GoToTime(time)
+                if time > self.status.end =>
+            {
+                self.hint = Some("That is after the end of the trace.");
+            }
+            Command::SkipStartUp => match self.status.communication {
+                Some(span) => self.apply(Command::ZoomTo(span.padded(span.ns() / 30))),
+                None => self.hint = Some("This trace has no communication."),
+            },
             Command::ZoomTo(span) => {
                 self.remember();
                 self.camera.glide(Window::of(span));
@@ -120,8 +133,6 @@ impl View {
                 );
             }
             Command::ScaleRows { factor, y } => {
-                let all_fit =
-                    lanes.height() as f32 / self.areas.scale / self.layout.units.max(1) as f32;
                 self.refold(y.map_or(0.0, |y| y - lanes.top as f32), |folding| {
                     folding.scale(factor, all_fit)
                 });
@@ -133,6 +144,9 @@ impl View {
             Command::NestAll(on) => self.refold(0.0, |folding| {
                 folding.folded.retain(|_| !on);
                 folding.set(if on { Nesting::All } else { Nesting::None });
+                if !on {
+                    folding.spread(all_fit);
+                }
             }),
             Command::ToggleNesting(lane) => self.refold_at(lane, |folding| {
                 folding.fitted = false;

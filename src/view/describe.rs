@@ -280,14 +280,12 @@ impl View {
     }
 
     /// The attributes of the selected call, and the other records in it.
-    pub fn describe_records(&self) -> Vec<Section> {
+    pub fn describe_records(&self) -> (Option<Section>, Vec<Section>) {
         let records = match &self.records {
             Some(Ok(records)) => records.as_slice(),
             Some(Err(error)) => {
-                return vec![Section::Facts(
-                    "Records".into(),
-                    vec![line("Not read", error.to_string().replace('\n', " "))],
-                )];
+                let cause = line("Not read", error.to_string().replace('\n', " "));
+                return (Some(Section::Facts("Attributes".into(), vec![cause])), Vec::new());
             }
             None => &[],
         };
@@ -309,7 +307,7 @@ impl View {
         };
         let attributes =
             (!attributes.is_empty()).then(|| Section::Facts("Attributes".into(), attributes));
-        attributes.into_iter().chain(others.take(8).map(section)).collect()
+        (attributes, others.take(8).map(section).collect())
     }
 
     pub fn tooltip(&self, at: [f32; 2]) -> Option<Description> {

@@ -110,6 +110,13 @@ impl Folding {
         (self.nesting, self.gap_points, self.fitted) = (nesting, PROCESS_GAP, false);
     }
 
+    /// Lets flat lanes of `points` each fill the window, if that leaves them readable.
+    pub fn spread(&mut self, points: f32) {
+        if points >= SMALLEST_NESTED {
+            self.row_points = points.min(TALLEST);
+        }
+    }
+
     /// Tall flat lanes open into their stacks, and stacks that get too low close again.
     pub fn scale(&mut self, factor: f32, smallest_points: f32) {
         let points = self.row_points * factor;

@@ -22,6 +22,7 @@ pub(super) enum Arrival {
 impl View {
     pub(super) fn seek(&mut self, target: Target, arrival: Arrival) {
         self.sought = Some((target, arrival));
+        self.ignored_pointer = self.pointer.filter(|_| arrival != Arrival::Stay);
     }
 
     pub(super) fn step(&mut self, direction: Direction) {

@@ -54,6 +54,8 @@ pub(crate) struct View {
     /// The records of the selected call, as the file has them.
     pub records: Option<Result<Vec<Record>>>,
     pub pointer: Option<[f32; 2]>,
+    /// After a key has moved the selection, the pointer hovers over nothing until it moves too.
+    pub(super) ignored_pointer: Option<[f32; 2]>,
     pub hovered: Option<Details>,
     pub(super) marked_lane: Option<LaneId>,
     /// What will be selected when its details arrive.
@@ -107,6 +109,7 @@ impl View {
             range: None,
             records: None,
             pointer: None,
+            ignored_pointer: None,
             hovered: None,
             marked_lane: None,
             sought: None,

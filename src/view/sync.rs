@@ -142,7 +142,8 @@ impl View {
             }
             _ => self.questions.withdraw(Topic::Records, session),
         }
-        let pointer = self.pointer.filter(|_| !self.camera.is_moving());
+        let pointer =
+            self.pointer.filter(|&at| !self.camera.is_moving() && self.ignored_pointer != Some(at));
         match pointer.and_then(|at| self.hit(at).target()) {
             Some(target) => _ = self.questions.ask(Topic::Hover, Request::Inspect(target), session),
             None => {
@@ -208,13 +209,13 @@ impl View {
         }
         let [width, height] = [self.areas.lanes.width(), self.areas.lanes.height()]
             .map(|px| px as f32 / self.areas.scale);
-        let room = |shown: bool, count: f32| if shown { count.max(8.0) as u32 } else { 0 };
+        let room = |shown: bool, count: f32| if shown { count as u32 } else { 0 };
         let query = OverlayQuery {
             span: self.camera.target.span(),
             lanes: self.visible_lanes(),
             room: [
-                room(self.shows_arrows, width * height / AREA_PER_ARROW),
-                room(self.shows_markers, width / POINTS_PER_MARKER),
+                room(self.shows_arrows, (width * height / AREA_PER_ARROW).max(400.0)),
+                room(self.shows_markers, (width / POINTS_PER_MARKER).max(20.0)),
             ],
             thinning: [self.overlay.messages.thinning, self.overlay.markers.thinning],
         };

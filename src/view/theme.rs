@@ -64,7 +64,7 @@ impl Theme {
         accent: Color::hex(0x6cb0ff),
         warning: Color::hex(0xf0b04c),
         arrow: Color::hex(0xf2f4f8),
-        marker: Color::hex(0xffd76a),
+        marker: Color::hex(0xcdb8ff),
         other_groups: Color::hex(0x59616d),
     };
 
@@ -78,19 +78,19 @@ impl Theme {
             |words: &str| words.split(' ').any(|word| name.to_ascii_lowercase().contains(word));
         // Lightness in the light and the dark theme, chroma, hue, and the spread of hues.
         let (light, dark, chroma, hue, hue_spread) = match group {
-            Group::Application => (0.83, 0.47, 0.072, 198.0, 54.0),
+            Group::Application => (0.825, 0.47, 0.078, 196.0, 60.0),
             Group::Mpi if has("barrier bcast gather scatter alltoall reduce scan fence") => {
-                (0.49, 0.49, 0.16, 8.0, 9.0)
+                (0.48, 0.48, 0.16, 4.0, 16.0)
             }
             Group::Mpi if name.is_empty() || has("recv wait probe test") => {
-                (0.555, 0.55, 0.175, 27.0, 6.0)
+                (0.535, 0.535, 0.175, 29.0, 7.0)
             }
             Group::Mpi if has("send start put accumulate") => (0.73, 0.72, 0.145, 34.0, 7.0),
             Group::Mpi => (0.80, 0.42, 0.08, 16.0, 9.0),
             Group::Threading => (0.81, 0.48, 0.08, 295.0, 14.0),
             Group::ThreadWait => (0.82, 0.78, 0.13, 72.0, 6.0),
             Group::Io => (0.90, 0.84, 0.14, 104.0, 6.0),
-            Group::Gpu => (0.78, 0.51, 0.125, 328.0, 10.0),
+            Group::Gpu => (0.78, 0.49, 0.125, 328.0, 10.0),
             Group::Tracer | Group::Outside => (0.80, 0.45, 0.01, 260.0, 0.0),
         };
         Family { lightness: if self.is_dark { dark } else { light }, chroma, hue, hue_spread }
@@ -108,7 +108,7 @@ impl Theme {
         let signed = |bits: u32| (bits & 0xFF) as f32 / 127.5 - 1.0;
         let Family { lightness, chroma, hue, hue_spread } = self.family(group, name);
         Color::oklch(
-            lightness + 0.03 * signed(hash >> 16),
+            lightness + 0.045 * signed(hash >> 16),
             chroma,
             hue + hue_spread * signed(hash >> 24),
         )
@@ -144,7 +144,7 @@ impl Palette {
         highlight: Option<RegionId>,
     ) -> Palette {
         let fade = |color: Color| {
-            if highlight.is_some() { color.toward(theme.canvas, 180) } else { color }
+            if highlight.is_some() { color.toward(theme.canvas, 200) } else { color }
         };
         let groups = Group::INSIDE.map(|group| fade(theme.group(group)));
         let paint = |(id, region): (u32, &Region)| {
@@ -152,8 +152,7 @@ impl Palette {
             let group_fill = groups.get(region.group as usize).copied().unwrap_or(theme.lane);
             let (fill, text) = match highlight {
                 Some(chosen) if chosen != RegionId(id) => (fade(fill), theme.faint_text),
-                Some(_) => (theme.accent, Theme::text_on(theme.accent)),
-                None => (fill, Theme::text_on(fill)),
+                _ => (fill, Theme::text_on(fill)),
             };
             Paint { fill, text, group_fill, group: region.group }
         };

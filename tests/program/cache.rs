@@ -61,6 +61,21 @@ fn any_damage_to_an_index_is_noticed_and_mended() {
     }
 }
 
+/// An old index read as a new one gives nonsense that no checksum notices.
+#[test]
+fn what_is_stored_changes_only_with_the_version() {
+    let home = Home::new();
+    let folder = index(&home, "--threads 1", &project("assets/sample"));
+    let version =
+        String::from_utf8_lossy(&fs::read(folder.join("manifest")).unwrap()[..17]).into_owned();
+    let stored = crc32fast::hash(&fs::read(folder.join("0.segment")).unwrap());
+    assert_eq!(
+        (version.as_str(), stored),
+        ("ranklane index 2,", 0x2243_8f87),
+        "raise the number in MAGIC, then update both"
+    );
+}
+
 #[test]
 fn several_processes_can_index_one_trace_at_once() {
     let (home, mut archive) = (Home::new(), Archive::new(false, &[0], &["a"]));

@@ -115,7 +115,8 @@ fn group(name: &str, record: &Decoded) -> Group {
         return if waits { Group::ThreadWait } else { Group::Threading };
     }
     if is(paradigm, "cuda hip opencl openacc openmp_target hmpp") {
-        return Group::Gpu;
+        let waits = name.contains("Synchronize") || name == "clFinish";
+        return if waits { Group::ThreadWait } else { Group::Gpu };
     }
     if starts(&["TRACE BUFFER FLUSH", "MEASUREMENT OFF", "EZTrace "]) {
         return Group::Tracer;

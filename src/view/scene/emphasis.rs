@@ -9,14 +9,14 @@ use crate::view::areas::Rect;
 use crate::view::layout::RowKind;
 use crate::view::state::View;
 
-const VEIL_ALPHA: u32 = 105;
+const VEIL_ALPHA: u32 = 78;
 
 pub(super) fn draw(view: &View, pen: &mut Pen) {
     let area = view.areas.lanes;
     if let Some(range) = view.range {
         let [left, right] = [range.start, range.end].map(|time| view.axis().px(time));
         for outside in [[area.left, left], [right, area.right]] {
-            pen.tint(Rect::new(outside, area.ys()).intersect(area), pen.theme.canvas, 140);
+            pen.tint(Rect::new(outside, area.ys()).intersect(area), pen.theme.canvas, 110);
         }
         for x in [left - pen.hair, right] {
             pen.fill(Rect::new([x, x + pen.hair], area.ys()), pen.theme.accent);

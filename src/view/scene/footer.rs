@@ -2,6 +2,7 @@
 
 use super::shapes::Pen;
 use crate::model::{Group, units};
+use crate::store::MessageCounts;
 use crate::view::areas::Rect;
 use crate::view::command::Command;
 use crate::view::state::View;
@@ -53,6 +54,17 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
             command,
             tip.into(),
         ));
+        right = from[0] as i32 - gap;
+    }
+
+    let MessageCounts { sent, matched, .. } = view.status.messages;
+    let unmatched = format!("{} in the run with no receive", units::count(sent - matched));
+    if sent > matched && view.shows_arrows && right - pen.width_of(&unmatched) > 2 * gap {
+        let start = pen.label_right(&unmatched, [0, right], y, theme.faint_text);
+        let [from, to] =
+            [start - pen.px(22.0), start - pen.px(9.0)].map(|x| [f64::from(x), f64::from(y)]);
+        pen.line([from, to], 1.0, theme.arrow, 256);
+        pen.ring(to, 1.0, theme.arrow);
         right = from[0] as i32 - gap;
     }
 

@@ -98,7 +98,9 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
         let text_size = pen.text_size;
         pen.text_size = text_size.min((line as f32 * 0.92).max(9.0 * pen.scale).floor());
         let xs = [area.left + pen.px(TRIANGLE_POINTS), area.right - pen.px(4.0)];
-        pen.label(name, xs, y, color);
+        // In a narrow column, the number matters more than the word.
+        let is_cut = pen.width_of(name) > xs[1] - xs[0];
+        pen.label(name.strip_prefix("Rank ").filter(|_| is_cut).unwrap_or(name), xs, y, color);
         pen.text_size = text_size;
         let Some((command, is_open)) = folding_of(view, column.tier, *lanes) else {
             continue;

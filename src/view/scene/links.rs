@@ -9,7 +9,7 @@ use crate::view::state::View;
 
 const HEAD_POINTS: f64 = 7.0;
 /// The length of the stub that stands for a message with one end missing.
-const STUB_POINTS: f64 = 9.0;
+const STUB_POINTS: f64 = 14.0;
 
 /// How an arrow or marker is drawn.
 #[derive(Clone, Copy)]
@@ -94,9 +94,8 @@ pub(super) fn draw_arrow(
     let Stroke { color, points, alpha, is_sample } = stroke;
     if message.ns().is_none() {
         let open_end = if message.send.is_some() { to } else { from };
-        pen.line([from, to], points, color, alpha);
-        pen.disc(open_end, 1.6 + points, pen.theme.canvas.toward(color, alpha));
-        pen.disc(open_end, 1.6, pen.theme.canvas);
+        pen.line([from, to], points * 1.2, color, 256);
+        pen.ring(open_end, points, color);
         return;
     }
     let length = (to[0] - from[0]).hypot(to[1] - from[1]).max(1e-9);
@@ -127,7 +126,12 @@ pub(super) fn draw_marker(view: &View, pen: &mut Pen, marker: &Marker, stroke: S
         return;
     }
     let Stroke { color, points: width, alpha, is_sample } = stroke;
-    points.windows(2).for_each(|pair| pen.line([pair[0], pair[1]], width, color, alpha));
+    // Where clocks disagree, ties lie almost flat across the view, and many would bury a lane.
+    let longest =
+        if alpha < 256 { f64::from(view.areas.lanes.width()) / 2.0 } else { f64::INFINITY };
+    points.windows(2).filter(|pair| (pair[1][0] - pair[0][0]).abs() < longest).for_each(|pair| {
+        pen.dashes([pair[0], pair[1]], width * 1.25, color, (alpha + 40).min(256))
+    });
     let has_room = view.folding.row_points >= 12.0 || points.len() == 1;
     for &member in points.iter().filter(|_| has_room) {
         if !is_sample {

@@ -3,6 +3,7 @@
 use super::shapes::Pen;
 use crate::model::{Span, Time, units};
 use crate::view::areas::Rect;
+use crate::view::command::Command;
 use crate::view::state::View;
 
 const TICK_POINTS: f32 = 84.0;
@@ -42,7 +43,7 @@ impl Ticks {
     }
 }
 
-pub(super) fn draw(view: &View, pen: &mut Pen) {
+pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     let (area, axis, span, theme) =
         (view.areas.ruler, view.axis(), view.camera.now.span(), pen.theme);
     let ticks = Ticks::new(span, axis.ns_per_px * f64::from(TICK_POINTS * pen.scale));
@@ -51,6 +52,15 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
     if ticks.base.0 > 0 {
         let base = units::instant(ticks.base, ticks.base_step_ns);
         pen.label_right(&base, [pen.px(2.0), area.left - pen.px(6.0)], y, theme.text);
+    }
+
+    let starts_late =
+        view.status.communication.is_some_and(|span| span.start.0 > view.status.end.0 / 3);
+    if starts_late && view.camera.now == view.camera.whole() {
+        let corner = Rect::new([0, area.left], area.ys());
+        pen.label("Skip start-up →", [pen.px(8.0), corner.right], y, theme.accent);
+        let tip = "Zoom to the part of the run in which processes communicate.";
+        view.leftovers.buttons.push((corner, Command::SkipStartUp, tip.into()));
     }
 
     pen.clip(area);

@@ -36,6 +36,7 @@ pub(crate) enum Shape {
         width: f32,
         color: Color,
         alpha: u32,
+        is_dashed: bool,
     },
     Triangle {
         corners: [Point; 3],
@@ -123,7 +124,17 @@ impl Pen {
     }
 
     pub fn line(&mut self, ends: [Point; 2], points: f32, color: Color, alpha: u32) {
-        self.add(Shape::Line { ends, width: points * self.scale, color, alpha });
+        self.add(Shape::Line { ends, width: points * self.scale, color, alpha, is_dashed: false });
+    }
+
+    pub fn dashes(&mut self, ends: [Point; 2], points: f32, color: Color, alpha: u32) {
+        self.add(Shape::Line { ends, width: points * self.scale, color, alpha, is_dashed: true });
+    }
+
+    /// The open end of a message whose other end is not recorded.
+    pub fn ring(&mut self, center: Point, points: f32, color: Color) {
+        self.disc(center, 2.0 + points, color);
+        self.disc(center, 1.8, self.theme.canvas);
     }
 
     pub fn arrowhead(&mut self, neck: Point, tip: Point, color: Color, alpha: u32) {
