@@ -10,6 +10,11 @@ use std::time::Duration;
 /// core from the threads that make them.
 const GATHER: Duration = Duration::from_millis(45);
 
+/// Asks for one more frame. With no delay at all, egui would draw two.
+pub(super) fn redraw(context: &egui::Context, is_busy: bool) {
+    context.request_repaint_after(if is_busy { GATHER } else { Duration::from_nanos(1) });
+}
+
 pub(super) struct Document {
     pub path: PathBuf,
     session: Option<Session>,
@@ -33,9 +38,7 @@ pub(super) enum News {
 impl Document {
     pub fn open(context: &egui::Context, path: &Path, options: &Options) -> Document {
         let context = context.clone();
-        let wake = move |is_busy| {
-            context.request_repaint_after(if is_busy { GATHER } else { Duration::ZERO })
-        };
+        let wake = move |is_busy| redraw(&context, is_busy);
         let (session, error) = match Session::open(path, options, Box::new(wake)) {
             Ok(session) => (Some(session), None),
             Err(error) => (None, Some(error)),

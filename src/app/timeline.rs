@@ -1,7 +1,7 @@
 //! Shows the view's scene as one texture, with its tooltip.
 
 use super::description;
-use super::document::Document;
+use super::document::{Document, redraw};
 use super::pointer::Pointer;
 use crate::model::units;
 use crate::output::Rasterizer;
@@ -63,7 +63,7 @@ impl Timeline {
         }
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, spoken(view)));
         if view.needs_frame() {
-            ui.ctx().request_repaint();
+            redraw(ui.ctx(), false);
         } else if let Some(tooltip) = view.pointer.and_then(|at| view.tooltip(at)) {
             let popup = egui::Tooltip::always_open(
                 ui.ctx().clone(),

@@ -4,7 +4,7 @@ use super::actions::{self, Action};
 use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
 use super::dialog::{self, Picked, Picker, Purpose};
-use super::document::{Document, News};
+use super::document::{Document, News, redraw};
 use super::frame_log::FrameLog;
 use super::palette::Palette;
 use super::preferences::Preferences;
@@ -128,7 +128,7 @@ impl App {
             || shown_before != self.view().map(View::panel_state);
         actions.into_iter().for_each(|action| self.act(context, action));
         if has_acted {
-            context.request_repaint();
+            redraw(context, self.view().is_some_and(|view| !view.is_exact()));
         }
         show_drop_target(ui);
     }
@@ -197,7 +197,7 @@ impl App {
         };
         if !stays_open {
             self.dialog = None;
-            context.request_repaint();
+            redraw(context, !actions.is_empty());
         }
     }
 

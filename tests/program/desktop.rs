@@ -75,31 +75,31 @@ fn with_no_system_dialog_our_own_takes_over() {
     window.wait_for(0, |view| is_ready(view) && view["shows_calls"] == true);
 }
 
-/// The second lane's file is a pipe, so the test decides when loading may go on.
+/// The second lane's definitions are a pipe, so the test decides when loading may go on. The lane
+/// has no events, so only its import opens them.
 #[test]
 #[ignore = "needs Xvfb and xdotool"]
 fn calls_can_be_explored_while_loading_and_after_cancelling() {
     let (screen, home) = (Screen::start(), Home::new());
     let mut archive = Archive::new(false, &[0, 1, 2], &["early"]);
-    (0..3).for_each(|rank| _ = archive.events(rank).enter(0, 0).leave(1000, 0));
+    [0, 2].into_iter().for_each(|rank| _ = archive.events(rank).enter(0, 0).leave(1000, 0));
     let (trace, pipe) = (archive.write(&home.path("t")), home.path("t/traces/1.def"));
     std::fs::remove_file(&pipe).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let let_one_reader_pass = || drop(std::fs::OpenOptions::new().write(true).open(&pipe).unwrap());
-    let mut window =
-        welcome(&screen, &home, |command| _ = command.arg(&trace).args(["--threads", "1"]));
-    // The look at each lane's first event, and at its last.
-    for _ in 0..2 {
-        let_one_reader_pass();
-        std::thread::sleep(QUIET);
-    }
+    let arguments =
+        |command: &mut std::process::Command| _ = command.arg(&trace).args(["--threads", "1"]);
+    let mut window = Window::open(Path::new(PROGRAM), &screen, &home.path("window"), arguments);
     let partial = window.wait_for(0, |view| view["loading"] == true && view["shows_calls"] == true);
     let view = window.frames[partial]["view"].clone();
+    screen.focus("ranklane$");
     screen.run(&format!("mousemove {} sleep 0.3 click 1", point(&view, 0.5, 0.06)));
     window.wait_for(partial, |view| view["loading"] == true && view["selected"] == "early, Rank 0");
 
+    window.rest(QUIET);
+    let before_cancelling = window.read();
     screen.run("key ctrl+period sleep 1");
-    let_one_reader_pass();
+    window.wait_for(before_cancelling, |_| true);
+    drop(std::fs::OpenOptions::new().write(true).open(&pipe).unwrap());
     window.wait_for(partial, |view| is_ready(view) && view["shows_calls"] == true);
     screen.run("key ctrl+q");
     assert!(window.process.0.wait().unwrap().success());
