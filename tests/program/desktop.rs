@@ -93,12 +93,11 @@ fn calls_can_be_explored_while_loading_and_after_cancelling() {
     let view = window.frames[partial]["view"].clone();
     screen.focus("ranklane$");
     screen.run(&format!("mousemove {} sleep 0.3 click 1", point(&view, 0.5, 0.06)));
-    window.wait_for(partial, |view| view["loading"] == true && view["selected"] == "early, Rank 0");
+    let selected = window.wait_for(partial, |view| view["loading"] == true && view["selected"] == "early, Rank 0");
 
-    window.rest(QUIET);
-    let before_cancelling = window.read();
-    screen.run("key ctrl+period sleep 1");
-    window.wait_for(before_cancelling, |_| true);
+    // Keys act in order, so once the selection is gone, loading has been told to stop.
+    screen.run("key ctrl+period key Escape");
+    window.wait_for(selected, |view| view["selected"].is_null());
     drop(std::fs::OpenOptions::new().write(true).open(&pipe).unwrap());
     window.wait_for(partial, |view| is_ready(view) && view["shows_calls"] == true);
     screen.run("key ctrl+q");
