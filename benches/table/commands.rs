@@ -13,14 +13,14 @@ const LONG_SECONDS: f64 = 5.0;
 const LONG_RUNS: usize = 3;
 const QUERY_RUNS: usize = 20;
 
-struct Run {
-    seconds: f64,
-    peak_mib: f64,
+pub struct Run {
+    pub seconds: f64,
+    pub peak_mib: f64,
     output: Vec<u8>,
 }
 
 /// Runs the program on two threads, under GNU time for its peak memory.
-fn run(workshop: &Workshop, arguments: &str, trace: &Path) -> Run {
+pub fn run(workshop: &Workshop, arguments: &str, trace: &Path) -> Run {
     let mut command = Command::new("/usr/bin/time");
     command
         .args(["-f", "%M"])
@@ -101,4 +101,21 @@ pub fn queries(workshop: &Workshop, trace: &Path) -> Figures {
         ("`render`, slowest, ms", slowest("render -o picture.png")),
         ("`report profile`, slowest, ms", slowest("report profile")),
     ]
+}
+
+/// The question of each panel about the whole run, as a process of its own.
+pub fn panels(workshop: &Workshop, trace: &Path) -> Figures {
+    let runs = [
+        ("Profile by group, s", "profile --by group"),
+        ("Durations, s", "durations"),
+        ("Longest calls, s", "longest"),
+        ("Call tree, s", "call-tree"),
+        ("Matrix, s", "matrix"),
+        ("Bytes in flight, s", "in-flight"),
+        ("Communicators over time, s", "occupancy"),
+    ]
+    .map(|(name, report)| (name, run(workshop, &format!("report {report} --format csv"), trace)));
+    let peak = runs.iter().map(|(_, run)| run.peak_mib).fold(0.0, f64::max);
+    let times = runs.iter().map(|(name, run)| (*name, format!("{:.2}", run.seconds)));
+    times.chain([("Their peak, MiB", format!("{peak:.0}"))]).collect()
 }

@@ -1,10 +1,13 @@
 //! Measures every figure of `docs/performance.md`.
 //!
-//!     cargo bench [-- SHAPE...]
+//!     cargo bench [-- SHAPE... dumpi /PATH/OF/A/DUMPI/TRACE...]
 //!
 //! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
 
 mod commands;
+mod dumpi;
+#[path = "../../tests/support/dumpi.rs"]
+mod dumpi_writer;
 mod shapes;
 mod tour;
 #[path = "../../tests/support/window.rs"]
@@ -45,9 +48,32 @@ fn main() {
         if shape.is_toured {
             figures.extend(commands::queries(&workshop, &trace));
             figures.extend(tour::run(&workshop, &trace));
+            figures.extend(commands::panels(&workshop, &trace));
         }
         eprintln!("{}: {figures:?}", shape.name);
         columns.push((shape.name, figures));
+    }
+    print_table(&columns);
+
+    let (generated, mut columns) = (workshop.folder.join("dumpi"), Vec::new());
+    if chosen.is_empty() || chosen.iter().any(|name| name == "dumpi") {
+        if !generated.join("run-0063.bin").exists() {
+            dumpi::generate(&generated);
+        }
+        columns.push(("dumpi", dumpi::indexing(&workshop, &generated)));
+    }
+    let given = chosen.iter().filter(|name| name.starts_with('/'));
+    columns.extend(
+        given.map(|path| {
+            (path.rsplit('/').next().unwrap(), dumpi::indexing(&workshop, path.as_ref()))
+        }),
+    );
+    print_table(&columns);
+}
+
+fn print_table(columns: &[(&str, Figures)]) {
+    if columns.is_empty() {
+        return;
     }
     let longest = columns.iter().map(|(_, figures)| figures).max_by_key(|figures| figures.len());
     println!("| |{}", columns.iter().map(|(name, _)| format!(" {name} |")).collect::<String>());

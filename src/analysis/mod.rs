@@ -1,41 +1,128 @@
 //! One file for each question. Each answers with a `Table`, which the window and the command line
 //! both show.
 
+mod bands;
+mod call_tree;
+mod calls;
 mod collectives;
+mod counters;
+mod definitions;
+mod events;
+mod job;
 mod messages;
+mod over_time;
 mod profile;
+mod rma;
+mod scope;
 mod table;
 mod totals_by;
 
-pub(crate) use table::{Column, Place, Row, Table, Unit, Value};
+pub(crate) use events::{EventKey, EventQuery, event_page};
+pub(crate) use job::{Files, Job, Outlet};
+pub(crate) use rma::window_name;
+pub(crate) use scope::{Choice, Filter, Pattern, Regions, Scope};
+pub(crate) use table::{Columns, Place, Row, Table, Unit, row};
 
-use crate::model::{Cancel, RankSet, Result, Span};
-use crate::store::Index;
+use crate::model::Result;
+use job::Rows;
 use serde::{Deserialize, Serialize};
-
-/// The part of a trace that a question is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Scope {
-    pub span: Span,
-    pub ranks: RankSet,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 pub(crate) enum Report {
-    /// Calls, inclusive and exclusive time of each region
+    /// Calls, inclusive and exclusive time; --by region, group or rank
     Profile,
-    /// Messages and bytes between each pair of ranks
+    /// How many calls last how long
+    Durations,
+    /// The hundred longest calls
+    Longest,
+    /// Every call, lane by lane
+    Calls,
+    /// The time of each call path
+    CallTree,
+    /// Who calls the regions of --regions, and whom they call
+    Callers,
+    /// Messages and bytes; --by pair, size, tag, communicator or message
     Messages,
-    /// How often each collective operation ran
+    /// The same between blocks of ranks, 128 a side at most
+    Matrix,
+    /// The bytes on their way, over time
+    InFlight,
+    /// Collective operations; --by op or communicator
     Collectives,
+    /// How many members of each communicator are in a collective, over time
+    Occupancy,
+    /// One-sided operations between each pair of ranks
+    Rma,
+    /// The epochs of each window
+    RmaEpochs,
+    /// The size, life and traffic of each window
+    RmaWindows,
+    /// Each rank's time in one-sided calls, against its run time
+    RmaRanks,
+    /// Statistics of one-sided calls; --by run, rank, window or epoch
+    RmaStats,
+    /// File operations; --by file, rank or operation
+    Io,
+    /// The range and the mean of each counter; --by counter or lane
+    Counters,
+    /// Buffer flushes, gaps in the measurement, and markers
+    Markers,
+    /// The events as recorded, in the order of time
+    Events,
+    /// The definitions as recorded
+    Definitions,
 }
 
 impl Report {
-    pub fn run(self, index: &Index, scope: &Scope, cancel: &Cancel) -> Result<Table> {
+    /// What its rows can stand for. The first is the usual one.
+    pub fn groupings(self) -> &'static [&'static str] {
         match self {
-            Report::Profile => profile::table(index, scope, cancel),
-            Report::Messages => messages::table(index, scope, cancel),
-            Report::Collectives => collectives::table(index, scope, cancel),
+            Report::Profile => &["region", "group", "rank"],
+            Report::Messages => &["pair", "size", "tag", "communicator", "message"],
+            Report::Collectives => &["op", "communicator"],
+            Report::RmaStats => &["run", "rank", "window", "epoch"],
+            Report::Io => &["file", "rank", "operation"],
+            Report::Counters => &["counter", "lane"],
+            _ => &[],
         }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Query {
+    pub report: Report,
+    /// One of `Report::groupings`, or empty for the usual one.
+    pub by: String,
+    pub scope: Scope,
+}
+
+/// Returns the rows that `outlet` has not taken.
+pub(crate) fn answer(report: Report, by: &str, job: &Job, outlet: Outlet) -> Result<Table> {
+    Rows::collect(outlet, |rows| match (report, by) {
+        (Report::Profile, "group") => profile::by_group(job, rows),
+        (Report::Profile, "rank") => profile::by_rank(job, rows),
+        (Report::Profile, _) => profile::by_region(job, rows),
+        (Report::Durations, _) => calls::durations(job, rows),
+        (Report::Longest, _) => calls::longest(job, rows),
+        (Report::Calls, _) => calls::list(job, rows),
+        (Report::CallTree, _) => call_tree::paths(job, rows),
+        (Report::Callers, _) => call_tree::callers(job, rows),
+        (Report::Messages, "message") => messages::list(job, rows),
+        (Report::Messages, _) => messages::totals(by, job, rows),
+        (Report::Matrix, _) => messages::matrix(job, rows),
+        (Report::InFlight, _) => over_time::in_flight(job, rows),
+        (Report::Collectives, _) => collectives::totals(by, job, rows),
+        (Report::Occupancy, _) => over_time::occupancy(job, rows),
+        (Report::Rma, _) => rma::pairs(job, rows),
+        (Report::RmaEpochs, _) => rma::epochs(job, rows),
+        (Report::RmaWindows, _) => rma::windows(job, rows),
+        (Report::RmaRanks, _) => rma::ranks(job, rows),
+        (Report::RmaStats, _) => rma::statistics(by, job, rows),
+        (Report::Io, "operation") => bands::file_operations(job, rows),
+        (Report::Io, _) => bands::io(by, job, rows),
+        (Report::Counters, _) => counters::statistics(by, job, rows),
+        (Report::Markers, _) => bands::markers(job, rows),
+        (Report::Events, _) => events::list(job, rows),
+        (Report::Definitions, _) => definitions::list(job, rows),
+    })
 }

@@ -1,9 +1,10 @@
 //! The one list of what the user can do. Menus, keys, the palette and the help all come from it.
 
+use super::dialog::Export;
 use crate::engine::Direction;
 use crate::settings::ThemeChoice;
-use crate::view::{Command, Tier};
-use egui::{Event, Key, KeyboardShortcut, Modifiers};
+use crate::view::{Color, Command, LaneOrder, Tier};
+use egui::{Key, KeyboardShortcut, Modifiers};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,8 +26,25 @@ pub(super) enum Action {
     ToggleSidePanel,
     ToggleTables,
     ShowWarnings,
-    ShowPalette,
+    /// With commands, and not regions, first.
+    ShowPalette {
+        for_commands: bool,
+    },
     ShowHelp,
+    ShowFilter,
+    ShowBookmarks,
+    AddBookmark,
+    /// A tab and one of its pages, by their titles.
+    ShowPanel(&'static str, &'static str),
+    /// Searches, and lists the longest matches.
+    Find(String),
+    ExportPicture,
+    /// Asks for the file first.
+    Export(Export),
+    Write(Export, PathBuf),
+    ToggleColorBlind,
+    /// For the region of this name. No colour means its usual one.
+    SetColor(String, Option<Color>),
 }
 
 pub(super) struct Entry {
@@ -47,6 +65,12 @@ impl Entry {
                 | ToggleSidePanel
                 | ToggleTables
                 | ShowWarnings
+                | ShowFilter
+                | ShowBookmarks
+                | AddBookmark
+                | ShowPanel(..)
+                | ExportPicture
+                | Export(_)
         )
     }
 
@@ -77,6 +101,10 @@ const fn ctrl_shift(key: Key) -> KeyboardShortcut {
     KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), key)
 }
 
+const fn shift(key: Key) -> KeyboardShortcut {
+    KeyboardShortcut::new(Modifiers::SHIFT, key)
+}
+
 const fn alt(key: Key) -> KeyboardShortcut {
     KeyboardShortcut::new(Modifiers::ALT, key)
 }
@@ -89,15 +117,36 @@ const fn view(name: &'static str, keys: &'static [KeyboardShortcut], command: Co
     app(name, keys, Action::View(command))
 }
 
-/// Each menu, as groups of entries.
-pub(super) static MENUS: [(&str, &[&[Entry]]); 4] =
-    [("File", &FILE), ("View", &VIEW), ("Go", &GO), ("Help", &HELP)];
+const fn panel(
+    name: &'static str,
+    keys: &'static [KeyboardShortcut],
+    tab: &'static str,
+    page: &'static str,
+) -> Entry {
+    app(name, keys, Action::ShowPanel(tab, page))
+}
 
-static FILE: [&[Entry]; 3] = [
+/// Each menu, as groups of entries.
+pub(super) static MENUS: [(&str, &[&[Entry]]); 6] = [
+    ("File", &FILE),
+    ("View", &VIEW),
+    ("Lanes", &LANES),
+    ("Go", &GO),
+    ("Panels", &PANELS),
+    ("Help", &HELP),
+];
+
+static FILE: [&[Entry]; 4] = [
     &[
         app("Open…", &[ctrl(Key::O)], Action::OpenDialog),
         app("Browse for a trace…", &[ctrl_shift(Key::O)], Action::OpenChooser),
         app("Open the sample", &[], Action::OpenSample),
+    ],
+    &[
+        app("Save the view…", &[ctrl(Key::S)], Action::Export(Export::View)),
+        app("Export a picture…", &[ctrl(Key::E)], Action::ExportPicture),
+        app("Export the table as CSV…", &[], Action::Export(Export::Table)),
+        app("Export the range for Perfetto…", &[], Action::Export(Export::TraceEvents)),
     ],
     &[
         app("Reload", &[key(Key::F5)], Action::Reload),
@@ -123,6 +172,23 @@ static VIEW: [&[Entry]; 5] = [
         view("Whole trace", &[key(Key::Home)], Command::ShowWhole),
         view("Skip start-up", &[key(Key::End)], Command::SkipStartUp),
     ],
+    &[
+        view("Show or hide messages", &[key(Key::M)], Command::ToggleArrows),
+        view("Show or hide collectives", &[key(Key::C)], Command::ToggleMarkers),
+        view("Show or hide the strips under lanes", &[key(Key::U)], Command::ToggleBands),
+        view("Next counter", &[key(Key::K)], Command::NextCounter),
+        view("Counter as heat map or plot", &[shift(Key::K)], Command::ToggleHeatMap),
+    ],
+    &[app("Filter…", &[ctrl(Key::L)], Action::ShowFilter)],
+    &[app("Colour-blind palette on or off", &[], Action::ToggleColorBlind)],
+    &[
+        app("Light theme", &[], Action::SetTheme(ThemeChoice::Light)),
+        app("Dark theme", &[], Action::SetTheme(ThemeChoice::Dark)),
+        app("System theme", &[], Action::SetTheme(ThemeChoice::System)),
+    ],
+];
+
+static LANES: [&[Entry]; 3] = [
     &[
         view("Taller lanes", &[ctrl(Key::ArrowUp)], Command::ScaleRows { factor: 1.3, y: None }),
         view(
@@ -150,18 +216,41 @@ static VIEW: [&[Entry]; 5] = [
         ),
     ],
     &[
-        view("Show or hide messages", &[key(Key::M)], Command::ToggleArrows),
-        view("Show or hide collectives", &[key(Key::C)], Command::ToggleMarkers),
+        view("Pin or unpin the selected rank", &[shift(Key::P)], Command::TogglePin(None)),
+        view("Hide the selected lane", &[key(Key::H)], Command::HideLane(None)),
+        view("Show hidden lanes", &[shift(Key::H)], Command::ShowHiddenLanes),
     ],
+    &[
+        view("Sort by time outside MPI", &[key(Key::O)], Command::SortLanes(LaneOrder::OutsideMpi)),
+        view(
+            "Sort by time in the found regions",
+            &[key(Key::I)],
+            Command::SortLanes(LaneOrder::InFound),
+        ),
+        view("Sort by rank", &[shift(Key::O)], Command::SortLanes(LaneOrder::ByRank)),
+    ],
+];
+
+static PANELS: [&[Entry]; 3] = [
+    &[
+        panel("Profile", &[key(Key::Num1)], "Profile", "Regions"),
+        panel("Longest calls", &[], "Profile", "Longest"),
+        panel("Call tree", &[key(Key::Num2)], "Call tree", "Tree"),
+        panel("Flame graph", &[], "Call tree", "Flame graph"),
+        panel("Communication matrix", &[key(Key::Num3)], "Messages", "Matrix"),
+        panel("Collectives", &[key(Key::Num4)], "Collectives", "Operations"),
+        panel("Communicators over time", &[], "Collectives", "Over time"),
+        panel("One-sided communication", &[key(Key::Num5)], "RMA", ""),
+        panel("File I/O", &[key(Key::Num6)], "I/O", ""),
+        panel("Counters", &[key(Key::Num7)], "Counters", ""),
+        panel("Markers", &[], "Markers", ""),
+        panel("Events", &[key(Key::Num8)], "Events", ""),
+        panel("Definitions", &[key(Key::Num9)], "Definitions", ""),
+    ],
+    &[app("Bookmarks", &[], Action::ShowBookmarks), app("Warnings", &[], Action::ShowWarnings)],
     &[
         app("Show or hide the side panel", &[key(Key::F9)], Action::ToggleSidePanel),
         app("Show or hide the tables", &[key(Key::T)], Action::ToggleTables),
-        app("Warnings", &[], Action::ShowWarnings),
-    ],
-    &[
-        app("Light theme", &[], Action::SetTheme(ThemeChoice::Light)),
-        app("Dark theme", &[], Action::SetTheme(ThemeChoice::Dark)),
-        app("System theme", &[], Action::SetTheme(ThemeChoice::System)),
     ],
 ];
 
@@ -169,9 +258,12 @@ static GO: [&[Entry]; 5] = [
     &[
         app(
             "Go to or find…",
-            &[ctrl(Key::F), ctrl_shift(Key::P), ctrl(Key::G)],
-            Action::ShowPalette,
+            &[ctrl(Key::F), ctrl(Key::G)],
+            Action::ShowPalette { for_commands: false },
         ),
+        view("Next match", &[key(Key::F3)], Command::FindNext { forward: true }),
+        view("Previous match", &[shift(Key::F3)], Command::FindNext { forward: false }),
+        app("Add a bookmark", &[ctrl(Key::B)], Action::AddBookmark),
         view("Back", &[alt(Key::ArrowLeft)], Command::Back),
         view("Forward", &[alt(Key::ArrowRight)], Command::Forward),
     ],
@@ -204,55 +296,11 @@ static GO: [&[Entry]; 5] = [
     ],
 ];
 
-static HELP: [&[Entry]; 1] =
-    [&[app("Keys and mouse", &[key(Key::Questionmark), key(Key::F1)], Action::ShowHelp)]];
+static HELP: [&[Entry]; 1] = [&[
+    app("Keys and mouse", &[key(Key::Questionmark), key(Key::F1)], Action::ShowHelp),
+    app("All commands…", &[ctrl_shift(Key::P)], Action::ShowPalette { for_commands: true }),
+]];
 
 pub(super) fn entries() -> impl Iterator<Item = &'static Entry> {
     MENUS.iter().flat_map(|(_, groups)| groups.iter().copied().flatten())
-}
-
-/// While one of these is down, it acts in every frame: zoom factors a second, or widths a second.
-const HELD: [(Key, f64, f64); 4] =
-    [(Key::W, 14.0, 0.0), (Key::S, 1.0 / 14.0, 0.0), (Key::A, 1.0, -1.1), (Key::D, 1.0, 1.1)];
-
-/// The actions of this frame's keys. Plain keys belong to a widget that has the focus.
-pub(super) fn from_keys(context: &egui::Context, actions: &mut Vec<Action>) {
-    let widget_has_focus = context.egui_wants_keyboard_input() || egui::Popup::is_any_open(context);
-    let is_held = context.input(|input| {
-        for event in &input.events {
-            let &Event::Key { key, pressed: true, repeat, modifiers, .. } = event else {
-                continue;
-            };
-            // On many keyboards these need Shift or AltGr.
-            let is_symbol =
-                matches!(key, Key::OpenBracket | Key::CloseBracket | Key::Questionmark | Key::Plus);
-            let fits = |shortcut: &KeyboardShortcut| {
-                let is_plain = shortcut.modifiers.is_none();
-                let modifiers_fit = modifiers.matches_exact(shortcut.modifiers)
-                    || (is_plain && is_symbol && modifiers.command == modifiers.alt);
-                shortcut.logical_key == key && modifiers_fit && !(is_plain && widget_has_focus)
-            };
-            if !(repeat && HELD.iter().any(|held| held.0 == key)) {
-                actions.extend(
-                    entries()
-                        .find(|entry| entry.keys.iter().any(fits))
-                        .map(|entry| entry.action.clone()),
-                );
-            }
-        }
-        let seconds = f64::from(input.stable_dt.min(0.05));
-        let down = HELD.iter().filter(|held| {
-            input.key_down(held.0) && input.modifiers.is_none() && !widget_has_focus
-        });
-        let act = |&(_, zoom, pan): &(Key, f64, f64)| match pan {
-            0.0 => Command::Zoom { factor: zoom.powf(seconds), x: None },
-            _ => Command::Pan(pan * seconds),
-        };
-        let before = actions.len();
-        actions.extend(down.map(act).map(Action::View));
-        actions.len() > before
-    });
-    if is_held {
-        context.request_repaint();
-    }
 }

@@ -1,6 +1,6 @@
 //! A file chooser of our own, for systems with no dialog. It opens folders too.
 
-use super::dialog::Purpose;
+use super::dialog::{OPENERS, Purpose};
 use super::task::Task;
 use super::widgets::{self, ListRow, ROW_POINTS};
 use crate::model::units::printable;
@@ -27,11 +27,25 @@ fn list(folder: &Path, purpose: Purpose) -> std::io::Result<Vec<Item>> {
             (printable(&entry.file_name().to_string_lossy()).into_owned(), entry.path());
         Item { name, is_folder: path.is_dir(), path }
     };
-    let is_trace =
-        |item: &Item| purpose == Purpose::Trace && item.name.to_lowercase().ends_with(".otf2");
+    let has_ending = |item: &Item, ending: &str| {
+        item.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+    };
+    let is_trace = |item: &Item| match purpose {
+        Purpose::Trace => OPENERS.iter().any(|ending| has_ending(item, ending)),
+        Purpose::Save(export) => has_ending(item, export.extension()),
+        Purpose::CacheFolder => false,
+    };
     let mut items: Vec<Item> = std::fs::read_dir(folder)?.flatten().map(item).collect();
     items.retain(|item| !item.name.starts_with('.') && (item.is_folder || is_trace(item)));
     items.sort_by_key(|item| (item.is_folder, item.name.to_lowercase()));
+    // One rank's file stands for its whole run.
+    let run = |item: &Item| {
+        item.name
+            .rsplit_once('-')
+            .filter(|_| has_ending(item, "bin"))
+            .map(|(prefix, _)| prefix.to_owned())
+    };
+    items.dedup_by(|next, kept| run(next).is_some() && run(next) == run(kept));
     Ok(items)
 }
 
@@ -44,7 +58,13 @@ impl Chooser {
         Chooser {
             purpose,
             folder: folder.to_owned(),
-            typed: folder.to_string_lossy().into(),
+            typed: if let Purpose::Save(export) = purpose {
+                folder.join(export.file_name())
+            } else {
+                folder.into()
+            }
+            .to_string_lossy()
+            .into(),
             items: Err("Reading…".into()),
             listing: Some(Task::start(context, read)),
             wants_focus: true,
@@ -71,6 +91,12 @@ impl Chooser {
         let (title, verb) = match self.purpose {
             Purpose::Trace => ("Open a trace", "Open"),
             Purpose::CacheFolder => ("Choose a folder for indexes", "Use"),
+            Purpose::Save(_)
+                if self.items.iter().flatten().any(|item| item.path == self.typed_path()) =>
+            {
+                ("Save as", "Replace")
+            }
+            Purpose::Save(_) => ("Save as", "Save"),
         };
         let (mut chosen, mut entered) = (None, None);
         let is_open = widgets::modal(context, title, 560.0, |ui| {
@@ -81,7 +107,7 @@ impl Chooser {
                 }
                 let label = ui.label("Path");
                 let field = egui::TextEdit::singleline(&mut self.typed)
-                    .desired_width(ui.available_width() - 66.0);
+                    .desired_width(ui.available_width() - 80.0);
                 let field = ui.add(field).labelled_by(label.id);
                 if std::mem::take(&mut self.wants_focus) {
                     field.request_focus();
@@ -97,13 +123,20 @@ impl Chooser {
             match &self.items {
                 Err(text) => _ = ui.weak(text),
                 Ok(items) if items.is_empty() => {
-                    _ = ui.weak("There is no trace and no folder here.")
+                    _ = ui.weak("There is no such file and no folder here.")
                 }
                 Ok(items) => {
                     let area = egui::ScrollArea::vertical().max_height(280.0).auto_shrink(false);
                     area.show_rows(ui, ROW_POINTS, items.len(), |ui, shown| {
                         for Item { name, path, is_folder } in &items[shown] {
-                            let value = if *is_folder { "folder" } else { "trace" };
+                            let is_saving = matches!(self.purpose, Purpose::Save(_));
+                            let value = if *is_folder {
+                                "folder"
+                            } else if is_saving {
+                                "file"
+                            } else {
+                                "trace"
+                            };
                             let row = ListRow {
                                 name,
                                 value,
@@ -111,9 +144,11 @@ impl Chooser {
                                 is_heading: !is_folder,
                                 ..ListRow::default()
                             };
-                            if row.show(ui).clicked() {
-                                *(if *is_folder { &mut entered } else { &mut chosen }) =
-                                    Some(path.clone());
+                            match row.show(ui).clicked() {
+                                true if *is_folder => entered = Some(path.clone()),
+                                true if is_saving => self.typed = path.to_string_lossy().into(),
+                                true => chosen = Some(path.clone()),
+                                false => {}
                             }
                         }
                     });

@@ -16,7 +16,36 @@ static BACK_END_FAILED: AtomicBool = AtomicBool::new(false);
 pub(super) enum Purpose {
     Trace,
     CacheFolder,
+    Save(Export),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Export {
+    View,
+    Svg,
+    Png,
+    Table,
+    TraceEvents,
+}
+
+impl Export {
+    pub fn extension(self) -> &'static str {
+        self.file_name().rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Export::View => "view.ranklane",
+            Export::Svg => "timeline.svg",
+            Export::Png => "timeline.png",
+            Export::Table => "table.csv",
+            Export::TraceEvents => "trace-events.json",
+        }
+    }
+}
+
+/// The endings of the files that open a trace.
+pub(super) const OPENERS: [&str; 4] = ["otf2", "meta", "bin", "ranklane"];
 
 pub(super) enum Picked {
     Path(PathBuf),
@@ -56,9 +85,13 @@ pub(super) fn pick(context: &egui::Context, purpose: Purpose, folder: &Path) -> 
     let dialog = rfd::AsyncFileDialog::new().set_directory(folder);
     let answer: std::pin::Pin<Box<dyn Future<Output = _> + Send>> = match purpose {
         Purpose::Trace => {
-            let dialog =
-                dialog.add_filter("OTF2 traces", &["otf2"]).add_filter("All files", &["*"]);
+            let dialog = dialog
+                .add_filter("Traces and saved views", &OPENERS)
+                .add_filter("All files", &["*"]);
             Box::pin(dialog.set_title("Open a trace").pick_file())
+        }
+        Purpose::Save(export) => {
+            Box::pin(dialog.set_title("Save as").set_file_name(export.file_name()).save_file())
         }
         Purpose::CacheFolder => {
             Box::pin(dialog.set_title("Choose a folder for indexes").pick_folder())

@@ -1,5 +1,6 @@
 //! A trace in the window, from the moment it is asked for.
 
+use super::notes::Notes;
 use crate::engine::{Options, Phase, Session, Update};
 use crate::model::Error;
 use crate::view::{Theme, View};
@@ -26,6 +27,7 @@ pub(super) struct Document {
     pub error: Option<Error>,
     /// Whether it replaces one whose index was damaged. A second time, the user decides.
     pub is_rebuilt: bool,
+    pub notes: Notes,
 }
 
 /// What an update means for the rest of the window.
@@ -49,6 +51,7 @@ impl Document {
             view: None,
             error,
             is_rebuilt: false,
+            notes: Notes::default(),
             opening: 0.0,
         }
     }
@@ -60,6 +63,7 @@ impl Document {
             view: None,
             error: Some(error),
             is_rebuilt: false,
+            notes: Notes::default(),
             opening: 0.0,
         }
     }
@@ -87,12 +91,16 @@ impl Document {
                 (Update::Opening(share), _) => self.opening = share,
                 (Update::Status(status), Some(view)) => view.set_status(status),
                 (Update::Reply(id, reply), Some(view)) => view.receive(id, reply),
+                (Update::Progress(id, share), Some(view)) => view.set_progress(id, share),
                 (Update::Failed(error), view) => {
                     view.iter_mut().for_each(View::stop_loading);
                     self.error = Some(error);
                 }
-                (_, None) => {}
+                (Update::Page(..), _) | (_, None) => {}
             }
+        }
+        if let Some(view) = &mut self.view {
+            self.notes.poll(view);
         }
         news
     }
@@ -109,5 +117,13 @@ impl Document {
 
     pub fn failure(&self) -> Option<&Error> {
         self.error.as_ref().or_else(|| self.view.as_ref()?.failure.as_ref())
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        if let Some(view) = &self.view {
+            self.notes.remember(view);
+        }
     }
 }

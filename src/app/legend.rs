@@ -3,7 +3,7 @@
 use super::actions::Action;
 use super::widgets::ListRow;
 use crate::model::{Group, RegionId, units};
-use crate::view::{Command, View};
+use crate::view::{Color, Command, View};
 use egui::Ui;
 
 /// How many regions of a group are listed. The profile has them all.
@@ -17,18 +17,22 @@ struct GroupShare {
 
 #[derive(Default)]
 pub(super) struct Legend {
-    /// The `View::tables_received` that `groups` were made from.
-    made_from: u64,
+    /// The `serial` of the profile that `groups` were made from.
+    made_from: Option<u64>,
     groups: Vec<GroupShare>,
 }
 
 fn shares(view: &View) -> Vec<GroupShare> {
     let mut groups =
         Vec::from(Group::INSIDE.map(|group| GroupShare { group, ns: 0, regions: Vec::new() }));
-    for (table, row) in
-        view.profile.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row)))
+    for (table, row) in view
+        .panels
+        .profile()
+        .into_iter()
+        .flat_map(|table| table.rows.iter().map(move |row| (table, row)))
     {
-        if let (Some(region), Some(ns)) = (row.place.region(), table.number(row, "exclusive_ns"))
+        let ns = table.number(row, "exclusive_ns") as u64;
+        if let Some(region) = row.place.region()
             && let Some(share) = groups.get_mut(view.definitions().region(region).group as usize)
         {
             share.ns = share.ns.saturating_add(ns);
@@ -40,13 +44,29 @@ fn shares(view: &View) -> Vec<GroupShare> {
     groups
 }
 
+fn color_menu(ui: &mut Ui, name: &str, now: Color, actions: &mut Vec<Action>) {
+    let mut picked = super::style::color(now);
+    ui.spacing_mut().slider_width = 220.0;
+    if egui::color_picker::color_picker_color32(ui, &mut picked, egui::color_picker::Alpha::Opaque)
+    {
+        actions.push(Action::SetColor(
+            name.into(),
+            Some(Color::rgb(picked.r(), picked.g(), picked.b())),
+        ));
+    }
+    actions.extend(
+        ui.button("The usual colour").clicked().then(|| Action::SetColor(name.into(), None)),
+    );
+}
+
 impl Legend {
     pub fn show(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
-        if std::mem::replace(&mut self.made_from, view.tables_received) != view.tables_received {
+        let serial = view.panels.profile().map(|table| table.serial);
+        if std::mem::replace(&mut self.made_from, serial) != serial {
             self.groups = shares(view);
         }
         if self.groups.is_empty() {
-            ui.weak(if view.profile.is_some() {
+            ui.weak(if serial.is_some() {
                 "No call is open in this range."
             } else {
                 "Regions are listed once the trace is read."
@@ -55,7 +75,7 @@ impl Legend {
         }
         ui.weak(format!("Share of the time in calls, {}", view.range_name()));
         ui.spacing_mut().item_spacing.y = 0.0;
-        if !view.tables_are_current {
+        if !view.panels.profile_is_current {
             ui.multiply_opacity(0.6);
         }
         let total: f64 = self.groups.iter().map(|share| share.ns as f64).sum();
@@ -71,20 +91,25 @@ impl Legend {
             .show(ui);
             let listed = if regions.len() > LISTED + 1 { LISTED } else { regions.len() };
             for &(region, ns) in &regions[..listed] {
-                let name = &view.definitions().region(region).name;
+                let (name, own) =
+                    (view.definitions().region(region).label(), view.palette.region(region).own);
                 let row = ListRow {
-                    swatch: Some(view.theme().region(name, *group)),
+                    swatch: Some(own),
                     name,
                     value: &percent(ns),
                     is_button: true,
-                    is_selected: view.palette.highlight == Some(region),
+                    is_selected: view.is_found(region),
                     ..ListRow::default()
                 };
+                let response = row.show(ui);
                 actions.extend(
-                    row.show(ui)
-                        .clicked()
-                        .then_some(Action::View(Command::ToggleHighlight(region))),
+                    response.clicked().then_some(Action::View(Command::ToggleHighlight(region))),
                 );
+                let menu = egui::Popup::context_menu(&response)
+                    .close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+                menu.show(|ui| {
+                    color_menu(ui, &view.definitions().region(region).name, own, actions)
+                });
             }
             if let Some(rest) = regions.get(listed..).filter(|rest| !rest.is_empty()) {
                 let name = &format!("{} more", units::exact(rest.len() as u64));

@@ -4,8 +4,9 @@ use super::actions::{Action, MENUS};
 use super::document::Document;
 use super::style;
 use super::widgets;
+use crate::analysis::Choice;
 use crate::model::{Severity, units};
-use crate::view::View;
+use crate::view::{Command, View};
 use egui::{Align, Button, Layout, RichText, Ui};
 use std::path::PathBuf;
 
@@ -44,18 +45,37 @@ pub(super) fn show(
             }
             if let (Some(document), Some(view)) = (document, view) {
                 ui.add_space(16.0);
-                let search =
-                    Button::new(RichText::new("Go to or find…").weak()).shortcut_text("Ctrl+F");
-                let search = search
-                    .fill(style::color(style::theme(ui).raised))
-                    .min_size(egui::vec2(210.0, 0.0));
-                actions.extend(ui.add(search).clicked().then_some(Action::ShowPalette));
+                search(ui, view, actions);
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     summary(ui, document, view, actions)
                 });
             }
         });
     });
+}
+
+fn search(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+    let text = match &view.search {
+        Some(search) => RichText::new(widgets::shortened(&Choice::plain(&search.text), 150.0)),
+        None => RichText::new("Go to or find…").weak(),
+    };
+    let field = Button::new(text)
+        .shortcut_text("Ctrl+F")
+        .fill(style::color(style::theme(ui).raised))
+        .min_size(egui::vec2(210.0, 0.0));
+    actions.extend(ui.add(field).clicked().then_some(Action::ShowPalette { for_commands: false }));
+    let buttons = [
+        ("←", "Previous match", Command::FindNext { forward: false }),
+        ("→", "Next match", Command::FindNext { forward: true }),
+        ("×", "End the search", Command::Search(String::new())),
+    ];
+    for (sign, name, command) in buttons.into_iter().filter(|_| view.search.is_some()) {
+        let response = ui.button(sign).on_hover_text(name);
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, name));
+        actions.extend(response.clicked().then_some(Action::View(command)));
+    }
+    let filter = ui.button("Filter").on_hover_text("By rank, tag, communicator, region or group");
+    actions.extend(filter.clicked().then_some(Action::ShowFilter));
 }
 
 fn recent_menu(ui: &mut Ui, recent: &[PathBuf], actions: &mut Vec<Action>) {

@@ -1,13 +1,14 @@
-//! One field that goes to a time, a range or a rank, highlights a region, or runs any action.
+//! One field that goes to a time, a range or a rank, finds regions, or runs any action.
 
 use super::actions::{self, Action};
-use super::widgets::ListRow;
+use super::widgets::{ListRow, ROW_POINTS};
+use crate::analysis::Choice;
 use crate::model::{RegionId, Span, units};
 use crate::view::{Command, View};
 use egui::{Key, Modifiers};
 
 const OFFERED: usize = 12;
-const HINT: &str = "A region, a rank, a time (1.5s), a range (1s..2s) or a command";
+const HINT: &str = "A name or a pattern, a rank, a time (1.5s), a range (1s..2s) or a command";
 
 struct Offer {
     name: String,
@@ -17,6 +18,7 @@ struct Offer {
 
 #[derive(Default)]
 pub(super) struct Palette {
+    is_for_commands: bool,
     typed: String,
     chosen: usize,
     /// What was typed when the offers were made.
@@ -55,26 +57,45 @@ fn places(view: &View, typed: &str) -> Vec<Offer> {
 
 /// Those with time in the visible range come first: traces define many regions that never run.
 fn regions(view: &View, typed: &str) -> Vec<Offer> {
-    let all = &view.definitions().regions;
+    let (definitions, matching) =
+        (view.definitions(), Choice::regions_matching(typed, view.definitions()));
+    let with_time = view
+        .panels
+        .profile()
+        .into_iter()
+        .flat_map(|table| &table.rows)
+        .filter_map(|row| row.place.region());
     let mut found: Vec<RegionId> = Vec::new();
-    let with_time =
-        view.profile.iter().flat_map(|table| &table.rows).filter_map(|row| row.place.region());
-    for region in with_time.chain((1..all.len() as u32).map(RegionId)) {
-        if found.len() < OFFERED
-            && all[region.index()].name.to_lowercase().contains(typed)
-            && !found.contains(&region)
-        {
+    for region in with_time.chain((1..matching.len() as u32).map(RegionId)) {
+        if found.len() < OFFERED && matching[region.index()] && !found.contains(&region) {
             found.push(region);
         }
     }
-    let highlight = |region: RegionId| {
-        offer(all[region.index()].name.clone(), "highlight", Command::ToggleHighlight(region))
+    let count =
+        units::counted(matching.iter().filter(|&&matches| matches).count() as u64, "region");
+    let all = (found.len() > 1).then(|| Offer {
+        name: format!("Find “{typed}”"),
+        note: count,
+        action: Action::Find(typed.into()),
+    });
+    let one = |region: RegionId| {
+        let name = definitions.region(region).label();
+        Offer {
+            name: name.into(),
+            note: "find".into(),
+            action: Action::Find(Choice::exactly(name)),
+        }
     };
-    found.into_iter().map(highlight).collect()
+    all.into_iter().chain(found.into_iter().map(one)).collect()
 }
 
-fn offers(context: &egui::Context, view: Option<&View>, typed: &str) -> Vec<Offer> {
-    let typed = typed.trim().to_lowercase();
+fn offers(
+    context: &egui::Context,
+    view: Option<&View>,
+    pattern: &str,
+    is_for_commands: bool,
+) -> Vec<Offer> {
+    let typed = pattern.trim().to_lowercase();
     let usable = actions::entries().filter(|entry| view.is_some() || !entry.needs_trace());
     let matching = usable
         .filter(|entry| typed.split(' ').all(|word| entry.name.to_lowercase().contains(word)));
@@ -85,11 +106,18 @@ fn offers(context: &egui::Context, view: Option<&View>, typed: &str) -> Vec<Offe
     });
     let view = view.filter(|_| !typed.is_empty());
     let places = view.into_iter().flat_map(|view| places(view, &typed));
-    let regions = view.into_iter().flat_map(|view| regions(view, &typed));
-    places.chain(commands).chain(regions).take(OFFERED).collect()
+    let regions = view.into_iter().flat_map(|view| regions(view, pattern.trim()));
+    match is_for_commands {
+        true => commands.chain(places).chain(regions).collect(),
+        false => places.chain(regions).chain(commands).collect(),
+    }
 }
 
 impl Palette {
+    pub fn new(is_for_commands: bool) -> Palette {
+        Palette { is_for_commands, ..Palette::default() }
+    }
+
     /// Returns whether it stays open.
     pub fn show(
         &mut self,
@@ -103,7 +131,7 @@ impl Palette {
             .area(area)
             .backdrop_color(egui::Color32::TRANSPARENT)
             .show(context, |ui| {
-                ui.set_width(480.0);
+                ui.set_width(520.0);
                 let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
                     .map(|key| ui.input_mut(|i| i.consume_key(Modifiers::NONE, key)));
                 let field = egui::TextEdit::singleline(&mut self.typed)
@@ -115,7 +143,8 @@ impl Palette {
                 });
                 field.request_focus();
                 if self.offered_for.as_ref() != Some(&self.typed) {
-                    (self.offers, self.chosen) = (offers(context, view, &self.typed), 0);
+                    (self.offers, self.chosen) =
+                        (offers(context, view, &self.typed, self.is_for_commands), 0);
                     self.offered_for = Some(self.typed.clone());
                 }
                 let last = self.offers.len().saturating_sub(1);
@@ -124,21 +153,36 @@ impl Palette {
                     ui.weak("Nothing matches.");
                 }
                 ui.spacing_mut().item_spacing.y = 0.0;
-                for (position, Offer { name, note, action }) in self.offers.iter().enumerate() {
-                    let is_selected = position == self.chosen;
-                    let row = ListRow {
-                        name,
-                        value: note,
-                        is_button: true,
-                        is_selected,
-                        ..ListRow::default()
-                    };
-                    if row.show(ui).clicked() || (enter && is_selected) {
-                        actions.push(action.clone());
-                        field.surrender_focus();
-                        ui.close();
-                    }
-                }
+                let height = self.offers.len().min(18) as f32 * ROW_POINTS;
+                egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(
+                    ui,
+                    |ui| {
+                        for (position, Offer { name, note, action }) in
+                            self.offers.iter().enumerate()
+                        {
+                            let is_selected = position == self.chosen;
+                            let row = ListRow {
+                                name,
+                                value: note,
+                                is_button: true,
+                                is_selected,
+                                ..ListRow::default()
+                            }
+                            .show(ui);
+                            if is_selected && (up || down) {
+                                row.scroll_to_me_animation(
+                                    None,
+                                    egui::style::ScrollAnimation::none(),
+                                );
+                            }
+                            if row.clicked() || (enter && is_selected) {
+                                actions.push(action.clone());
+                                field.surrender_focus();
+                                ui.close();
+                            }
+                        }
+                    },
+                );
             });
         !shown.should_close()
     }

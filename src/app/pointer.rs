@@ -63,7 +63,10 @@ impl Pointer {
     fn follow(&mut self, view: &mut View, at: [f32; 2], has_ended: bool) {
         let [dx, dy] = [0, 1].map(|axis| at[axis] - self.last[axis]);
         self.last = at;
-        let time = time_at(view, at[0]);
+        let time = view
+            .edge_near(at)
+            .filter(|_| matches!(self.drag, Some(Drag::Select(_))))
+            .unwrap_or(time_at(view, at[0]));
         match self.drag {
             None => {}
             Some(Drag::Pan) => {
@@ -80,7 +83,7 @@ impl Pointer {
                 }
             }
             Some(Drag::Select(from) | Drag::ZoomTo(from)) => {
-                view.apply(Command::SelectRange(Some(Span::through(from, time))))
+                view.apply(Command::SelectRange(Some(Span::new(from.min(time), from.max(time)))))
             }
             Some(Drag::Overview(offset)) => {
                 view.apply(Command::CenterOn(view.overview_time(at[0]) + -offset))
@@ -109,7 +112,9 @@ fn begin(ui: &Ui, response: &Response, view: &View, from: [f32; 2]) -> Option<Dr
         _ if response.dragged_by(PointerButton::Secondary) => Drag::ZoomTo(time),
         Hit::Ruler => Drag::Select(time),
         _ if !view.areas.lanes.contains(from) => return None,
-        _ if ui.input(|input| input.modifiers.shift) => Drag::Select(time),
+        _ if ui.input(|input| input.modifiers.shift) => {
+            Drag::Select(view.edge_near(from).unwrap_or(time))
+        }
         _ => Drag::Pan,
     })
 }
@@ -124,6 +129,7 @@ fn click(response: &Response, view: &mut View, at: [f32; 2]) {
         Hit::Button(command, _) => command,
         Hit::Merged(_, lane) | Hit::Load(lane) => Command::RevealLane(lane),
         Hit::Overview(time) => Command::CenterOn(time),
+        Hit::Counter(lanes) => Command::RevealLane(view.lane_under(at).unwrap_or(lanes.first())),
         Hit::Ruler => Command::SelectRange(None),
         Hit::Scrollbar => Command::ScrollToShare(
             (at[1] - view.areas.lanes.top as f32) / view.areas.lanes.height() as f32,

@@ -1,7 +1,8 @@
-//! The panel beside the timeline: details, legend and warnings.
+//! The panel beside the timeline: details, legend, bookmarks and warnings.
 
 use super::actions::Action;
 use super::legend::Legend;
+use super::notes::Notes;
 use super::{description, style, widgets};
 use crate::engine::Details;
 use crate::model::{Severity, units};
@@ -13,6 +14,7 @@ pub(super) enum Tab {
     Details,
     #[default]
     Legend,
+    Bookmarks,
     Warnings,
 }
 
@@ -26,19 +28,28 @@ pub(super) struct SidePanel {
 }
 
 impl SidePanel {
-    pub fn show(&mut self, ui: &mut Ui, view: &mut View, actions: &mut Vec<Action>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        view: &mut View,
+        notes: &mut Notes,
+        actions: &mut Vec<Action>,
+    ) {
         if self.selection != view.selection {
             self.selection.clone_from(&view.selection);
-            self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Legend };
+            // Going through bookmarks changes the selection too.
+            if !(self.tab == Tab::Bookmarks && view.pointer.is_none()) {
+                self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Legend };
+            }
         }
         // In a small window the legend gives way; the timeline has a short one of its own.
         let is_hidden = self.is_hidden || (self.tab == Tab::Legend && ui.available_width() < 900.0);
-        view.wants_profile = !is_hidden && self.tab == Tab::Legend;
+        view.panels.wants_profile = !is_hidden && self.tab == Tab::Legend;
         if is_hidden {
             return;
         }
         let panel = egui::Panel::right("side").frame(style::panel(ui, [0, 4]));
-        panel.default_size(290.0).size_range(250.0..=(ui.available_width() / 2.0).max(250.0)).show(
+        panel.default_size(296.0).size_range(290.0..=(ui.available_width() / 2.0).max(290.0)).show(
             ui,
             |ui| {
                 let view = &*view;
@@ -49,7 +60,11 @@ impl SidePanel {
                 ui.horizontal(|ui| {
                     ui.spacing_mut().item_spacing.x = 0.0;
                     ui.add_space(4.0);
-                    let tabs = [(Tab::Details, "Details"), (Tab::Legend, "Legend")];
+                    let tabs = [
+                        (Tab::Details, "Details"),
+                        (Tab::Legend, "Legend"),
+                        (Tab::Bookmarks, "Bookmarks"),
+                    ];
                     for (tab, title) in
                         tabs.into_iter().chain(oddities.map(|(_, title)| (Tab::Warnings, title)))
                     {
@@ -66,6 +81,7 @@ impl SidePanel {
                             |ui| match self.tab {
                                 Tab::Details => details(ui, view, actions),
                                 Tab::Legend => self.legend.show(ui, view, actions),
+                                Tab::Bookmarks => notes.show(ui, actions),
                                 Tab::Warnings => warnings(ui, view),
                             },
                         );
@@ -81,7 +97,7 @@ fn details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         Some(selection) => {
             description::show(ui, &view.describe(selection), actions);
             let (attributes, records) = view.describe_records();
-            description::sections(ui, attributes.as_slice(), actions);
+            description::sections(ui, &attributes, actions);
             if !records.is_empty() {
                 ui.add_space(10.0);
                 ui.collapsing("Records in the file", |ui| description::sections(ui, &records, actions));

@@ -4,10 +4,10 @@ use super::actions::Action;
 use super::style;
 use crate::engine::Details;
 use crate::model::units;
-use crate::view::View;
+use crate::view::{Command, View};
 use egui::{Align, Layout, Ui};
 
-pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+pub(super) fn show(ui: &mut Ui, view: &View, news: Option<&str>, actions: &mut Vec<Action>) {
     egui::Panel::bottom("status").frame(style::panel(ui, [10, 0])).exact_size(26.0).show(
         ui,
         |ui| {
@@ -36,6 +36,16 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
                 if let Some(ns) = view.range.map(|range| range.ns()).or(call) {
                     ui.weak(format!("Selected {}", units::duration(ns)));
                 }
+                if view.hidden_lanes() > 0
+                    && ui
+                        .link(format!(
+                            "Show {}",
+                            units::counted(view.hidden_lanes() as u64, "hidden lane")
+                        ))
+                        .clicked()
+                {
+                    actions.push(Action::View(Command::ShowHiddenLanes));
+                }
                 if let Some([x, _]) = view.pointer.filter(|&at| view.areas.lanes.contains(at)) {
                     let axis = view.axis();
                     ui.weak(format!(
@@ -46,9 +56,10 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     let text = match view.hint {
                         Some(hint) => egui::RichText::new(hint).color(ui.visuals().warn_fg_color),
-                        None => {
-                            egui::RichText::new("Ctrl+wheel zooms, drag pans, ? for help").weak()
-                        }
+                        None => egui::RichText::new(
+                            news.unwrap_or("Ctrl+wheel zooms, drag pans, ? for help"),
+                        )
+                        .weak(),
                     };
                     ui.add(egui::Label::new(text).truncate());
                 });

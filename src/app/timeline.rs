@@ -1,9 +1,10 @@
 //! Shows the view's scene as one texture, with its tooltip.
 
-use super::description;
+use super::actions::Action;
 use super::document::{Document, redraw};
 use super::pointer::Pointer;
-use crate::model::units;
+use super::{description, lane_menu};
+use crate::model::{LaneId, units};
 use crate::output::Rasterizer;
 use crate::view::{Scene, View};
 use egui::emath::GuiRounding;
@@ -24,10 +25,12 @@ pub(super) struct Timeline {
     texture: Option<TextureHandle>,
     /// Where it is in the window, in points.
     pub rect: Option<Rect>,
+    /// The lane that was last right-clicked.
+    menu_lane: Option<LaneId>,
 }
 
 impl Timeline {
-    pub fn show(&mut self, ui: &mut Ui, document: &mut Document) {
+    pub fn show(&mut self, ui: &mut Ui, document: &mut Document, actions: &mut Vec<Action>) {
         let Some(view) = &mut document.view else {
             return;
         };
@@ -43,6 +46,14 @@ impl Timeline {
         self.rect = Some(rect);
         view.resize(size, scale);
         self.pointer.handle(ui, &response, view);
+        if response.secondary_clicked() {
+            self.menu_lane = view.pointer.and_then(|at| view.lane_under(at));
+        }
+        if let Some(lane) =
+            self.menu_lane.filter(|&lane| view.definitions().drawn_lanes().contains(lane))
+        {
+            response.context_menu(|ui| lane_menu::show(ui, view, lane, actions));
+        }
         view.camera.advance(ui.input(|input| input.stable_dt).min(0.05).into());
         document.sync();
         let Some(view) = &mut document.view else {
@@ -64,7 +75,9 @@ impl Timeline {
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, spoken(view)));
         if view.needs_frame() {
             redraw(ui.ctx(), false);
-        } else if let Some(tooltip) = view.pointer.and_then(|at| view.tooltip(at)) {
+        } else if let Some(tooltip) =
+            view.pointer.filter(|_| !response.context_menu_opened()).and_then(|at| view.tooltip(at))
+        {
             let popup = egui::Tooltip::always_open(
                 ui.ctx().clone(),
                 ui.layer_id(),

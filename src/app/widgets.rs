@@ -1,6 +1,7 @@
 //! Small pieces that several panels share.
 
 use super::style::{self, BODY_POINTS, color};
+use crate::analysis::{Row, Table};
 use crate::view::{Color, font};
 use egui::{Align2, FontId, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
@@ -145,4 +146,17 @@ pub(super) fn modal(
         content(ui);
     });
     !shown.should_close()
+}
+
+/// Shows a row's figures at the pointer.
+pub(super) fn row_tip(response: Response, table: &Table, row: &Row) -> Response {
+    response.on_hover_cursor(egui::CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
+        egui::Grid::new("figures").spacing([14.0, 2.0]).show(ui, |ui| {
+            for position in table.shown() {
+                ui.weak(&table.columns[position].title);
+                ui.label(shortened(&table.readable(row, position), 480.0));
+                ui.end_row();
+            }
+        });
+    })
 }

@@ -1,25 +1,27 @@
-//! The window's state, the order of its parts, and the one place where actions take effect.
+//! The window's state, and the order of its parts.
 
-use super::actions::{self, Action};
+use super::acting::chosen;
+use super::actions::Action;
 use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
 use super::dialog::{self, Picked, Picker, Purpose};
 use super::document::{Document, News, redraw};
+use super::exports::Exports;
+use super::filter_bar::FilterBar;
 use super::frame_log::FrameLog;
+use super::keeper::Keeper;
 use super::palette::Palette;
-use super::preferences::Preferences;
+use super::panels::{self, Panels};
 use super::side_panel::{SidePanel, Tab};
-use super::tables::{self, Tables};
 use super::task::Task;
 use super::timeline::Timeline;
-use super::{help, menu_bar, sample, status_bar, style, welcome};
-use crate::analysis::Report;
+use super::{help, keys, menu_bar, status_bar, style, welcome};
 use crate::engine::Options;
 use crate::model::{Error, Result, Severity};
-use crate::settings::{Settings, ThemeChoice};
+use crate::settings::{SavedView, Settings, ThemeChoice};
 use crate::view::{Theme, View};
 use egui::{Context, ThemePreference, Ui, ViewportCommand};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 pub(crate) struct Start {
@@ -29,7 +31,8 @@ pub(crate) struct Start {
     pub settings: Result<Settings>,
 }
 
-enum Dialog {
+pub(super) enum Dialog {
+    Picture,
     Chooser(Chooser),
     Cache(CacheWindow),
     Palette(Palette),
@@ -37,24 +40,29 @@ enum Dialog {
 }
 
 pub(super) struct App {
-    options: Options,
-    pub preferences: Preferences,
+    pub options: Options,
+    pub preferences: Keeper<Settings>,
+    settings_file: Option<PathBuf>,
     pub document: Option<Document>,
     pub timeline: Timeline,
-    side_panel: SidePanel,
-    tables: Tables,
+    pub side_panel: SidePanel,
+    pub panels: Panels,
+    pub filter_bar: FilterBar,
+    pub exports: Exports,
     /// Whether the panels have yet to adapt to a trace that has just been read.
-    is_fresh: bool,
-    dialog: Option<Dialog>,
+    pub is_fresh: bool,
+    pub dialog: Option<Dialog>,
     pub picker: Picker,
-    picking: (Purpose, Option<Task<Picked>>),
-    unpacking: Option<Task<Result<PathBuf>>>,
+    pub picking: (Purpose, Option<Task<Picked>>),
+    pub unpacking: Option<Task<Result<PathBuf>>>,
+    /// A saved view, with its trace and whether that exists.
+    pub reading_view: Option<Task<Result<(bool, PathBuf, SavedView)>>>,
     /// Threads that wait for the loaders of closed traces to stop.
-    closing: Vec<JoinHandle<()>>,
+    pub closing: Vec<JoinHandle<()>>,
     frame_log: Option<FrameLog>,
 }
 
-fn set_theme(context: &Context, choice: ThemeChoice) {
+pub(super) fn set_theme(context: &Context, choice: ThemeChoice) {
     context.set_theme(match choice {
         ThemeChoice::System => ThemePreference::System,
         ThemeChoice::Light => ThemePreference::Light,
@@ -65,15 +73,19 @@ fn set_theme(context: &Context, choice: ThemeChoice) {
 impl App {
     pub fn new(context: &Context, start: Start) -> App {
         style::install(context);
-        let preferences = Preferences::new(start.settings_file, start.settings);
-        set_theme(context, preferences.settings.theme);
-        App {
-            document: start.trace.map(|path| Document::open(context, &path, &start.options)),
+        let preferences = Keeper::new(start.settings_file.clone(), start.settings);
+        set_theme(context, preferences.content.theme);
+        let mut app = App {
+            document: None,
+            settings_file: start.settings_file,
+            reading_view: None,
             options: start.options,
             preferences,
             timeline: Timeline::default(),
             side_panel: SidePanel::default(),
-            tables: Tables::default(),
+            panels: Panels::default(),
+            filter_bar: FilterBar::default(),
+            exports: Exports::default(),
             is_fresh: false,
             dialog: None,
             picker: dialog::pick,
@@ -81,7 +93,9 @@ impl App {
             unpacking: None,
             closing: Vec::new(),
             frame_log: FrameLog::from_environment(),
-        }
+        };
+        start.trace.into_iter().for_each(|path| app.act(context, Action::Open(path)));
+        app
     }
 
     pub fn view(&self) -> Option<&View> {
@@ -93,7 +107,7 @@ impl App {
         let mut actions = Vec::new();
         self.take_news(context, style::theme(ui), &mut actions);
         if self.dialog.is_none() {
-            actions::from_keys(context, &mut actions);
+            keys::actions(context, &mut actions);
         }
         let dropped = context
             .input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
@@ -101,13 +115,21 @@ impl App {
         actions.drain(..).for_each(|action| self.act(context, action));
 
         self.show_dialog(context, &mut actions);
-        menu_bar::show(ui, self.document.as_ref(), &self.preferences.settings.recent, &mut actions);
+        menu_bar::show(ui, self.document.as_ref(), &self.preferences.content.recent, &mut actions);
         self.show_problems(ui, &mut actions);
-        if let Some(view) = self.document.as_mut().and_then(|document| document.view.as_mut()) {
-            view.set_palette(style::theme(ui), view.palette.highlight);
-            status_bar::show(ui, view, &mut actions);
-            self.side_panel.show(ui, view, &mut actions);
-            self.tables.show(ui, view, &mut actions);
+        if let Some(Document { view: Some(view), notes, .. }) = &mut self.document {
+            let settings = &self.preferences.content;
+            let colors = settings
+                .colors
+                .iter()
+                .chain(&notes.colors)
+                .map(|(name, color)| (name.clone(), color.clone()))
+                .collect();
+            view.set_colors(style::theme(ui).color_blind(settings.color_blind), &colors);
+            self.filter_bar.show(ui, view, &mut actions);
+            status_bar::show(ui, view, self.exports.news.as_deref(), &mut actions);
+            self.side_panel.show(ui, view, notes, &mut actions);
+            self.panels.show(ui, view, self.timeline.rect.unwrap_or(ui.max_rect()), &mut actions);
         }
         let mut has_acted = !actions.is_empty();
         actions.drain(..).for_each(|action| self.act(context, action));
@@ -115,13 +137,12 @@ impl App {
         // The background is the clear colour: a panel under the timeline would be filled twice.
         let shown_before = self.view().map(View::panel_state);
         egui::CentralPanel::no_frame().show(ui, |ui| match &mut self.document {
-            Some(document) if document.view.is_some() => self.timeline.show(ui, document),
-            document => welcome::show(
-                ui,
-                document.as_ref(),
-                &self.preferences.settings.recent,
-                &mut actions,
-            ),
+            Some(document) if document.view.is_some() => {
+                self.timeline.show(ui, document, &mut actions)
+            }
+            document => {
+                welcome::show(ui, document.as_ref(), &self.preferences.content.recent, &mut actions)
+            }
         });
         has_acted |= !actions.is_empty()
             || self.adapt_panels()
@@ -135,6 +156,12 @@ impl App {
 
     fn take_news(&mut self, context: &Context, theme: &'static Theme, actions: &mut Vec<Action>) {
         self.preferences.poll();
+        self.exports.poll();
+        match Task::finish(&mut self.reading_view) {
+            Some(Ok(found)) => self.open_saved(context, found),
+            Some(Err(error)) => self.exports.problem = Some(error),
+            None => {}
+        }
         let purpose = self.picking.0;
         match Task::finish(&mut self.picking.1) {
             Some(Picked::Path(path)) => actions.push(chosen(purpose, path)),
@@ -156,6 +183,7 @@ impl App {
                 "{} – ranklane",
                 document.name()
             )));
+            document.notes.read(context, self.settings_file.as_deref(), &document.path);
             let path = document.path.clone();
             self.preferences.change(move |settings| settings.remember(&path));
         }
@@ -176,8 +204,9 @@ impl App {
         if view.status.events == 0 && view.status.diagnostics.of(Severity::Warning).next().is_some()
         {
             self.side_panel.tab = Tab::Warnings;
-        } else if view.spare_points() > tables::USUAL_POINTS {
-            self.tables.open.get_or_insert(Report::Profile);
+        } else if view.spare_points() > panels::USUAL_POINTS && !self.panels.is_open() {
+            // What is special about a trace comes before what every trace has.
+            ["RMA", "Counters", "Profile"].into_iter().find(|tab| self.panels.open(view, tab, ""));
         }
         true
     }
@@ -186,6 +215,9 @@ impl App {
         let view = self.document.as_ref().and_then(|document| document.view.as_ref());
         let stays_open = match &mut self.dialog {
             None => return,
+            Some(Dialog::Picture) => {
+                view.is_some_and(|view| self.exports.picture_dialog(context, view, actions))
+            }
             Some(Dialog::Help) => help::show(context),
             Some(Dialog::Palette(palette)) => palette.show(context, view, actions),
             Some(Dialog::Cache(window)) => window.show(context, &self.options.cache, actions),
@@ -213,111 +245,21 @@ impl App {
                 .frame(style::panel(ui, [14, 8]))
                 .show(ui, |ui| welcome::failure(ui, error, actions));
         }
-        if let Some(error) = self.preferences.problem.clone() {
-            egui::Panel::top("settings").frame(style::panel(ui, [14, 8])).show(ui, |ui| {
-                welcome::failure(ui, &error, actions);
-                self.preferences.problem.take_if(|_| ui.button("Dismiss").clicked());
-            });
-        }
-    }
-
-    fn act(&mut self, context: &Context, action: Action) {
-        match action {
-            Action::View(command) => {
-                if let Some(view) =
-                    self.document.as_mut().and_then(|document| document.view.as_mut())
-                {
-                    view.apply(command);
-                }
-            }
-            Action::Open(path) => {
-                self.replace_document(context, Some(Document::open(context, &path, &self.options)))
-            }
-            Action::OpenDialog => self.pick(context, Purpose::Trace),
-            Action::OpenChooser => self.open_chooser(context, Purpose::Trace),
-            Action::OpenSample => {
-                let folder = self.options.cache.folder.clone();
-                self.unpacking = Some(Task::start(context, move || sample::unpack(&folder)));
-            }
-            Action::Reload => match self.document.as_ref().map(|document| document.path.clone()) {
-                // Only the sample can fail before it has a path.
-                Some(path) if path.as_os_str().is_empty() => self.act(context, Action::OpenSample),
-                Some(path) => self.act(context, Action::Open(path)),
-                None => {}
-            },
-            Action::CancelLoading => self.document.iter().for_each(Document::cancel_loading),
-            Action::Close => self.replace_document(context, None),
-            Action::Quit => context.send_viewport_cmd(ViewportCommand::Close),
-            Action::ShowCache => self.dialog = Some(Dialog::Cache(CacheWindow::default())),
-            Action::ChooseCacheFolder => self.pick(context, Purpose::CacheFolder),
-            Action::UseCacheFolder(folder) => {
-                self.options.cache.folder.clone_from(&folder);
-                self.preferences.change(move |settings| settings.cache_dir = Some(folder.clone()));
-                if let Some(Error::Cache { .. }) =
-                    self.document.as_ref().and_then(Document::failure)
-                {
-                    self.act(context, Action::Reload);
-                }
-            }
-            Action::SetCacheLimit(bytes) => {
-                self.options.cache.limit_bytes = bytes;
-                self.preferences.change(move |settings| settings.cache_limit_bytes = bytes);
-            }
-            Action::SetTheme(choice) => {
-                set_theme(context, choice);
-                self.preferences.change(move |settings| settings.theme = choice);
-            }
-            Action::ToggleSidePanel => self.side_panel.is_hidden ^= true,
-            Action::ToggleTables => self.tables.toggle(self.tables.open.unwrap_or(Report::Profile)),
-            Action::ShowWarnings => {
-                (self.side_panel.is_hidden, self.side_panel.tab) = (false, Tab::Warnings)
-            }
-            Action::ShowPalette => self.dialog = Some(Dialog::Palette(Palette::default())),
-            Action::ShowHelp => self.dialog = Some(Dialog::Help),
-        }
-    }
-
-    fn replace_document(&mut self, context: &Context, document: Option<Document>) {
-        if let Some(old) = std::mem::replace(&mut self.document, document) {
-            self.closing.retain(|thread| !thread.is_finished());
-            self.closing.push(std::thread::spawn(move || drop(old)));
-        }
-        let is_hidden = self.side_panel.is_hidden;
-        (self.side_panel, self.tables, self.is_fresh) = Default::default();
-        self.side_panel.is_hidden = is_hidden;
-        context.send_viewport_cmd(ViewportCommand::Title("ranklane".into()));
-    }
-
-    fn start_folder(&self, purpose: Purpose) -> PathBuf {
-        let beside_last =
-            self.preferences.settings.recent.first().and_then(|anchor| anchor.parent());
-        let beside_last = beside_last.filter(|folder| {
-            purpose == Purpose::Trace && !folder.starts_with(&self.options.cache.folder)
-        });
-        beside_last.map(Path::to_owned).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
-    }
-
-    fn pick(&mut self, context: &Context, purpose: Purpose) {
-        match self.picking.1 {
-            // The system's dialog has not answered, and may never have appeared.
-            Some(_) => self.open_chooser(context, purpose),
-            None => {
-                self.picking =
-                    (purpose, Some((self.picker)(context, purpose, &self.start_folder(purpose))))
+        let notes = self.document.as_mut().and_then(|document| document.notes.problem());
+        for (position, problem) in [&mut self.preferences.problem, &mut self.exports.problem]
+            .into_iter()
+            .chain(notes)
+            .enumerate()
+        {
+            if let Some(error) = problem.clone() {
+                egui::Panel::top(format!("problem {position}"))
+                    .frame(style::panel(ui, [14, 8]))
+                    .show(ui, |ui| {
+                        welcome::failure(ui, &error, actions);
+                        problem.take_if(|_| ui.button("Dismiss").clicked());
+                    });
             }
         }
-    }
-
-    fn open_chooser(&mut self, context: &Context, purpose: Purpose) {
-        self.dialog =
-            Some(Dialog::Chooser(Chooser::new(context, purpose, &self.start_folder(purpose))));
-    }
-}
-
-fn chosen(purpose: Purpose, path: PathBuf) -> Action {
-    match purpose {
-        Purpose::Trace => Action::Open(path),
-        Purpose::CacheFolder => Action::UseCacheFolder(path),
     }
 }
 

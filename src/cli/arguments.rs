@@ -1,16 +1,16 @@
 //! The commands and flags. Scripts rely on these names.
 
 use crate::analysis::Report;
-use crate::model::{RankSet, Time, units};
+use crate::model::{NumberSet, Time, units};
 use crate::output::Format;
 use crate::store::Budget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
-/// A viewer for the OTF2 traces of parallel programs.
+/// A viewer for the OTF2 and SST DUMPI traces of parallel programs.
 ///
-/// With no command, opens the window. TRACE is an OTF2 anchor, any other file of the trace, or a
-/// folder that holds one.
+/// With no command, opens the window. TRACE is an OTF2 anchor, a DUMPI .meta or .bin file, any other
+/// file of the trace, a folder that holds one, or a saved view (.ranklane).
 #[derive(Parser)]
 #[command(name = "ranklane", version)]
 pub(super) struct Arguments {
@@ -31,17 +31,18 @@ pub(super) enum Command {
         format: Format,
     },
     /// Print one table
-    Report {
-        #[arg(value_enum)]
-        kind: Report,
+    Report(Table),
+    /// Draw the timeline as a PNG or SVG file, with no display and no GPU
+    Render(Render),
+    /// Write a range as Trace Event JSON, for Perfetto
+    Export {
         trace: PathBuf,
-        #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        /// The file to write
+        #[arg(short, long, value_name = "FILE.json", value_parser = |text: &str| file(text, &["json"]))]
+        output: PathBuf,
         #[command(flatten)]
         part: Part,
     },
-    /// Draw the timeline as a PNG file, with no display and no GPU
-    Render(Render),
     /// Build the index and stop
     Index { trace: PathBuf },
     /// List the indexes in the cache, or remove them
@@ -54,10 +55,27 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
+pub(super) struct Table {
+    #[arg(value_enum)]
+    pub kind: Report,
+    pub trace: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// What a row stands for, in the reports that have a choice
+    #[arg(long, value_name = "WHAT")]
+    pub by: Option<String>,
+    /// Only the definitions that have all these words
+    #[arg(long, value_name = "WORDS")]
+    pub matching: Option<String>,
+    #[command(flatten)]
+    pub part: Part,
+}
+
+#[derive(Args)]
 pub(super) struct Render {
     pub trace: PathBuf,
     /// The picture to write
-    #[arg(short, long, value_name = "FILE.png", value_parser = png_file)]
+    #[arg(short, long, value_name = "FILE.png|svg", value_parser = |text: &str| file(text, &["png", "svg"]))]
     pub output: PathBuf,
     /// Width and height in pixels
     #[arg(long, default_value = "1600x900", value_parser = size)]
@@ -66,6 +84,18 @@ pub(super) struct Render {
     pub theme: Shade,
     #[arg(long, value_enum, default_value_t)]
     pub view: Picture,
+    /// Light up the regions that match a name or a regular expression
+    #[arg(long, value_name = "PATTERN")]
+    pub search: Option<String>,
+    /// Plot this counter under each lane
+    #[arg(long, value_name = "NAME")]
+    pub counter: Option<String>,
+    /// Draw the counter as a heat map, in the place of the calls
+    #[arg(long, requires = "counter")]
+    pub heat_map: bool,
+    /// Use colours that do not need red to be told from green
+    #[arg(long)]
+    pub color_blind: bool,
     #[command(flatten)]
     pub part: Part,
 }
@@ -80,7 +110,22 @@ pub(super) struct Part {
     pub to: Option<Time>,
     /// Only these ranks: 0-3,8
     #[arg(long, value_name = "LIST")]
-    pub ranks: Option<RankSet>,
+    pub ranks: Option<NumberSet>,
+    /// Only messages to these ranks
+    #[arg(long, value_name = "LIST")]
+    pub receivers: Option<NumberSet>,
+    /// Only messages with these tags
+    #[arg(long, value_name = "LIST")]
+    pub tags: Option<NumberSet>,
+    /// Only the communicators that match a name or a regular expression
+    #[arg(long, value_name = "PATTERN")]
+    pub communicators: Option<String>,
+    /// Only the regions that match a name or a regular expression
+    #[arg(long, value_name = "PATTERN")]
+    pub regions: Option<String>,
+    /// Only these groups of regions: MPI,Application
+    #[arg(long, value_name = "LIST")]
+    pub groups: Option<String>,
 }
 
 #[derive(Args)]
@@ -133,10 +178,13 @@ pub(super) enum Picture {
     Timeline,
 }
 
-fn png_file(text: &str) -> Result<PathBuf, String> {
-    match text.to_ascii_lowercase().ends_with(".png") {
+fn file(text: &str, extensions: &[&str]) -> Result<PathBuf, String> {
+    match extensions
+        .iter()
+        .any(|extension| text.to_ascii_lowercase().ends_with(&format!(".{extension}")))
+    {
         true => Ok(text.into()),
-        false => Err("the picture is a PNG, so its name must end in .png".into()),
+        false => Err(format!("its name must end in .{}", extensions.join(" or ."))),
     }
 }
 

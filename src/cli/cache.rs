@@ -2,8 +2,8 @@
 
 use super::arguments::CacheAction;
 use super::failure::{Outcome, warn};
-use crate::analysis::{Place, Row, Table, Unit, Value};
-use crate::model::units;
+use crate::analysis::{Place, Row, Table, Unit};
+use crate::model::{Value, units};
 use crate::output::{Format, write_table};
 use crate::store::{Cache, CacheEntry};
 use std::io::Write;
@@ -26,6 +26,7 @@ pub(super) fn run(
             Value::Number(entry.idle.as_nanos() as u64),
             Value::Text(entry.state().into()),
         ],
+        fields: Vec::new(),
         place: Place::Nowhere,
     };
     let columns = [

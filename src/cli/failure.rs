@@ -1,6 +1,7 @@
 //! How a command ends when it cannot do its work.
 
 use crate::model::{Error, units};
+use crate::output::Trouble;
 use crate::settings::Settings;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -22,6 +23,15 @@ impl From<Error> for Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Failure {
         Failure::Output(error)
+    }
+}
+
+impl From<Trouble> for Failure {
+    fn from(trouble: Trouble) -> Failure {
+        match trouble {
+            Trouble::Trace(error) => Failure::Trace(error),
+            Trouble::Output(error) => Failure::Output(error),
+        }
     }
 }
 

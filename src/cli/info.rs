@@ -2,10 +2,10 @@
 
 use super::failure::Outcome;
 use super::loaded::Loaded;
-use crate::analysis::{Place, Row, Table, Unit, Value};
+use crate::analysis::{Place, Row, Table, Unit};
 use crate::engine::Options;
-use crate::model::{Diagnostic, Severity, units};
-use crate::output::{Format, write_table};
+use crate::model::{Diagnostic, Severity, Value, units};
+use crate::output::{Format, JsonText, Opened, write_table};
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;
@@ -13,8 +13,8 @@ use std::path::Path;
 pub(super) fn index(trace: &Path, options: &Options, out: &mut impl Write) -> Outcome {
     let loaded = Loaded::open(trace, options)?;
     loaded.warn_of_oddities();
-    let (events, bytes) = (loaded.status.events, loaded.status.index_bytes);
-    let folder = loaded.outline.index_folder.to_string_lossy();
+    let (events, bytes) = (loaded.trace.status.events, loaded.trace.status.index_bytes);
+    let folder = loaded.trace.outline.index_folder.to_string_lossy();
     let (events, bytes) = (units::counted(events, "event"), units::bytes(bytes));
     Ok(writeln!(out, "Indexed {events} into {bytes}: {}", units::printable(&folder))?)
 }
@@ -27,17 +27,17 @@ pub(super) fn info(
 ) -> Outcome {
     let loaded = Loaded::open(trace, options)?;
     match format {
-        Format::Table => write_text(&loaded, out)?,
-        Format::Json => writeln!(out, "{:#}", as_json(&loaded))?,
+        Format::Table => write_text(&loaded.trace, out)?,
+        Format::Json => writeln!(out, "{:#}", JsonText(as_json(&loaded.trace)))?,
         Format::Csv => {
             loaded.warn_of_oddities();
-            write_table(&as_row(&as_json(&loaded)), format, out)?;
+            write_table(&as_row(&as_json(&loaded.trace)), format, out)?;
         }
     }
     Ok(())
 }
 
-fn as_json(Loaded { outline, status, .. }: &Loaded) -> serde_json::Value {
+fn as_json(Opened { outline, status, .. }: &Opened) -> serde_json::Value {
     let definitions = &outline.definitions;
     let diagnostic = |found: &Diagnostic| {
         json!({
@@ -57,12 +57,13 @@ fn as_json(Loaded { outline, status, .. }: &Loaded) -> serde_json::Value {
         "messages": {
             "sent": status.messages.sent,
             "matched": status.messages.matched,
-            // No receive is ever guessed: a send without a recorded one stays unmatched.
-            "inferred": 0,
+            "inferred": status.messages.inferred,
             "backwards": status.messages.backwards,
         },
         "collectives": status.collectives,
-        "trace_bytes": outline.bytes,
+        "transfers": status.messages.transfers,
+    "windows": status.windows.len(),
+    "trace_bytes": outline.bytes,
         "index_bytes": status.index_bytes,
         "diagnostics": status.diagnostics.iter().map(diagnostic).collect::<Vec<_>>(),
     })
@@ -86,18 +87,18 @@ fn as_row(info: &serde_json::Value) -> Table {
     };
     let columns: Vec<_> = fields.iter().map(|(key, _)| (key.as_str(), "", Unit::Text)).collect();
     let values = fields.iter().map(|(_, v)| value(v)).collect();
-    Table::new(&columns, [Row { values, place: Place::Nowhere }])
+    Table::new(&columns, [Row { values, fields: Vec::new(), place: Place::Nowhere }])
 }
 
 fn write_text(
-    Loaded { outline, status, .. }: &Loaded,
+    Opened { outline, status, .. }: &Opened,
     out: &mut impl Write,
 ) -> std::io::Result<()> {
     let definitions = &outline.definitions;
     let number = |count: usize| units::exact(count as u64);
-    let [sent, matched, backwards] =
-        [status.messages.sent, status.messages.matched, status.messages.backwards]
-            .map(units::exact);
+    let counts = status.messages;
+    let [sent, matched, inferred, backwards] =
+        [counts.sent, counts.matched, counts.inferred, counts.backwards].map(units::exact);
     let creator = Some(&definitions.creator).filter(|name| !name.is_empty());
     let creator = creator.map(|name| format!(", written by {name}")).unwrap_or_default();
     for (name, value) in [
@@ -109,9 +110,19 @@ fn write_text(
         ("Lanes", number(definitions.drawn_lanes().len())),
         (
             "Messages",
-            format!("{sent} sent, {matched} matched, {backwards} received before they are sent"),
+            format!(
+                "{sent} sent, {matched} matched, {inferred} inferred, {backwards} received before they are sent"
+            ),
         ),
         ("Collectives", units::exact(status.collectives)),
+        (
+            "One-sided",
+            format!(
+                "{} on {}",
+                units::counted(counts.transfers, "transfer"),
+                units::counted(status.windows.len() as u64, "window")
+            ),
+        ),
     ] {
         writeln!(out, "{name:<13}{}", units::printable(&value))?;
     }

@@ -1,10 +1,13 @@
-//! A trace opened for a command, which can afford to wait for it.
+//! A trace opened for a command, and the part of it that the flags choose.
 
 use super::arguments::Part;
 use super::failure::{Failure, Outcome, warn};
 use crate::analysis::Scope;
-use crate::engine::{Options, Outline, Phase, Reply, Request, Session, Status, Update};
-use crate::model::{Error, Severity, Span, units};
+use crate::engine::Options;
+use crate::model::{Error, Severity, Span, Time, units};
+use crate::output::Opened;
+use crate::settings::SavedView;
+use crate::view::Snapshot;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::path::Path;
 use std::time::Duration;
@@ -13,56 +16,45 @@ use std::time::Duration;
 const QUIET: Duration = Duration::from_millis(300);
 
 pub(super) struct Loaded {
-    pub session: Session,
-    pub outline: Outline,
-    pub status: Status,
+    pub trace: Opened,
+    /// The default, unless a saved view was given in the place of the trace.
+    pub saved: SavedView,
 }
 
 /// Draws on standard error, and only if that is a terminal.
-fn progress_bar(template: &str) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::new(1000).with_style(style.progress_chars("=> "));
-    bar.with_finish(indicatif::ProgressFinish::AndClear)
+fn progress_bar() -> Box<dyn Fn(&'static str, f32)> {
+    let style = ProgressStyle::with_template("{msg:<18} [{bar:36}] {percent:>3}%  {elapsed}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar =
+        ProgressBar::new(1000).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    Box::new(move |message, share| match share {
+        1.0.. => bar.finish_and_clear(),
+        _ if bar.elapsed() > QUIET => {
+            if bar.is_finished() {
+                bar.reset();
+            }
+            bar.set_message(message);
+            bar.set_position((share * 1000.0) as u64);
+        }
+        _ => {}
+    })
 }
 
 impl Loaded {
     pub fn open(path: &Path, options: &Options) -> Outcome<Loaded> {
-        let mut session = Session::open(path, options, Box::new(|_| {}))?;
-        let bar = progress_bar("{msg:<18} [{bar:36}] {percent:>3}%  {elapsed}");
-        let show = |message: &'static str, share: f32| {
-            if bar.elapsed() > QUIET {
-                bar.set_message(message);
-                bar.set_position((share * 1000.0) as u64);
-            }
+        let (path, saved) = if SavedView::is_one(path) {
+            SavedView::open(path)?
+        } else {
+            (path.into(), SavedView::default())
         };
-        let mut opened = None;
-        loop {
-            let status = match session.wait() {
-                Update::Opened(outline, status) => {
-                    opened = Some(outline);
-                    status
-                }
-                Update::Status(status) => status,
-                Update::Failed(error) => return Err(error.into()),
-                Update::Opening(share) => {
-                    show("Opening", share);
-                    continue;
-                }
-                Update::Reply(..) => continue,
-            };
-            if let Some(outline) = opened.take_if(|_| status.phase == Phase::Done) {
-                return Ok(Loaded { session, outline, status });
-            }
-            show(status.phase.name(), status.progress);
-        }
+        Ok(Loaded { trace: Opened::open(&path, options, progress_bar())?, saved })
     }
 
     /// Runs `work`, and once more on a new index if it finds the cached one damaged.
     pub fn with<T>(
         path: &Path,
         options: &Options,
-        work: impl Fn(&mut Loaded) -> Outcome<T>,
+        mut work: impl FnMut(&mut Loaded) -> Outcome<T>,
     ) -> Outcome<T> {
         let mut loaded = Loaded::open(path, options)?;
         loaded.warn_of_oddities();
@@ -77,43 +69,65 @@ impl Loaded {
     }
 
     pub fn warn_of_oddities(&self) {
-        for found in self.status.diagnostics.of(Severity::Warning) {
+        for found in self.trace.status.diagnostics.of(Severity::Warning) {
             warn(&units::printable(&found.message()));
         }
     }
 
-    pub fn ask(&mut self, request: Request) -> Outcome<Reply> {
-        let spinner = progress_bar("{spinner} Working, {elapsed}");
-        spinner.enable_steady_tick(QUIET);
-        self.session.request(request);
-        loop {
-            if let Update::Reply(_, reply) = self.session.wait() {
-                return Ok(reply?);
-            }
+    /// The saved view, with the flags in the place of what it says.
+    pub fn view(&self, part: &Part) -> Snapshot {
+        let mut view = self.saved.view.clone();
+        if part.from.is_some() || part.to.is_some() {
+            let [from, to] = view.visible_ns.unwrap_or([0, Span::ALL.end.0]);
+            (view.visible_ns, view.selected_ns) = (
+                Some([part.from.map_or(from, |time| time.0), part.to.map_or(to, |time| time.0)]),
+                None,
+            );
         }
+        let [ranks, receivers, tags] = [&part.ranks, &part.receivers, &part.tags]
+            .map(|set| set.as_ref().map(ToString::to_string));
+        let choice = &mut view.filter;
+        for (field, flag) in [
+            (&mut choice.ranks, &ranks),
+            (&mut choice.receivers, &receivers),
+            (&mut choice.tags, &tags),
+            (&mut choice.communicators, &part.communicators),
+            (&mut choice.regions, &part.regions),
+            (&mut choice.groups, &part.groups),
+        ] {
+            flag.iter().for_each(|text| field.clone_from(text));
+        }
+        view
     }
 
     /// Says so where the flags leave nothing of the trace.
     pub fn scope(&self, part: &Part) -> Outcome<Scope> {
-        let span =
-            Span::new(part.from.unwrap_or(Span::ALL.start), part.to.unwrap_or(Span::ALL.end));
+        let (view, definitions, end): (_, _, Time) =
+            (self.view(part), &self.trace.outline.definitions, self.trace.status.end);
+        let span = view.span().unwrap_or(Span::ALL);
         if span.is_empty() {
             return Err(Failure::Usage("--to must be later than --from.".into()));
         }
-        if span.start > self.status.end {
-            warn(&format!(
-                "The trace ends at {}, before --from.",
-                units::instant(self.status.end, 1)
-            ));
+        if span.start > end {
+            warn(&format!("The trace ends at {}, before --from.", units::instant(end, 1)));
         }
-        let ranks = part.ranks.clone().unwrap_or_default();
-        let count = self.outline.definitions.processes.len();
-        if ranks.lowest().is_some_and(|lowest| lowest.index() >= count) {
+        let filter = view
+            .filter
+            .resolve(definitions)
+            .map_err(|cause| Failure::Usage(format!("{cause}.")))?;
+        let count = definitions.processes.len();
+        if filter.ranks.lowest().is_some_and(|lowest| lowest.index() >= count) {
             let has = units::counted(count as u64, "rank");
             return Err(Failure::Usage(format!(
                 "--ranks names no rank of this trace, which has {has}."
             )));
         }
-        Ok(Scope { span, ranks })
+        if filter.regions.as_ref().is_some_and(|regions| !regions.contains(&true)) {
+            warn("No region matches --regions and --groups.");
+        }
+        if filter.comms.as_ref().is_some_and(|comms| comms.is_empty()) {
+            warn("No communicator matches --communicators.");
+        }
+        Ok(Scope { span, filter })
     }
 }

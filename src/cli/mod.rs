@@ -10,7 +10,7 @@ mod report;
 
 use crate::engine::Options;
 use crate::model::units;
-use crate::settings::Settings;
+use crate::settings::{Settings, Stored as _};
 use crate::store::Budget;
 use arguments::{Arguments, Command, Common};
 use clap::Parser;
@@ -43,8 +43,9 @@ fn dispatch(arguments: Arguments) -> Outcome {
     match command {
         Command::Info { trace, format } => info::info(&trace, format, &options, out),
         Command::Index { trace } => info::index(&trace, &options, out),
-        Command::Report { kind, trace, format, part } => {
-            report::run(kind, &trace, (format, &part), &options, out)
+        Command::Report(arguments) => report::run(&arguments, &options, out),
+        Command::Export { trace, output, part } => {
+            report::export(&trace, (&output, &part), &options)
         }
         Command::Render(arguments) => render::run(&arguments, &options),
         Command::Cache { action, format } => cache::run(action, format, &options.cache, out),

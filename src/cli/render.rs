@@ -1,40 +1,38 @@
 //! `ranklane render`.
 
 use super::arguments::{Render, Shade};
-use super::failure::Outcome;
+use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
 use crate::engine::Options;
-use crate::model::Error;
-use crate::output::write_png;
-use crate::view::{Command, Theme, View};
+use crate::model::{Error, Span, Time};
+use crate::output::Figure;
+use crate::view::Theme;
 
 pub(super) fn run(arguments: &Render, options: &Options) -> Outcome {
-    let scene = Loaded::with(&arguments.trace, options, |loaded| {
-        let scope = loaded.scope(&arguments.part)?;
-        let theme = Theme::of(arguments.theme == Shade::Dark);
-        let mut view =
-            View::new(loaded.outline.clone(), loaded.status.clone(), theme, &options.budget);
-        let [width, height] = arguments.size;
-        // A large picture is the same picture, sharper, so that its text stays readable.
-        let scale = (width / 1600).min(height / 800).max(1) as f32;
-        view.resize([width as i32, height as i32], scale);
-        view.apply(Command::OnlyRanks(scope.ranks));
-        let span = scope.span.intersect(view.camera.whole().span());
-        if span.is_empty() {
+    Loaded::with(&arguments.trace, options, |loaded| {
+        let (mut view, status) = (loaded.view(&arguments.part), &loaded.trace.status);
+        let whole = Span::through(Time::ZERO, status.end);
+        if loaded.scope(&arguments.part)?.span.intersect(whole).is_empty() {
             return Err(Error::unusable(
                 "There is nothing to draw in that range.",
                 "Choose an earlier --from.",
             )
             .into());
         }
-        view.apply(Command::JumpTo(span));
-        view.settle(&mut loaded.session)?;
-        Ok(view.scene(isize::MAX))
-    })?;
-    let mut png = Vec::new();
-    write_png(&scene, &mut png)?;
-    std::fs::write(&arguments.output, png).map_err(|cause| {
-        let cause = format!("{} cannot be written: {cause}.", arguments.output.display());
-        Error::unusable(cause, "Choose another place with -o.").into()
+        view.visible_ns = view.visible_ns.map(|[from, to]| [from, to.min(whole.end.0)]);
+        view.search = arguments.search.clone().unwrap_or(view.search);
+        if let Some(name) = &arguments.counter {
+            let counters = &loaded.trace.outline.definitions.counters;
+            if !status.counters.iter().any(|(counter, _)| counters[counter.index()].name == *name) {
+                return Err(Failure::Usage(format!(
+                    "No counter '{name}' has values. `ranklane report counters` lists those that do."
+                )));
+            }
+            (view.counter, view.heat_map) = (Some(name.clone()), arguments.heat_map);
+        }
+        let theme = Theme::of(arguments.theme == Shade::Dark).color_blind(arguments.color_blind);
+        let figure =
+            Figure { view, size: arguments.size, theme, colors: loaded.saved.colors.clone() };
+        Ok(loaded.trace.write_figure(&figure, &arguments.output)?)
     })
 }

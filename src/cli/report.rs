@@ -1,27 +1,54 @@
-//! `ranklane report`.
+//! `ranklane report` and `ranklane export`.
 
-use super::arguments::Part;
-use super::failure::Outcome;
+use super::arguments::{Part, Table};
+use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
-use crate::analysis::Report;
-use crate::engine::{Options, Reply, Request};
+use crate::analysis::Query;
+use crate::engine::Options;
 use crate::model::Error;
-use crate::output::{Format, write_table};
-use std::io::Write;
+use crate::output::write_file;
+use std::io::{self, Write};
 use std::path::Path;
 
-pub(super) fn run(
-    kind: Report,
-    trace: &Path,
-    (format, part): (Format, &Part),
-    options: &Options,
-    out: &mut impl Write,
-) -> Outcome {
-    let table = Loaded::with(trace, options, |loaded| {
-        match loaded.ask(Request::Report(kind, loaded.scope(part)?))? {
-            Reply::Report(table) => Ok(table),
-            _ => Err(Error::Internal("a report was answered with something else".into()).into()),
+/// Notes whether anything has gone through it.
+struct Watched<W>(W, bool);
+
+impl<W: Write> Write for Watched<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1 = true;
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+pub(super) fn run(arguments: &Table, options: &Options, out: &mut impl Write) -> Outcome {
+    let (by, groupings) = (arguments.by.clone().unwrap_or_default(), arguments.kind.groupings());
+    if !by.is_empty() && !groupings.contains(&by.as_str()) {
+        let choices = if groupings.is_empty() { "nothing".into() } else { groupings.join(", ") };
+        return Err(Failure::Usage(format!("For this report, --by takes {choices}.")));
+    }
+    let mut out = Watched(out, false);
+    Loaded::with(&arguments.trace, options, |loaded| {
+        if out.1 {
+            return Err(Error::unusable(
+                "The rows so far are incomplete.",
+                "Run the command again.",
+            )
+            .into());
         }
-    })?;
-    Ok(write_table(&table, format, out)?)
+        let mut scope = loaded.scope(&arguments.part)?;
+        scope.filter.text = arguments.matching.clone().unwrap_or_default();
+        let query = Query { report: arguments.kind, by: by.clone(), scope };
+        Ok(loaded.trace.write_report(query, arguments.format, &mut out)?)
+    })
+}
+
+pub(super) fn export(trace: &Path, (output, part): (&Path, &Part), options: &Options) -> Outcome {
+    Loaded::with(trace, options, |loaded| {
+        let scope = loaded.scope(part)?;
+        Ok(write_file(output, |to| loaded.trace.write_trace_events(&scope, to))?)
+    })
 }

@@ -1,6 +1,6 @@
 //! What can be pointed at, and all that is known about it.
 
-use crate::model::{Call, Collective, CommId, LaneId, Message, RegionId, Site, Time};
+use crate::model::{Band, Call, Collective, CommId, LaneId, Message, RegionId, Site, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +24,7 @@ pub(crate) enum Target {
     CallAround(Site),
     Neighbour(LaneId, Call, Direction),
     Message(Message),
+    Band(Band),
     /// The collective that has a member leaving at `exit`.
     Collective {
         comm: CommId,
@@ -37,6 +38,7 @@ pub(crate) enum Details {
     Call(CallDetails),
     Message(MessageDetails),
     Collective(Collective),
+    Band(Band),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +52,9 @@ pub(crate) struct CallDetails {
     /// Those that the call itself starts, posts or completes, in the order they were sent.
     pub messages: Vec<Message>,
     pub collectives: Vec<Collective>,
-    /// How many more of either there are than are listed.
+    /// The file operations that start in it.
+    pub operations: Vec<Band>,
+    /// How many more of these there are than are listed.
     pub unlisted: u64,
 }
 

@@ -1,7 +1,9 @@
 //! Finds what a `Target` means, and gathers its details.
 
 use super::details::{CallDetails, Details, Direction, MessageDetails, Target};
-use crate::model::{Call, Cancel, Collective, LaneId, Message, Result, Site, Span, Time};
+use crate::model::{
+    Band, BandFamily, Call, Cancel, Collective, LaneId, Message, Result, Site, Span, Time,
+};
 use crate::store::{Bounds, Index, Linked, Tally};
 
 const LISTED_MESSAGES: usize = 256;
@@ -23,6 +25,7 @@ impl Inspector<'_> {
             Target::Neighbour(lane, call, direction) => {
                 (lane, self.neighbour(lane, call, direction)?)
             }
+            Target::Band(band) => return Ok(Some(Details::Band(band))),
             Target::Message(message) => {
                 let [a, b, c, d] = message.sites().map(|site| self.around(site));
                 let calls = [a?, b?, c?, d?];
@@ -171,10 +174,24 @@ impl Inspector<'_> {
                 }
             })?;
         }
+        let mut operations = Vec::new();
+        let tiers = self.index.links().map(|links| &links.bands[BandFamily::Files as usize][..]);
+        // A call around other calls could span millions of operations, and none would be its own.
+        for tier in tiers.unwrap_or_default().iter().filter(|_| inside.len() <= 2) {
+            let wanted =
+                |bounds: &Bounds| bounds.touches(call.span()) && bounds.lanes.contains(lane);
+            Band::scan(tier, &self.index.segments, self.cancel, wanted, |band| {
+                match band.end.start.is_in(lane, call) {
+                    true if operations.len() < LISTED_MESSAGES => operations.push(band),
+                    is_own => unlisted += u64::from(is_own),
+                }
+            })?;
+        }
+        operations.sort_by_key(|band| band.end.start.time);
         messages
             .sort_by_key(|message| (message.arrow().0.time, message.from, message.to, message.tag));
         collectives.sort_by_key(|collective| (collective.comm, collective.sequence));
         let callers = self.callers(lane, call)?;
-        Ok(CallDetails { lane, call, callers, inside, messages, collectives, unlisted })
+        Ok(CallDetails { lane, call, callers, inside, messages, collectives, operations, unlisted })
     }
 }

@@ -84,7 +84,7 @@ impl Loader<'_> {
         is_alone: bool,
         bytes: &AtomicU64,
     ) -> Result<()> {
-        let Worker { out, router, workspace, .. } = worker;
+        let Worker { out, router, workspace, links, .. } = worker;
         let definitions = &self.index.definitions;
         let mut writer = LaneWriter::new(workspace);
         let mut process = Process::new(definitions, definitions.lane(lane).rank);
@@ -94,6 +94,7 @@ impl Loader<'_> {
         self.source.read_lane(lane, &mut diagnostics, &mut |batch: &Batch| {
             self.cancel.check()?;
             writer.push(batch, out);
+            batch.bands.iter().for_each(|band| links.band(band, out));
             match is_alone {
                 true => process.push(batch.exchanges, router),
                 false => deferred.push(batch.exchanges, router),
@@ -105,6 +106,7 @@ impl Loader<'_> {
             bytes.fetch_add(batch.bytes, Relaxed);
             out.check().and(router.scratch.check())
         })?;
+        links.cut_bands(out);
         self.index.set_lane(lane, writer.finish(self.source.estimated_end(), out)?);
         worker.diagnostics.merge(diagnostics);
         worker.diagnostics.merge(process.finish(router));
@@ -154,6 +156,7 @@ impl Loader<'_> {
                 memory_bytes: self.budget.join_bytes(),
                 cancel: self.cancel,
                 diagnostics: Diagnostics::default(),
+                leftovers: None,
             };
             worker.diagnostics.merge(joiner.join(&buckets[job])?);
             done.fetch_add(buckets[job].records(), Relaxed);

@@ -1,5 +1,6 @@
 //! The one door to a trace: a loader thread builds its index, and a pool answers `Request`s.
 
+mod curves;
 mod details;
 mod inspect;
 mod lane_tiles;
@@ -7,6 +8,7 @@ mod loader;
 mod merged_tiles;
 mod overlay;
 mod protocol;
+mod search;
 mod session;
 mod tile;
 mod trace;
@@ -15,8 +17,9 @@ mod workers;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use curves::{Curves, Level};
 pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, Target};
 pub(crate) use overlay::{Marker, Overlay, OverlayQuery};
 pub(crate) use protocol::{Options, Outline, Phase, Reply, Request, RequestId, Status, Update};
 pub(crate) use session::Session;
-pub(crate) use tile::{BAND_ROWS, CallBox, Content, RowSource, TILE_COLUMNS, Tile, TileKey};
+pub(crate) use tile::{BAND_ROWS, CallBox, Content, Grid, RowSource, TILE_COLUMNS, Tile, TileKey};

@@ -1,7 +1,10 @@
 //! The arrows and collective markers of a view, thinned to what can be read.
 
-use crate::model::{Cancel, Collective, CollectiveOp, CommId, Lanes, Message, Result, Site, Span};
-use crate::store::{Bounds, Index, Linked, SPARSITY_PER_TIER};
+use crate::analysis::Filter;
+use crate::model::{
+    Band, BandFamily, Cancel, Collective, CollectiveOp, CommId, Lanes, Message, Result, Site, Span,
+};
+use crate::store::{Bounds, Index, Linked, SPARSITY_PER_TIER, Series};
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 
@@ -12,7 +15,7 @@ const TOLERANCE: f64 = 1.5;
 /// A sample only hints at a pattern, so it gets less of the room than the whole truth may take.
 const SAMPLE_SHARE: f64 = 0.4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OverlayQuery {
     pub span: Span,
     pub lanes: Lanes,
@@ -20,6 +23,21 @@ pub(crate) struct OverlayQuery {
     pub room: [u32; 2],
     /// The thinning of each that is on screen now.
     pub thinning: [u32; 2],
+    /// How many bands of each family can be drawn.
+    pub band_room: u32,
+    /// Arrows to its hidden lanes take no room.
+    pub filter: Filter,
+}
+
+/// What to sample, and how much of it there is room for.
+struct Wanted<'a, T> {
+    tiers: &'a [Series],
+    room: u32,
+    /// The thinning that is on screen now.
+    previous: u32,
+    /// The room that one item takes, from the share of the view's lanes that it crosses.
+    ink: fn(f64) -> f64,
+    keeps: Option<&'a (dyn Fn(&T) -> bool + Sync)>,
 }
 
 /// One in `1 << thinning` of those in and around the view.
@@ -27,7 +45,8 @@ pub(crate) struct OverlayQuery {
 pub(crate) struct Sample<T> {
     pub items: Vec<T>,
     pub thinning: u32,
-    /// How many touch the view's range of time, on any lane.
+    /// How many touch the view's range of time, on any lane. Under a filter it is those in view,
+    /// judged from the sample.
     pub total: u64,
 }
 
@@ -45,6 +64,8 @@ pub(crate) struct Marker {
     /// Where members leave the operation, in the order of their lanes.
     pub exits: Vec<Site>,
     pub root: Option<Site>,
+    /// Of a fence: where the last member enters it.
+    pub latest: Option<Site>,
 }
 
 impl Marker {
@@ -68,6 +89,9 @@ impl Marker {
             op: collective.op,
             exits,
             root,
+            latest: (collective.op == CollectiveOp::FENCE && members.len() > 1)
+                .then(|| Some(collective.last_to_arrive()?.end.start))
+                .flatten(),
         }
     }
 }
@@ -76,6 +100,7 @@ impl Marker {
 pub(crate) struct Overlay {
     pub messages: Sample<Message>,
     pub markers: Sample<Marker>,
+    pub bands: [Sample<Band>; BandFamily::ALL.len()],
 }
 
 pub(super) fn make(index: &Index, query: &OverlayQuery, cancel: &Cancel) -> Result<Overlay> {
@@ -90,46 +115,75 @@ pub(super) fn make(index: &Index, query: &OverlayQuery, cancel: &Cancel) -> Resu
         let root = collective.root_member(&index.definitions).map(|member| member.end.finish);
         Marker::of(&collective, root, lanes)
     };
+    let Some(links) = index.links() else {
+        return Ok(Overlay::default());
+    };
+    let filter = &query.filter;
+    let is_hidden = |site: Site| filter.hides(site.lane);
+    let keeps_message = |message: &Message| {
+        filter.has_envelope(message)
+            && !is_hidden(message.arrow().0)
+            && !is_hidden(message.arrow().1)
+    };
+    let keeps_collective = |collective: &Collective| filter.has_comm(collective.comm);
+    let has_filter = filter.comms.is_some()
+        || !filter.tags.is_all()
+        || !filter.receivers.is_all()
+        || !filter.hidden.is_empty();
+    let messages = Wanted {
+        tiers: &links.messages,
+        room: query.room[0],
+        previous: query.thinning[0],
+        ink: |height| 1.0 + 3.0 * height,
+        keeps: has_filter.then_some(&keeps_message),
+    };
+    let markers = Wanted {
+        tiers: &links.collectives,
+        room: query.room[1],
+        previous: query.thinning[1],
+        ink: |height| height.max(0.1),
+        keeps: filter.comms.is_some().then_some(&keeps_collective),
+    };
     let (messages, markers) = rayon::join(
-        || {
-            sample(
-                index,
-                (query, 0),
-                around,
-                |height| 1.0 + 3.0 * height,
-                |message| message,
-                cancel,
-            )
-        },
-        || sample(index, (query, 1), around, |height| height.max(0.1), marker, cancel),
+        || sample(index, (query, &messages), around, |message| message, cancel),
+        || sample(index, (query, &markers), around, marker, cancel),
     );
-    Ok(Overlay { messages: messages?, markers: markers? })
+    let mut overlay = Overlay { messages: messages?, markers: markers?, ..Overlay::default() };
+    for (found, tiers) in overlay.bands.iter_mut().zip(&links.bands) {
+        let keeps = |band: &Band| !is_hidden(band.end.start);
+        let wanted =
+            Wanted { tiers, room: query.band_room, previous: 0, ink: |_| 1.0, keeps: Some(&keeps) };
+        *found = sample(index, (query, &wanted), around, |band| band, cancel)?;
+        found.items.sort_by_key(|band| (band.kind as u8, band.lane(), band.end.start.time));
+    }
+    Ok(overlay)
 }
 
-/// Reads tiers from the sparsest down until there is more than room for. `ink` is the room that
-/// one item takes, from the share of the view's lanes that it crosses.
+/// Reads tiers from the sparsest down until there is more than room for.
 fn sample<T: Linked, U>(
     index: &Index,
-    (query, which): (&OverlayQuery, usize),
+    (query, wanted): (&OverlayQuery, &Wanted<T>),
     (span, lanes): (Span, Lanes),
-    ink: impl Fn(f64) -> f64,
     reduce: impl Fn(T) -> U,
     cancel: &Cancel,
 ) -> Result<Sample<U>> {
-    let (room, previous) = (f64::from(query.room[which]), query.thinning[which]);
-    let tiers = index.links().filter(|_| room > 0.0).map(T::tiers).unwrap_or_default();
+    let (room, previous) = (f64::from(wanted.room), wanted.previous);
+    let tiers = if room > 0.0 { wanted.tiers } else { &[] };
     let near = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.overlaps(lanes);
     let mut found: Vec<(u32, U)> = Vec::new();
     let mut ink_by_sparsity = vec![0.0; tiers.len() * SPARSITY_PER_TIER as usize];
     let (mut thinning, mut sparse_enough) = (0, ink_by_sparsity.len() as u32);
-    let (mut ink_so_far, mut seen) = (0.0, 0);
+    let (mut ink_so_far, mut seen) = (0.0, vec![0u64; ink_by_sparsity.len()]);
     'tiers: for (tier, series) in tiers.iter().enumerate().rev() {
         T::scan(series, &index.segments, cancel, near, |item: T| {
+            if wanted.keeps.is_some_and(|keeps| !keeps(&item)) {
+                return;
+            }
             let (reach, sparsity) = (item.reach(), item.sparsity());
             if reach.touches(query.span) && reach.lanes.overlaps(query.lanes) {
                 let height = (reach.lanes.len() as f64 / query.lanes.len() as f64).min(1.0);
-                ink_by_sparsity[sparsity as usize] += ink(height);
-                seen += 1;
+                ink_by_sparsity[sparsity as usize] += (wanted.ink)(height);
+                seen[sparsity as usize] += 1;
             }
             if near(&reach) {
                 found.push((sparsity, reduce(item)));
@@ -149,7 +203,7 @@ fn sample<T: Linked, U>(
         }
         // A quiet view beside a dense stretch must not collect all of that stretch.
         if found.len() as f64 > 64.0 * room && span != query.span {
-            return sample(index, (query, which), (query.span, query.lanes), ink, reduce, cancel);
+            return sample(index, (query, wanted), (query.span, query.lanes), reduce, cancel);
         }
     }
     let has_seen_all = thinning == 0 && query.lanes == index.definitions.drawn_lanes();
@@ -157,8 +211,8 @@ fn sample<T: Linked, U>(
     Ok(Sample {
         items: found.into_iter().map(|(_, item)| item).collect(),
         thinning,
-        total: if has_seen_all || tiers.is_empty() {
-            seen
+        total: if has_seen_all || tiers.is_empty() || wanted.keeps.is_some() {
+            seen.iter().skip(thinning as usize).sum::<u64>() << thinning
         } else {
             count::<T>(index, query.span, cancel)?
         },

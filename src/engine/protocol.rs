@@ -1,11 +1,14 @@
 //! The messages between a trace and whoever looks at it. All are plain, serialisable values.
 
+use super::curves::Curves;
 use super::details::{Details, Target};
 use super::overlay::{Overlay, OverlayQuery};
+use super::tile::Grid;
 use super::tile::{RowSource, Tile};
-use crate::analysis::{Report, Scope, Table};
+use crate::analysis::{EventKey, EventQuery, Query, Regions, Scope, Table};
 use crate::model::{
-    Call, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Result, Span, Time,
+    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Result, Span, Time,
+    Window,
 };
 use crate::store::{Budget, Cache, LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -36,18 +39,36 @@ pub(crate) enum Request {
     Load(Span, Lanes),
     Inspect(Target),
     Records(LaneId, Call),
-    Report(Report, Scope),
+    /// So many rows at most.
+    Report(Query, usize),
+    /// All rows: `Update::Page`s, and then the last of them as the reply.
+    Stream(Query),
+    Events(Scope, EventQuery),
+    Curves(CounterId, Grid),
+    /// The columns in which any of the regions is open.
+    Matches(Regions, Grid),
+    /// The nearest call of one of the regions, on any of the lanes, that comes after or before this place.
+    Find {
+        regions: Regions,
+        lanes: Vec<LaneId>,
+        from: (Time, LaneId, u64),
+        forward: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Reply {
     Tiles(Vec<Tile>),
-    Overlay(Overlay),
+    Overlay(Box<Overlay>),
     /// Nanoseconds; `None` for a lane that never calls MPI.
     Load(Vec<Option<i64>>),
     Inspect(Option<Box<Details>>),
     Records(Vec<Record>),
     Report(Table),
+    Events(Vec<EventKey>, Table),
+    Curves(Curves),
+    /// By row and column.
+    Matches(Vec<Vec<bool>>),
 }
 
 /// What is known of a trace before its events are read.
@@ -89,6 +110,11 @@ pub(crate) struct Status {
     /// These are empty until the phase is `Done`.
     pub messages: MessageCounts,
     pub collectives: u64,
+    pub windows: Arc<[Window]>,
+    /// Each counter that has values, with lanes that they are shown on; in order.
+    pub counters: Vec<(CounterId, Lanes)>,
+    /// A bit for each `BandFamily` that occurs.
+    pub bands: u8,
     /// The part of the run in which processes communicate.
     pub communication: Option<Span>,
     pub diagnostics: Diagnostics,
@@ -104,5 +130,8 @@ pub(crate) enum Update {
     Status(Status),
     /// The import has stopped. What was read can still be asked about.
     Failed(Error),
+    /// The share of a long request's work that is done.
+    Progress(RequestId, f32),
+    Page(RequestId, Table),
     Reply(RequestId, Result<Reply>),
 }

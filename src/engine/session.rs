@@ -2,9 +2,10 @@
 
 use super::loader::Loader;
 use super::protocol::{Options, Outline, Phase, Request, RequestId, Update};
-use super::trace::Trace;
+use super::trace::{Messenger, Trace};
 use super::workers::{guarded, lower_priority};
-use crate::import;
+use crate::analysis::Files;
+use crate::import::{self, Opening};
 use crate::model::{Cancel, Diagnostics, Error, Result};
 use crate::store::{CacheKey, Index};
 use crossbeam_channel::{Receiver, Sender};
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 /// Called from any thread after an update is sent, with whether more replies are being made.
 pub(crate) type Wake = Box<dyn Fn(bool) + Send + Sync>;
@@ -21,12 +23,16 @@ pub(crate) type Wake = Box<dyn Fn(bool) + Send + Sync>;
 /// Frames come before tiles, and tiles before importing and tables.
 const PICTURE_NICENESS: i32 = 10;
 const BULK_NICENESS: i32 = 17;
+/// A request that is answered this soon reports no progress.
+const QUIET: Duration = Duration::from_millis(150);
 
 struct Shared {
     trace: OnceLock<Trace>,
     updates: Sender<Update>,
     unanswered: AtomicUsize,
     wake: Wake,
+    /// Holds a token for each page that has not been taken, so that a slow reader slows the writer.
+    pages: (Sender<()>, Receiver<()>),
 }
 
 impl Shared {
@@ -42,6 +48,8 @@ pub(crate) struct Session {
     pool: Arc<ThreadPool>,
     /// For requests that may take long, so that they never hold up the picture.
     slow_pool: ThreadPool,
+    /// For searches and records, which a table must not hold up either.
+    lookup_pool: ThreadPool,
     updates: Receiver<Update>,
     loader: Option<JoinHandle<()>>,
     loading: Cancel,
@@ -61,13 +69,15 @@ impl Session {
             builder.build().map_err(|cause| no_thread(&cause))
         };
         let (pool, slow_pool) = (Arc::new(new_pool(PICTURE_NICENESS)?), new_pool(BULK_NICENESS)?);
-        // Unbounded is safe: there is one reply for each request, and a few reports a second.
+        let lookup_pool = new_pool(BULK_NICENESS)?;
+        // Unbounded is safe: a request has one reply, a few reports, and two pages at a time.
         let (sender, updates) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared {
             trace: OnceLock::new(),
             updates: sender,
             unanswered: AtomicUsize::new(0),
             wake,
+            pages: crossbeam_channel::bounded(2),
         });
         let loading = Cancel::default();
         let job = (path.to_owned(), options.clone(), shared.clone(), pool.clone(), loading.clone());
@@ -86,6 +96,7 @@ impl Session {
             shared,
             pool,
             slow_pool,
+            lookup_pool,
             updates,
             loading,
             pending: FxHashMap::default(),
@@ -99,13 +110,38 @@ impl Session {
         let (id, cancel, shared) =
             (RequestId(self.requests), Cancel::default(), self.shared.clone());
         self.pending.insert(id, cancel.clone());
-        let is_slow = matches!(request, Request::Report(..) | Request::Records(..));
-        let pool = if is_slow { &self.slow_pool } else { &self.pool };
+        let pool = match request {
+            Request::Report(..) | Request::Stream(_) => &self.slow_pool,
+            Request::Records(..)
+            | Request::Events(..)
+            | Request::Matches(..)
+            | Request::Find { .. } => &self.lookup_pool,
+            _ => &self.pool,
+        };
         shared.unanswered.fetch_add(1, Ordering::SeqCst);
         pool.spawn_fifo(move || {
             let trace =
                 shared.trace.get().ok_or(Error::Internal("the trace is not open yet".into()));
-            let reply = guarded(|| trace.clone()?.answer(request, &cancel));
+            let started = Instant::now();
+            let progress = |share| {
+                if started.elapsed() > QUIET {
+                    shared.send(Update::Progress(id, share));
+                }
+            };
+            let page = |table| {
+                while shared.pages.0.send_timeout((), QUIET).is_err() {
+                    cancel.check()?;
+                }
+                shared.send(Update::Page(id, table));
+                cancel.check()
+            };
+            let reply = guarded(|| {
+                trace.clone()?.answer(
+                    request,
+                    &cancel,
+                    &Messenger { progress: &progress, page: &page },
+                )
+            });
             if let (Err(Error::DamagedIndex(_)), Ok(trace)) = (&reply, trace) {
                 trace.index.discard();
             }
@@ -133,6 +169,10 @@ impl Session {
     fn is_wanted(&mut self, update: &Update) -> bool {
         match update {
             Update::Reply(id, _) => self.pending.remove(id).is_some(),
+            Update::Page(id, _) => {
+                self.shared.pages.1.try_recv().is_ok() && self.pending.contains_key(id)
+            }
+            Update::Progress(id, _) => self.pending.contains_key(id),
             _ => true,
         }
     }
@@ -191,16 +231,19 @@ fn load(
         trace
     };
     if let Some(index) = Index::open(cache, &key) {
-        announce(Trace { located, index, source: OnceLock::new() }, Phase::Done);
+        announce(Trace { located, index, source: OnceLock::new(), budget: *budget }, Phase::Done);
         return Ok(());
     }
 
     let mut diagnostics = Diagnostics::default();
     let progress = |share| shared.send(Update::Opening(share));
-    let source = pool.install(|| import::open(&located, &mut diagnostics, (cancel, &progress)))?;
+    let source = pool.install(|| {
+        import::open(&located, &mut diagnostics, Opening { cancel, progress: &progress })
+    })?;
     cache.tidy(&key, located.bytes / 3);
     let index = Index::create(cache, &key, source.definitions(), budget.threads)?;
-    let trace = announce(Trace { located, index, source: source.into() }, Phase::Reading);
+    let trace =
+        announce(Trace { located, index, source: source.into(), budget: *budget }, Phase::Reading);
     let loader = Loader {
         source: trace.source(cancel)?,
         index: &trace.index,

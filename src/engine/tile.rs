@@ -97,3 +97,35 @@ impl Tile {
         lane.events + u64::from(lane.mark == LaneInfo::COMPLETE)
     }
 }
+
+/// Some columns of one level, for rows of one or more lanes each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Grid {
+    /// In the order of their lanes.
+    pub rows: Vec<Lanes>,
+    pub level: u32,
+    /// Whole tiles.
+    pub columns: std::ops::Range<i64>,
+}
+
+impl Grid {
+    pub fn row_of(&self, lanes: Lanes) -> Option<usize> {
+        self.rows.binary_search_by_key(&(lanes.start, lanes.end), |row| (row.start, row.end)).ok()
+    }
+
+    pub fn width(&self) -> usize {
+        (self.columns.end - self.columns.start) as usize
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(Time(self.columns.start << self.level), Time(self.columns.end << self.level))
+    }
+
+    /// The positions of the columns that have any instant from `first` to `last`.
+    pub fn positions(&self, first: Time, last: Time) -> std::ops::Range<usize> {
+        let position =
+            |column: i64| (column - self.columns.start).clamp(0, self.width() as i64) as usize;
+        position(first.0 >> self.level)
+            ..position((last.0 >> self.level) + 1).max(position(first.0 >> self.level))
+    }
+}

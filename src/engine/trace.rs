@@ -1,12 +1,14 @@
 //! An open trace, and the answer to each kind of request.
 
+use super::details::Target;
 use super::inspect::Inspector;
 use super::protocol::{Phase, Reply, Request, Status};
 use super::tile::{RowSource, Tile};
-use super::{lane_tiles, merged_tiles, overlay};
-use crate::import::{self, Located, Source};
-use crate::model::{Cancel, Diagnostics, Error, LaneId, Lanes, Result, Span, Time};
-use crate::store::{Index, Series, Sweep};
+use super::{curves, lane_tiles, merged_tiles, overlay, search};
+use crate::analysis::{self, Files, Job, Outlet, Query, Table};
+use crate::import::{self, Located, Opening, Source};
+use crate::model::{Cancel, CounterId, Diagnostics, Error, LaneId, Lanes, Result, Span, Time};
+use crate::store::{Budget, Index, Series, Sweep};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -16,10 +18,17 @@ pub(super) struct Trace {
     pub index: Index,
     /// With a cached index, the trace's own files are opened only when a record is asked for.
     pub source: OnceLock<Box<dyn Source>>,
+    pub budget: Budget,
 }
 
-impl Trace {
-    pub fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
+/// Where a long request says how far it is, and sends its rows.
+pub(super) struct Messenger<'a> {
+    pub progress: &'a (dyn Fn(f32) + Sync),
+    pub page: &'a dyn Fn(Table) -> Result<()>,
+}
+
+impl Files for Trace {
+    fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
         if let Some(source) = self.source.get() {
             return Ok(source.as_ref());
         }
@@ -29,10 +38,16 @@ impl Trace {
                 "Open it again.",
             ));
         }
-        let source = import::open(&self.located, &mut Diagnostics::default(), (cancel, &|_| {}))?;
+        let source = import::open(
+            &self.located,
+            &mut Diagnostics::default(),
+            Opening { cancel, progress: &|_| {} },
+        )?;
         Ok(self.source.get_or_init(|| source).as_ref())
     }
+}
 
+impl Trace {
     pub fn status(&self, phase: Phase, progress: f32) -> Status {
         let lanes = self.index.lane_infos();
         let last = lanes.iter().filter_map(|lane| Some(lane.lifetime?.1)).max();
@@ -44,23 +59,66 @@ impl Trace {
             progress,
             end: last.max(guess).unwrap_or(Time::ZERO),
             events: lanes.iter().map(|lane| lane.events).sum(),
+            bands: lanes.iter().fold(0, |bits, lane| bits | lane.bands),
+            counters: links.map(|_| self.counters()).unwrap_or_default(),
             lanes,
             messages: links.map(|links| links.counts).unwrap_or_default(),
             collectives: links.map_or(0, |links| links.collectives.iter().map(Series::count).sum()),
+            windows: links.map(|links| links.windows[..].into()).unwrap_or_default(),
             communication: links.and_then(|links| links.communication()),
             diagnostics: self.index.diagnostics().cloned().unwrap_or_default(),
             index_bytes: links.map_or(0, |_| self.index.bytes()),
         }
     }
 
-    pub fn answer(&self, request: Request, cancel: &Cancel) -> Result<Reply> {
+    fn counters(&self) -> Vec<(CounterId, Lanes)> {
+        let (definitions, mut found) = (&self.index.definitions, Vec::new());
+        for lane in Lanes::new(0, definitions.lanes.len() as u32)
+            .iter()
+            .filter(|_| !definitions.gauges.is_empty())
+        {
+            for (gauge, _) in
+                self.index.lane(lane).tracks().iter().filter(|(_, track)| !track.range[0].is_nan())
+            {
+                found.push((
+                    definitions.gauges[gauge.index()].counter,
+                    definitions.lanes_of(*gauge, lane),
+                ));
+            }
+        }
+        found.sort_by_key(|(counter, lanes)| (*counter, lanes.start));
+        found.dedup_by(|next, kept| {
+            let joins = next.0 == kept.0 && next.1.start <= kept.1.end;
+            kept.1 = if joins { kept.1.hull(next.1) } else { kept.1 };
+            joins
+        });
+        found
+    }
+
+    pub fn answer(
+        &self,
+        request: Request,
+        cancel: &Cancel,
+        messenger: &Messenger,
+    ) -> Result<Reply> {
         cancel.check()?;
         let index = &self.index;
+
+        let job = |scope| Job {
+            index,
+            files: self,
+            scope,
+            memory_bytes: self.budget.report_bytes(),
+            cancel,
+            progress: messenger.progress,
+        };
         Ok(match request {
-            Request::Tiles { sources, level, tiles } => {
-                Reply::Tiles(self.tiles(&sources, (level, tiles), cancel)?)
+            Request::Tiles { ref sources, level, ref tiles } => {
+                Reply::Tiles(self.tiles(sources, (level, tiles.clone()), cancel)?)
             }
-            Request::Overlay(query) => Reply::Overlay(overlay::make(index, &query, cancel)?),
+            Request::Overlay(ref query) => {
+                Reply::Overlay(overlay::make(index, query, cancel)?.into())
+            }
             Request::Load(span, lanes) => Reply::Load(self.outside_mpi(span, lanes, cancel)?),
             Request::Inspect(target) => {
                 Reply::Inspect(Inspector { index, cancel }.inspect(target)?.map(Box::new))
@@ -68,7 +126,34 @@ impl Trace {
             Request::Records(lane, call) => {
                 Reply::Records(self.source(cancel)?.call_records(lane, call)?)
             }
-            Request::Report(report, scope) => Reply::Report(report.run(index, &scope, cancel)?),
+            Request::Report(Query { report, ref by, ref scope }, limit) => {
+                Reply::Report(analysis::answer(report, by, &job(scope), Outlet::Limit(limit))?)
+            }
+            Request::Stream(Query { report, ref by, ref scope }) => {
+                Reply::Report(analysis::answer(
+                    report,
+                    by,
+                    &job(scope),
+                    Outlet::Pages(&mut |page| (messenger.page)(page)),
+                )?)
+            }
+            Request::Events(ref scope, query) => {
+                let (keys, table) = analysis::event_page(&job(scope), query)?;
+                Reply::Events(keys, table)
+            }
+            Request::Curves(counter, ref grid) => {
+                Reply::Curves(curves::make(index, counter, grid, cancel)?)
+            }
+            Request::Matches(ref regions, ref grid) => {
+                Reply::Matches(search::matches(index, regions, grid, cancel)?)
+            }
+            Request::Find { ref regions, ref lanes, from, forward } => {
+                let found = search::find(index, (regions, lanes), (from, forward), cancel)?;
+                let details = found.map(|(lane, call)| {
+                    Inspector { index, cancel }.inspect(Target::Call(lane, call))
+                });
+                Reply::Inspect(details.transpose()?.flatten().map(Box::new))
+            }
         })
     }
 

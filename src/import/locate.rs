@@ -1,6 +1,6 @@
 //! Finds the trace that a path stands for, or says why there is none.
 
-use super::otf2;
+use super::{dumpi, otf2};
 use crate::model::{Error, Result};
 use rayon::prelude::*;
 use std::fs;
@@ -12,7 +12,8 @@ const SEARCH_DEPTH: usize = 2;
 /// Keeps a search that starts in a home folder short.
 const SEARCH_FOLDERS: usize = 500;
 
-const WHAT_TO_OPEN: &str = "Open an OTF2 anchor (a .otf2 file), or the folder that holds it.";
+const WHAT_TO_OPEN: &str =
+    "Open an OTF2 anchor (.otf2), a DUMPI file (.meta or .bin), or the folder that holds one.";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Located {
@@ -37,19 +38,35 @@ pub(crate) fn locate(given: &Path) -> Result<Located> {
         // Where each file is a link into a store, the siblings are beside the link.
         false => beside_link(given).map_or_else(|| for_file(&real), Ok)?,
     };
-    let (fingerprint, bytes) = fingerprint(&otf2::files(&path));
+    let files =
+        dumpi_run(&path).map_or_else(|| otf2::files(&path), |run| run.files().cloned().collect());
+    let (fingerprint, bytes) = fingerprint(&files);
     Ok(Located { path, fingerprint, bytes })
+}
+
+/// The DUMPI run that a file belongs to.
+pub(super) fn dumpi_run(file: &Path) -> Option<dumpi::Run> {
+    let folder =
+        file.parent().filter(|_| has_extension(file, "meta") || has_extension(file, "bin"))?;
+    dumpi::runs(&entries(folder)).into_iter().find(|run| run.files().any(|own| own == file))
 }
 
 fn beside_link(given: &Path) -> Option<PathBuf> {
     let absolute = std::path::absolute(given).ok()?;
     let link = fs::canonicalize(absolute.parent()?).ok()?.join(given.file_name()?);
-    for_file(&link).ok().filter(|anchor| otf2::definitions_file(anchor).is_file())
+    let is_whole = |file: &PathBuf| {
+        otf2::definitions_file(file).is_file()
+            || dumpi_run(file).is_some_and(|run| !run.ranks.is_empty())
+    };
+    for_file(&link).ok().filter(is_whole)
 }
 
 fn for_file(file: &Path) -> Result<PathBuf> {
     if has_extension(file, "otf2") || otf2::is_anchor(file) {
         return Ok(file.to_owned());
+    }
+    if let Some(first) = dumpi_run(file).and_then(|run| run.files().next().cloned()) {
+        return Ok(first);
     }
     let folder = file.parent().unwrap_or(file);
     let owns = |anchor: &PathBuf| {
@@ -74,7 +91,7 @@ fn for_file(file: &Path) -> Result<PathBuf> {
     if has_extension(file, "def") && holds_location_files(&file.with_extension("")) {
         return Err(killed_run(&file.with_extension("")));
     }
-    let cause = format!("{} is not part of an OTF2 trace.", file.display());
+    let cause = format!("{} is not part of an OTF2 or DUMPI trace.", file.display());
     Err(Error::unusable(cause, WHAT_TO_OPEN))
 }
 
@@ -86,8 +103,16 @@ fn in_folder(folder: &Path) -> Result<PathBuf> {
     let mut level = vec![folder.to_owned()];
     let mut orphan = None;
     for _ in 0..=SEARCH_DEPTH {
-        let listed: Vec<PathBuf> = level.iter().flat_map(|f| entries(f)).collect();
+        let listings: Vec<Vec<PathBuf>> = level.iter().map(|folder| entries(folder)).collect();
+        let (runs, bare): (Vec<_>, Vec<_>) = listings
+            .iter()
+            .flat_map(|files| dumpi::runs(files))
+            .partition(|run| !run.ranks.is_empty());
+        let listed = listings.concat();
         let mut traces = anchors(&listed);
+        // A `.meta` file that has lost its ranks stands aside for any real trace.
+        let runs = if runs.is_empty() && traces.is_empty() { bare } else { runs };
+        traces.extend(runs.iter().filter_map(|run| run.files().next().cloned()));
         if traces.len() > 1 {
             let folder = folder.to_owned();
             return Err(Error::SeveralTraces { folder, traces });

@@ -1,5 +1,9 @@
 //! Bytes in, model out. This is the only layer that knows a file format.
 
+mod counters;
+mod dumpi;
+mod hosts;
+mod listing;
 mod locate;
 mod nesting;
 mod otf2;
@@ -7,10 +11,21 @@ mod stack;
 
 pub(crate) use locate::{Located, locate};
 
-use crate::model::{Batch, Call, Cancel, Definitions, Diagnostics, LaneId, Record, Result, Time};
+use crate::model::{
+    Batch, Call, Cancel, Definition, Definitions, Diagnostics, Error, LaneId, Record, Result, Time,
+};
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
+
+const MAX_LANES: usize = 1 << 24;
 
 /// Takes each stretch of a lane as it is read. An error ends the reading.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&Batch) -> Result<()>;
+/// Takes the time of each record, and a way to put it into words, which costs far more.
+pub(crate) type RecordSink<'a> =
+    &'a mut dyn FnMut(Time, &mut dyn FnMut() -> Record) -> ControlFlow<()>;
+
+pub(crate) type DefinitionSink<'a> = &'a mut dyn FnMut(Definition) -> Result<()>;
 
 /// An open trace. Its lanes can be read in any order, and at the same time.
 pub(crate) trait Source: Send + Sync {
@@ -21,15 +36,45 @@ pub(crate) trait Source: Send + Sync {
 
     fn read_lane(&self, lane: LaneId, diagnostics: &mut Diagnostics, sink: Sink) -> Result<()>;
 
+    /// Visits every definition, as the trace has it.
+    fn list_definitions(&self, each: DefinitionSink) -> Result<()>;
+
+    /// Visits a lane's records from a time on. Their times never decrease.
+    fn records(&self, lane: LaneId, from: Time, each: RecordSink) -> Result<()>;
+
     /// The records that open and close a call, and the first of those directly inside it.
     fn call_records(&self, lane: LaneId, call: Call) -> Result<Vec<Record>>;
 }
 
-/// `progress` is told, now and then, the share of the work that is done.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening<'a> {
+    pub cancel: &'a Cancel,
+    /// Is told, now and then, the share of the work that is done.
+    pub progress: &'a (dyn Fn(f32) + Sync),
+}
+
 pub(crate) fn open(
     trace: &Located,
     diagnostics: &mut Diagnostics,
-    (cancel, progress): (&Cancel, &(dyn Fn(f32) + Sync)),
+    opening: Opening,
 ) -> Result<Box<dyn Source>> {
-    Ok(Box::new(otf2::Archive::open(&trace.path, diagnostics, (cancel, progress))?))
+    Ok(match locate::dumpi_run(&trace.path) {
+        Some(run) => Box::new(dumpi::open(&run, trace.bytes, diagnostics, opening)?),
+        None => Box::new(otf2::Archive::open(&trace.path, diagnostics, opening)?),
+    })
+}
+
+/// A failure to open a file that may pass, such as a file server's, must not be kept in the index.
+fn is_lasting(cause: &std::io::Error) -> bool {
+    matches!(
+        cause.kind(),
+        ErrorKind::NotFound | ErrorKind::PermissionDenied | ErrorKind::NotADirectory
+    )
+}
+
+fn too_many_lanes() -> Error {
+    Error::unusable(
+        format!("The trace has more than {MAX_LANES} ranks or threads."),
+        "Record fewer.",
+    )
 }

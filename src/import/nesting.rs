@@ -1,11 +1,12 @@
 //! Turns a writer's enters and leaves into steps that nest properly, whatever the writer did.
 
 use super::stack::{Frame, Stack};
-use crate::model::{LaneId, Oddity, RegionId, StepKind, Time};
+use crate::model::{Definitions, Error, LaneId, Oddity, RegionId, Result, StepKind, Time};
 use rustc_hash::FxHashMap;
 
 /// How many calls that were ended early are remembered, in case their own Leave follows.
 const REMEMBERED_OVERLAPS: usize = 64;
+const MAX_DEPTH: usize = 1 << 20;
 
 /// An explicit task: its team, the thread that made it, and its number there.
 pub(super) type TaskId = (u32, u32, u64);
@@ -36,6 +37,16 @@ impl Nesting {
         }
     }
 
+    pub fn check_depth(&self, definitions: &Definitions, lane: LaneId) -> Result<()> {
+        if self.depth() <= MAX_DEPTH {
+            return Ok(());
+        }
+        Err(Error::unusable(
+            format!("{} nests calls more than {MAX_DEPTH} deep.", definitions.lane_title(lane)),
+            "Its calls are probably never left. Check the instrumentation.",
+        ))
+    }
+
     pub fn depth(&self) -> usize {
         self.stack.calls().len()
     }
@@ -44,11 +55,13 @@ impl Nesting {
         self.stack.frame(self.depth())
     }
 
+    #[inline]
     pub fn enter(&mut self, time: Time, region: RegionId) {
         self.stack.change(|stack| stack.push(time, StepKind::Enter, region));
     }
 
     /// Ends the innermost call, if there is one.
+    #[inline]
     pub fn pop(&mut self, time: Time) {
         let region = self.top().region;
         self.stack.change(|stack| stack.pop(time, region));

@@ -1,6 +1,6 @@
 //! A lane's call stack, and the steps and exchanges that have come of it since the last batch.
 
-use crate::model::{Exchange, LaneId, RegionId, Site, Step, StepKind, Time};
+use crate::model::{End, Exchange, LaneId, RegionId, Site, Step, StepKind, Time};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame {
@@ -22,6 +22,8 @@ pub(super) struct Stack {
     pending: usize,
     earlier: u64,
     exchanges: Vec<(Site, Exchange)>,
+    /// By depth, the starts of the calls that were entered in earlier batches.
+    starts: Vec<Time>,
 }
 
 impl Stack {
@@ -34,6 +36,7 @@ impl Stack {
             pending: 0,
             earlier: 0,
             exchanges: Vec::new(),
+            starts: Vec::new(),
         }
     }
 
@@ -55,7 +58,37 @@ impl Stack {
         (&self.steps[..self.pending], &self.exchanges)
     }
 
+    /// When the innermost of the outermost `depth` calls was entered.
+    pub fn start_of(&self, depth: usize) -> Time {
+        match self.frames[depth].step.checked_sub(self.earlier) {
+            Some(position) => {
+                self.steps.get(position as usize).map_or(Time::ZERO, |step| step.time)
+            }
+            None => self.starts[depth],
+        }
+    }
+
+    /// A place in the innermost call.
+    pub fn site(&self, time: Time) -> Site {
+        Site {
+            lane: self.lane,
+            time,
+            open_calls: self.depth as u32,
+            step: self.frames[self.depth].step,
+        }
+    }
+
+    pub fn during(&self, [start, finish]: [Time; 2]) -> End {
+        End { start: self.site(start), finish: self.site(finish) }
+    }
+
     pub fn start_batch(&mut self) {
+        self.starts.resize(self.depth + 1, Time::ZERO);
+        for depth in
+            (1..=self.depth).rev().take_while(|&depth| self.frames[depth].step >= self.earlier)
+        {
+            self.starts[depth] = self.start_of(depth);
+        }
         self.earlier += std::mem::take(&mut self.pending) as u64;
         self.exchanges.clear();
     }

@@ -2,7 +2,7 @@
 
 use super::Joiner;
 use super::spill::{Channel, Half, split};
-use crate::model::{End, Message, Oddity, Result, units};
+use crate::model::{End, Envelope, Message, MessageKind, Oddity, Result, UNKNOWN_BYTES, units};
 use crate::store::{RecordReader, Series};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -90,7 +90,7 @@ fn join_one_channel(joiner: &mut Joiner, sends: &Series, receives: &Series) -> R
 fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     match (send, receive) {
         (Some(send), Some(receive)) => {
-            if send.bytes != receive.bytes {
+            if send.bytes != receive.bytes && receive.bytes != UNKNOWN_BYTES {
                 report(joiner, Oddity::SizeMismatch, send);
             }
             if receive.end.finish.time < send.end.start.time {
@@ -98,12 +98,32 @@ fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
             }
             joiner.links.message(message(send, Some(send.end), Some(receive.end)), joiner.out);
         }
+        _ => leave_over(joiner, send, receive),
+    }
+}
+
+/// A send that no receive names may be one that a wildcard got.
+#[inline(never)]
+fn leave_over(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
+    match (send, joiner.leftovers.take_if(|_| send.is_some())) {
+        (Some(send), Some(mut leftovers)) => {
+            leftovers.push(send, joiner);
+            joiner.leftovers = Some(leftovers);
+        }
         _ => emit_unmatched(joiner, send, receive),
     }
 }
 
-#[inline(never)]
-fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
+pub(super) fn emit_inferred(joiner: &mut Joiner, send: &Half, receive: &Half) {
+    report(joiner, Oddity::InferredReceives, send);
+    if receive.end.finish.time < send.end.start.time {
+        report(joiner, Oddity::BackwardsMessages, send);
+    }
+    let message = Message { is_inferred: true, ..message(send, Some(send.end), Some(receive.end)) };
+    joiner.links.message(message, joiner.out);
+}
+
+pub(super) fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     if let Some(known) = send.or(receive) {
         report(
             joiner,
@@ -118,14 +138,27 @@ fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Hal
 #[inline(always)]
 fn message(known: &Half, send: Option<End>, receive: Option<End>) -> Message {
     let Channel { from, to, comm, tag } = known.channel;
-    Message { from, to, comm, tag, bytes: known.bytes, send, receive, sparsity: 0 }
+    let bytes = if known.bytes == UNKNOWN_BYTES { 0 } else { known.bytes };
+    Message {
+        from,
+        to,
+        comm,
+        tag,
+        bytes,
+        send,
+        receive,
+        kind: MessageKind::TwoSided,
+        is_inferred: false,
+        sparsity: 0,
+    }
 }
 
 #[cold]
-fn report(joiner: &mut Joiner, oddity: Oddity, half: &Half) {
+pub(super) fn report(joiner: &mut Joiner, oddity: Oddity, half: &Half) {
     joiner.diagnostics.report(oddity, || {
-        let [from, to] =
-            [half.channel.from, half.channel.to].map(|rank| joiner.definitions.process_name(rank));
+        let [from, to] = [half.channel.from, half.channel.to].map(|rank| {
+            if rank.0 == Envelope::ANY { "Any rank" } else { joiner.definitions.process_name(rank) }
+        });
         format!("{from} to {to} at {}", units::instant(half.end.start.time, 1))
     });
 }

@@ -4,14 +4,19 @@
 //! to scratch files in buckets. Each bucket is then joined on its own, in bounded memory.
 
 mod collectives;
+mod epochs;
+mod guesses;
 mod handles;
 mod messages;
+mod packed_exchange;
 mod peers;
+mod piece;
 mod queue;
 mod requests;
 mod router;
 mod spill;
 mod threads;
+mod windows;
 
 pub(crate) use requests::Process;
 pub(crate) use router::{Bucket, Router};
@@ -29,11 +34,18 @@ pub(crate) struct Joiner<'w, 's> {
     pub memory_bytes: usize,
     pub cancel: &'w Cancel,
     pub diagnostics: Diagnostics,
+    /// Start it as `None`. It is there while a bucket with wildcard receives is joined.
+    pub leftovers: Option<guesses::Leftovers>,
 }
 
 impl Joiner<'_, '_> {
     pub fn join(mut self, bucket: &Bucket) -> Result<Diagnostics> {
+        self.leftovers = (!bucket.wildcards.is_empty()).then(|| guesses::Leftovers::new(&self));
         messages::join(&mut self, &bucket.sends, &bucket.receives, 0)?;
+        if let Some(sends) = self.leftovers.take() {
+            guesses::join(&mut self, sends, &bucket.wildcards)?;
+        }
+        epochs::join(&mut self, &bucket.pieces)?;
         collectives::join(&mut self, &bucket.members, 0)?;
         self.out.check().map(|()| self.diagnostics)
     }

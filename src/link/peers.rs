@@ -18,20 +18,13 @@ impl<'a> Peers<'a> {
 
     #[inline(always)]
     pub fn resolve(&mut self, comm: CommId, peer: u32) -> Option<Rank> {
-        let lists = &self.definitions.rank_lists;
-        let list = match self.definitions.comm(comm).members {
-            Members::Intra(side) => side.numbering,
-            Members::Own => return (peer == 0).then_some(self.own),
-            Members::Unknown => return None,
-            Members::Inter(a, b) => {
-                (*self.remote_sides.entry(comm).or_insert_with(|| {
-                    let remote_of = [(a, b), (b, a)].into_iter();
-                    let mut sides =
-                        remote_of.filter(|(own, _)| lists[own.members].contains(&Some(self.own)));
-                    sides.next().map(|(_, remote)| remote.numbering)
-                }))?
-            }
+        let Members::Inter(a, b) = self.definitions.comm(comm).members else {
+            return self.definitions.peer(comm, self.own, peer);
         };
-        *lists[list].get(peer as usize)?
+        let list = self
+            .remote_sides
+            .entry(comm)
+            .or_insert_with(|| self.definitions.remote_list([a, b], self.own));
+        *self.definitions.rank_lists[(*list)?].get(peer as usize)?
     }
 }

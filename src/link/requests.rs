@@ -7,14 +7,12 @@ use super::peers::Peers;
 use super::queue::{Queue, Slot};
 use super::router::Router;
 use super::spill::{Arrival, Channel, Half, Instance};
+use super::windows::Windows;
 use crate::model::{
-    CollectiveCall, CommId, Definitions, Diagnostics, End, Envelope, Exchange, Handle, Member,
-    Members, Oddity, Rank, Root, Site, units,
+    CollectiveCall, CollectiveOp, CommId, Definitions, Diagnostics, End, Envelope, Exchange,
+    Handle, Member, Members, Oddity, OneSided, Rank, Root, Site, UNKNOWN_BYTES, units,
 };
 use rustc_hash::FxHashMap;
-
-/// Libraries give the null process a small negative number.
-const NULL_PEERS: u32 = u32::MAX - 15;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -29,6 +27,7 @@ struct Transfer {
     /// A posted receive learns it only when it completes.
     envelope: Option<Envelope>,
     bytes: u64,
+    is_wildcard: bool,
 }
 
 pub(crate) struct Process<'a> {
@@ -41,6 +40,7 @@ pub(crate) struct Process<'a> {
     /// The queue and ticket of each operation under way.
     open: Handles<(Kind, u64)>,
     collectives_so_far: FxHashMap<CommId, u64>,
+    windows: Windows<'a>,
     diagnostics: Diagnostics,
 }
 
@@ -54,6 +54,7 @@ impl<'a> Process<'a> {
             receives: Queue::default(),
             collectives: Queue::default(),
             open: Handles::new(),
+            windows: Windows::new(definitions, rank),
             collectives_so_far: FxHashMap::default(),
             diagnostics: Diagnostics::default(),
         }
@@ -67,6 +68,7 @@ impl<'a> Process<'a> {
     }
 
     pub fn finish(mut self, router: &mut Router) -> Diagnostics {
+        self.windows.finish().into_iter().for_each(|(oddity, site)| self.report(oddity, site));
         self.release(true, router);
         self.diagnostics
     }
@@ -81,7 +83,7 @@ impl<'a> Process<'a> {
     #[inline(always)]
     fn apply(&mut self, site: Site, exchange: &Exchange) {
         let end = End::at(site);
-        let transfer = |envelope, bytes| Transfer { end, envelope, bytes };
+        let transfer = |envelope, bytes| Transfer { end, envelope, bytes, is_wildcard: false };
         match *exchange {
             Exchange::Send { envelope, bytes, request } => {
                 self.post(
@@ -107,6 +109,23 @@ impl<'a> Process<'a> {
                     }
                     None => self.post(Kind::Receive, transfer(Some(envelope), bytes), None),
                 }
+            }
+            Exchange::Wildcard { envelope, request } => {
+                let known =
+                    Transfer { is_wildcard: true, ..transfer(Some(envelope), UNKNOWN_BYTES) };
+                match request.and_then(|id| self.complete(Kind::Receive, Handle::Request(id))) {
+                    Some(posted) => {
+                        *posted = Transfer { end: End { finish: site, ..posted.end }, ..known }
+                    }
+                    None => self.post(Kind::Receive, known, None),
+                }
+            }
+            Exchange::OneSided { window, action, start } => {
+                self.one_sided(
+                    window,
+                    action,
+                    End { start: Site { time: start, ..site }, finish: site },
+                );
             }
             Exchange::Cancel { request } => match self.open.remove(Handle::Request(request)) {
                 Some(ticket) => self.settle(ticket, true),
@@ -196,6 +215,23 @@ impl<'a> Process<'a> {
         slot.operation.as_mut()
     }
 
+    #[inline(never)]
+    fn one_sided(&mut self, window: CommId, action: OneSided, end: End) {
+        if action == OneSided::Fence {
+            let call = CollectiveCall {
+                op: CollectiveOp::FENCE,
+                comm: window,
+                root: Root::None,
+                bytes_sent: 0,
+                bytes_received: 0,
+            };
+            self.collectives.post((end, Some(call)), None);
+        }
+        if let Some(oddity) = self.windows.follow(window, action, end) {
+            self.report(oddity, end.start);
+        }
+    }
+
     /// The receive keeps the place of its probe.
     fn post_probed(&mut self, site: Site, message: u64, request: u64) {
         let Some(ticket) = self.take(Kind::Receive, Handle::Message(message)) else {
@@ -208,6 +244,7 @@ impl<'a> Process<'a> {
     }
 
     fn release(&mut self, at_end: bool, router: &mut Router) {
+        self.windows.pieces.drain(..).for_each(|piece| router.piece(&piece));
         for kind in [Kind::Send, Kind::Receive] {
             while let Some(Slot { operation, awaits }) = self.transfers(kind).release(at_end) {
                 if let Some(transfer) = operation {
@@ -237,15 +274,19 @@ impl<'a> Process<'a> {
 
     #[inline(always)]
     fn route_transfer(&mut self, kind: Kind, transfer: Transfer, router: &mut Router) {
-        let Transfer { end, envelope, bytes } = transfer;
+        let Transfer { end, envelope, bytes, is_wildcard } = transfer;
         let Some(Envelope { comm, peer, tag }) = envelope else {
             return self.report(Oddity::UnfinishedReceive, end.start);
         };
         let half = |from, to| Half { channel: Channel { from, to, comm, tag }, bytes, end };
         match self.peers.resolve(comm, peer) {
             Some(peer) if kind == Kind::Send => router.send(&half(self.rank, peer)),
+            Some(peer) if is_wildcard => router.wildcard(&half(peer, self.rank)),
             Some(peer) => router.receive(&half(peer, self.rank)),
-            None if peer >= NULL_PEERS => self.report(Oddity::NullPeer, end.start),
+            None if is_wildcard && peer == Envelope::ANY => {
+                router.wildcard(&half(Rank(peer), self.rank))
+            }
+            None if Envelope::is_null(peer) => self.report(Oddity::NullPeer, end.start),
             None => self.report(Oddity::UnknownPeer, end.start),
         }
     }

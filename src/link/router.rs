@@ -1,5 +1,6 @@
 //! Sorts halves and arrivals into buckets, so that whatever belongs together meets in one.
 
+use super::piece::{Piece, PieceWords};
 use super::spill::{Arrival, Half, Instance, spread};
 use crate::model::{Definitions, Rank};
 use crate::store::{RecordWriter, SegmentWriter, Series};
@@ -14,11 +15,17 @@ pub(crate) struct Bucket {
     pub(super) sends: Series,
     pub(super) receives: Series,
     pub(super) members: Series,
+    pub(super) wildcards: Series,
+    pub(super) pieces: Series,
 }
 
 impl Bucket {
     pub fn records(&self) -> u64 {
-        self.sends.count() + self.receives.count() + self.members.count()
+        self.sends.count()
+            + self.receives.count()
+            + self.members.count()
+            + self.wildcards.count()
+            + self.pieces.count()
     }
 }
 
@@ -34,6 +41,8 @@ struct Writers {
     sends: RecordWriter<Half>,
     receives: RecordWriter<Half>,
     members: RecordWriter<Arrival>,
+    wildcards: RecordWriter<Half>,
+    pieces: RecordWriter<PieceWords>,
 }
 
 /// One worker's buckets. A process goes through one router only, so its records stay in order.
@@ -77,6 +86,16 @@ impl<'a> Router<'a> {
         self.buckets[bucket].members.push(arrival, &mut self.scratch);
     }
 
+    pub(super) fn wildcard(&mut self, half: &Half) {
+        let bucket = self.bucket_of(half.channel.to);
+        self.buckets[bucket].wildcards.push(half, &mut self.scratch);
+    }
+
+    /// A window's epochs are numbered together, so all its pieces meet.
+    pub(super) fn piece(&mut self, piece: &Piece) {
+        self.buckets[piece.window.index() % BUCKETS].pieces.push(&piece.words(), &mut self.scratch);
+    }
+
     /// Adds what it holds to `all`, and frees its buffers. Flush `scratch` before reading them.
     pub fn finish(&mut self, all: &mut Vec<Bucket>) {
         all.resize(BUCKETS, Bucket::default());
@@ -84,6 +103,8 @@ impl<'a> Router<'a> {
             bucket.sends.append(writers.sends.finish(&mut self.scratch));
             bucket.receives.append(writers.receives.finish(&mut self.scratch));
             bucket.members.append(writers.members.finish(&mut self.scratch));
+            bucket.wildcards.append(writers.wildcards.finish(&mut self.scratch));
+            bucket.pieces.append(writers.pieces.finish(&mut self.scratch));
         }
     }
 }

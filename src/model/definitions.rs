@@ -1,6 +1,6 @@
 //! What the events of a trace refer to, with every reference resolved.
 
-use super::{CommId, LaneId, Lanes, Rank, RegionId};
+use super::{Annotation, CommId, Counter, Gauge, GaugeId, LaneId, Lanes, Rank, RegionId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,7 +15,14 @@ pub(crate) struct Definitions {
     /// Threads and streams by machine, node and rank; after them, the lanes that hold only counters.
     pub lanes: Vec<Lane>,
     pub regions: Vec<Region>,
+    /// Windows too.
     pub comms: Vec<Comm>,
+    pub counters: Vec<Counter>,
+    pub gauges: Vec<Gauge>,
+    /// The names of the files that the program reads or writes.
+    pub files: Vec<String>,
+    /// In the order of their starts.
+    pub annotations: Vec<Annotation>,
     /// The lists that communicators share. `None` is a member that the trace does not define.
     pub rank_lists: Vec<Vec<Option<Rank>>>,
     /// Whether ranks come from `MPI_COMM_WORLD`.
@@ -61,11 +68,21 @@ pub(crate) struct Region {
     pub group: Group,
     /// File and line, or empty.
     pub source: String,
+    demangled: Option<String>,
 }
 
 impl Region {
+    pub fn new(name: String, group: Group, source: String) -> Region {
+        Region { demangled: super::units::demangled(&name), name, group, source }
+    }
+
     pub fn without_source(name: &str, group: Group) -> Region {
-        Region { name: name.into(), group, source: String::new() }
+        Region::new(name.into(), group, String::new())
+    }
+
+    /// The name for people. Files for scripts keep the recorded one.
+    pub fn label(&self) -> &str {
+        self.demangled.as_ref().unwrap_or(&self.name)
     }
 
     /// The region at `RegionId::OUTSIDE`.
@@ -117,6 +134,19 @@ impl Group {
 pub(crate) struct Comm {
     pub name: String,
     pub members: Members,
+    /// A window synchronises on its own, like a duplicate of its communicator.
+    pub is_window: bool,
+}
+
+impl Comm {
+    pub fn named(name: impl Into<String>, members: Members) -> Comm {
+        Comm { name: name.into(), members, is_window: false }
+    }
+
+    /// The one at `CommId::UNDEFINED`.
+    pub fn undefined() -> Comm {
+        Comm::named("(undefined communicator)", Members::Unknown)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -137,6 +167,53 @@ pub(crate) struct Side {
 }
 
 impl Definitions {
+    /// With nothing but the entries that stand for the unknown.
+    pub fn new() -> Definitions {
+        Definitions {
+            regions: vec![Region::outside()],
+            comms: vec![Comm::undefined()],
+            files: vec!["(unknown file)".into()],
+            ..Definitions::default()
+        }
+    }
+
+    pub fn counter_of(&self, gauge: GaugeId) -> &Counter {
+        &self.counters[self.gauges[gauge.index()].counter.index()]
+    }
+
+    /// The drawn lanes on which a gauge's values belong.
+    pub fn lanes_of(&self, gauge: GaugeId, recorder: LaneId) -> Lanes {
+        let scope = self.gauges[gauge.index()].scope.as_ref().map(|(_, lanes)| *lanes);
+        let own = (self.lane(recorder).kind != LaneKind::Counters).then(|| Lanes::one(recorder));
+        let process = self.processes[self.lane(recorder).rank.index()].lanes;
+        [scope, own, Some(process)]
+            .into_iter()
+            .flatten()
+            .find(|lanes| !lanes.is_empty())
+            .unwrap_or(self.drawn_lanes())
+    }
+
+    /// The process that `own` means by a rank within `comm`.
+    #[inline(always)]
+    pub fn peer(&self, comm: CommId, own: Rank, peer: u32) -> Option<Rank> {
+        let list = match self.comm(comm).members {
+            Members::Intra(side) => side.numbering,
+            Members::Own => return (peer == 0).then_some(own),
+            Members::Unknown => return None,
+            Members::Inter(a, b) => self.remote_list([a, b], own)?,
+        };
+        *self.rank_lists[list].get(peer as usize)?
+    }
+
+    /// The list that `own` takes its peers from on an inter-communicator.
+    pub fn remote_list(&self, [a, b]: [Side; 2], own: Rank) -> Option<usize> {
+        let is_in = |side: Side| self.rank_lists[side.members].contains(&Some(own));
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(side, _)| is_in(side))
+            .map(|(_, remote)| remote.numbering)
+    }
+
     pub fn lane(&self, lane: LaneId) -> &Lane {
         &self.lanes[lane.index()]
     }

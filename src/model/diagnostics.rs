@@ -49,6 +49,8 @@ oddities! {
         "The trace holds no events, so there is nothing to draw."
     MissingEventFile "missing_event_file" Warning
         "An event file is missing, or you may not read it. Its lane is empty."
+    EmptyFile "empty_file" Warning
+        "A rank's file is empty: it was killed before the tracer first wrote its buffer."
     CutOffFile "cut_off_file" Warning
         "A file ends early, as after a killed job or an unfinished copy. What was whole is shown."
     DamagedData "damaged_data" Warning
@@ -57,6 +59,10 @@ oddities! {
         "A lane's own definition file is missing. Its names, peers and clock may be wrong."
     MissingClock "missing_clock" Warning
         "The trace does not say how fast its clock ticks. One tick is shown as one nanosecond."
+    NoClock "no_clock" Warning
+        "The trace has no clock. Calls are shown in order, 1 µs apart, and no time means anything."
+    CpuClock "cpu_clock" Warning
+        "The trace has only each process's CPU time. Ranks do not line up, and idle time is missing."
     TimeOutOfOrder "time_out_of_order" Warning
         "A time stamp runs backwards or is out of range. The event takes the time of the one before."
     UnknownRecord "unknown_record" Warning
@@ -73,6 +79,20 @@ oddities! {
         "A location meant for counters holds calls. Reports count them; the timeline does not draw them."
     MeasurementGap "measurement_gap" Warning
         "Measurement was switched off for a while. Calls and messages of that time are missing."
+    UnrecordedCommunication "unrecorded_communication" Warning
+        "The tracer counted calls that communicate or make handles, but did not record them."
+    UnexpectedThread "unexpected_thread" Warning
+        "A thread calls MPI in a program that asked for no threads. It is shown on the first lane."
+    UnseenHandle "unseen_handle" Warning
+        "A call uses a handle that no recorded call made, as after an MPI-3 call. It gets no arrow."
+    UnknownDatatype "unknown_datatype" Warning
+        "The size of a datatype is not known. Its data counts as 0 bytes."
+    InferredReceives "inferred_receives" Warning
+        "The trace does not say which message a receive got. The guess is drawn with dashes."
+    UnboundedTransfer "unbounded_transfer" Warning
+        "Nothing recorded ends a one-sided transfer. It is drawn with dashes, and has no bound."
+    UnclosedEpoch "unclosed_epoch" Warning
+        "A lock, access or exposure epoch lacks its opening or its closing call. It is not shown."
     UnknownPeer "unknown_peer" Warning
         "A send or receive names a peer that its communicator does not have. It is no message."
     MissingReceives "missing_receives" Warning
@@ -97,10 +117,20 @@ oddities! {
         "A receive is posted, but its completion is not recorded."
     UnknownRequest "unknown_request" Note
         "A completion or cancellation names a request that is not open."
+    UnmatchedWildcard "unmatched_wildcard" Note
+        "No send is left for a receive from any source. Under MPICH, a null peer looks like that."
     NullPeer "null_peer" Note
         "A send or receive names the null process. It is no message."
     SizeMismatch "size_mismatch" Note
         "The two ends of a message give different sizes. The sender's is used."
+    UnrecordedCalls "unrecorded_calls" Note
+        "The tracer counted calls that it did not record. They move no data."
+    NoFinalize "no_finalize" Note
+        "A rank ends without MPI_Finalize, by exit or MPI_Abort."
+    UnpairedRecord "unpaired_record" Note
+        "A file operation, fork, team or lock lacks its start or its end. It gets no band."
+    FallingTotal "falling_total" Note
+        "A counter is declared as a running total, but falls. It is shown as a level."
     WrongEventCount "wrong_event_count" Note
         "A location declares another number of events than its file holds. The file is trusted."
     WrongTraceLength "wrong_trace_length" Note

@@ -1,6 +1,6 @@
 //! What a reader yields: properly nested steps, and communication as its own process saw it.
 
-use super::{CollectiveOp, CommId, LaneId, RegionId, Span, Time};
+use super::{Band, Exchange, Fields, LaneId, RegionId, Sample, Span, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,93 +95,14 @@ impl Site {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Envelope {
-    pub comm: CommId,
-    /// A rank within `comm`. MPI's null process is negative when read as signed.
-    pub peer: u32,
-    pub tag: u32,
-}
-
-/// A process's name for an operation that is under way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Handle {
-    Request(u64),
-    /// A message that a matched probe has claimed.
-    Message(u64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Root {
-    None,
-    /// A rank within the communicator.
-    Peer(u32),
-    Own,
-}
-
-/// One member's view of a collective operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct CollectiveCall {
-    pub op: CollectiveOp,
-    pub comm: CommId,
-    pub root: Root,
-    pub bytes_sent: u64,
-    pub bytes_received: u64,
-}
-
-/// A communication event. `request` is `None` for a blocking call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exchange {
-    Send {
-        envelope: Envelope,
-        bytes: u64,
-        request: Option<u64>,
-    },
-    SendComplete {
-        request: u64,
-    },
-    PostReceive {
-        request: u64,
-    },
-    Receive {
-        envelope: Envelope,
-        bytes: u64,
-        request: Option<u64>,
-    },
-    Cancel {
-        request: u64,
-    },
-    MatchedProbe {
-        envelope: Envelope,
-        message: u64,
-    },
-    PostProbed {
-        message: u64,
-        request: u64,
-    },
-    ReceiveProbed {
-        handle: Handle,
-        bytes: u64,
-    },
-    /// The end of a blocking collective that began at `start`.
-    Collective {
-        call: CollectiveCall,
-        start: Time,
-    },
-    PostCollective {
-        request: u64,
-    },
-    CollectiveComplete {
-        call: CollectiveCall,
-        request: u64,
-    },
-}
-
 /// A stretch of one lane.
 #[derive(Debug, Default)]
 pub(crate) struct Batch<'a> {
     pub steps: &'a [Step],
     pub exchanges: &'a [(Site, Exchange)],
+    /// Those of one gauge are in the order of time.
+    pub samples: &'a [Sample],
+    pub bands: &'a [Band],
     /// The records of the file that the stretch was made from, of any kind.
     pub events: u64,
     /// Their size in the file.
@@ -195,6 +116,8 @@ pub(crate) struct Batch<'a> {
 pub(crate) struct Record {
     pub time: Time,
     pub kind: String,
-    pub fields: Vec<(String, String)>,
-    pub attributes: Vec<(String, String)>,
+    /// The length of a record that stands for a whole call. Its fields are the arguments.
+    pub ns: Option<i64>,
+    pub fields: Fields,
+    pub attributes: Fields,
 }

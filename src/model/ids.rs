@@ -29,6 +29,8 @@ id!(
 );
 id!(RegionId);
 id!(CommId);
+id!(CounterId);
+id!(GaugeId);
 
 impl RegionId {
     /// Stands for the time outside every call, so that hot loops need no special case.
@@ -88,17 +90,38 @@ impl Lanes {
     }
 }
 
-/// A choice of ranks such as `0-3,8`. The default is all of them.
+/// A choice of ranks or tags, such as `0-3,8`. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct RankSet(Vec<(u32, u32)>);
+pub(crate) struct NumberSet(Vec<(u32, u32)>);
 
-impl RankSet {
+impl NumberSet {
     pub fn is_all(&self) -> bool {
         self.0.is_empty()
     }
 
     pub fn contains(&self, rank: Rank) -> bool {
-        self.is_all() || self.0.iter().any(|&(a, b)| (a..=b).contains(&rank.0))
+        self.has(rank.0)
+    }
+
+    pub fn has(&self, number: u32) -> bool {
+        self.is_all() || self.0.iter().any(|&(a, b)| (a..=b).contains(&number))
+    }
+
+    /// No text means all.
+    pub fn or_all(text: &str) -> Result<NumberSet, String> {
+        if text.trim().is_empty() { Ok(NumberSet::default()) } else { text.parse() }
+    }
+
+    /// With none, it is all.
+    pub fn of(numbers: impl IntoIterator<Item = u32>) -> NumberSet {
+        let mut ranges: Vec<(u32, u32)> = Vec::new();
+        for number in numbers {
+            match ranges.last_mut() {
+                Some((_, last)) if last.checked_add(1) == Some(number) => *last = number,
+                _ => ranges.push((number, number)),
+            }
+        }
+        NumberSet(ranges)
     }
 
     /// The lowest rank named, unless the set is all ranks.
@@ -107,19 +130,28 @@ impl RankSet {
     }
 }
 
-impl FromStr for RankSet {
+impl FromStr for NumberSet {
     type Err = String;
 
-    fn from_str(text: &str) -> Result<RankSet, String> {
+    fn from_str(text: &str) -> Result<NumberSet, String> {
         let range = |part: &str| {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
             match (first.trim().parse(), last.trim().parse()) {
                 (Ok(first), Ok(last)) if first <= last => Ok((first, last)),
-                _ => Err(format!("'{part}' is no rank or range; write 0-3,8")),
+                _ => Err(format!("'{part}' is no number or range; write 0-3,8")),
             }
         };
         let ranges = text.split(',').map(range).collect::<Result<_, _>>();
-        ranges.map(RankSet)
+        ranges.map(NumberSet)
+    }
+}
+
+impl std::fmt::Display for NumberSet {
+    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let range = |&(first, last): &(u32, u32)| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        to.write_str(&self.0.iter().map(range).collect::<Vec<_>>().join(","))
     }
 }
 
@@ -129,11 +161,11 @@ mod tests {
 
     #[test]
     fn rank_sets_hold_what_they_name() {
-        let set: RankSet = "0-2, 8".parse().unwrap();
+        let set: NumberSet = "0-2, 8".parse().unwrap();
         let chosen: Vec<u32> = (0..10).filter(|&r| set.contains(Rank(r))).collect();
         assert_eq!(chosen, [0, 1, 2, 8]);
         for bad in ["", "3-1", "a", "1,,2", "-1"] {
-            assert!(bad.parse::<RankSet>().is_err(), "{bad}");
+            assert!(bad.parse::<NumberSet>().is_err(), "{bad}");
         }
     }
 }

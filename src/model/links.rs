@@ -17,7 +17,31 @@ impl End {
     }
 }
 
-/// A point-to-point message. At least one of its ends is known.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub(crate) enum MessageKind {
+    #[default]
+    TwoSided,
+    Put,
+    Get,
+    Accumulate,
+}
+
+impl MessageKind {
+    /// By number.
+    pub const ALL: [MessageKind; 4] =
+        [MessageKind::TwoSided, MessageKind::Put, MessageKind::Get, MessageKind::Accumulate];
+
+    pub fn name(self) -> &'static str {
+        ["message", "put", "get", "accumulate"][self as usize]
+    }
+}
+
+/// Data on its way from one process to another. At least one of its ends is known.
+///
+/// A one-sided transfer has both. Its `comm` is the window and its `tag` the epoch; its `send` lasts
+/// as long as the call that starts it, and its `receive` finishes at its bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Message {
     pub from: Rank,
@@ -27,11 +51,30 @@ pub(crate) struct Message {
     pub bytes: u64,
     pub send: Option<End>,
     pub receive: Option<End>,
+    pub kind: MessageKind,
+    /// Whether the receiving end is a guess. A transfer then has no bound.
+    pub is_inferred: bool,
     /// It is in every sample of one in `1 << sparsity`, or more. The index sets it.
     pub sparsity: u32,
 }
 
 impl Message {
+    /// The `tag` of a transfer that is in no recorded epoch.
+    pub const NO_EPOCH: u32 = u32::MAX;
+
+    pub fn is_transfer(&self) -> bool {
+        self.kind != MessageKind::TwoSided
+    }
+
+    /// The process that starts it, and the other.
+    pub fn origin_and_target(&self) -> (Rank, Rank) {
+        if self.kind == MessageKind::Get { (self.to, self.from) } else { (self.from, self.to) }
+    }
+
+    pub fn bound_ns(&self) -> Option<i64> {
+        self.ns().filter(|_| !self.is_inferred)
+    }
+
     /// The send and the receive. A missing one is given as the other.
     #[inline(always)]
     pub fn ends(&self) -> [End; 2] {
@@ -97,8 +140,16 @@ impl CollectiveOp {
         "destroy_handle_and_deallocate",
     ];
 
+    /// On a window.
+    pub const FENCE: CollectiveOp = CollectiveOp(254);
+
+    pub fn named(name: &str) -> Option<CollectiveOp> {
+        Some(CollectiveOp(Self::NAMES.iter().position(|known| *known == name)? as u8))
+    }
+
     pub fn name(self) -> String {
         match Self::NAMES.get(usize::from(self.0)) {
+            _ if self == Self::FENCE => "fence".into(),
             Some(name) => (*name).into(),
             None => format!("operation_{}", self.0),
         }

@@ -1,24 +1,32 @@
 //! The vocabulary that every other layer shares.
 
+mod bands;
 mod cancel;
+mod counters;
 mod definitions;
 mod diagnostics;
 mod error;
 mod event;
+mod exchange;
 mod ids;
 mod links;
 mod time;
 pub(crate) mod units;
+mod value;
 
+pub(crate) use bands::{Annotation, Band, BandFamily, BandKind, Window};
 pub(crate) use cancel::Cancel;
+pub(crate) use counters::{Counter, CounterMode, Gauge, Sample};
 pub(crate) use definitions::{
     Comm, Definitions, Group, Lane, LaneKind, Machine, Members, Node, Process, Region, Side,
 };
 pub(crate) use diagnostics::{Diagnostic, Diagnostics, Oddity, Severity};
 pub(crate) use error::{Error, Result};
-pub(crate) use event::{
-    Batch, Call, CollectiveCall, Envelope, Exchange, Handle, Record, Root, Site, Step, StepKind,
+pub(crate) use event::{Batch, Call, Record, Site, Step, StepKind};
+pub(crate) use exchange::{
+    CollectiveCall, Envelope, Exchange, Handle, OneSided, Root, UNKNOWN_BYTES,
 };
-pub(crate) use ids::{CommId, LaneId, Lanes, Rank, RankSet, RegionId};
-pub(crate) use links::{Collective, CollectiveOp, End, Member, Message};
+pub(crate) use ids::{CommId, CounterId, GaugeId, LaneId, Lanes, NumberSet, Rank, RegionId};
+pub(crate) use links::{Collective, CollectiveOp, End, Member, Message, MessageKind};
 pub(crate) use time::{Span, Time};
+pub(crate) use value::{Definition, DefinitionKey, Fields, Value};

@@ -157,18 +157,67 @@ pub(crate) fn parse_bytes(text: &str) -> Result<u64, String> {
         .ok_or_else(|| format!("'{text}' is no size; write a number and a unit, such as 512MiB"))
 }
 
+/// Whether a character acts on a terminal, or on the direction of the text around it.
+pub(crate) fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text from a trace with its control characters spelled out, so that it stays text on one line.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    if !text.contains(is_control) {
         return text.into();
     }
-    let spell = |c: char| match acts(c) {
+    let spell = |c: char| match is_control(c) {
         true => c.escape_default().to_string(),
         false => c.to_string(),
     };
     text.chars().map(spell).collect::<String>().into()
+}
+
+/// What a C++ or gfortran symbol stands for.
+pub(crate) fn demangled(symbol: &str) -> Option<String> {
+    if let Some((module, procedure)) =
+        symbol.strip_prefix("__").and_then(|rest| rest.split_once("_MOD_"))
+    {
+        return Some(format!("{module}::{procedure}"));
+    }
+    let symbol = Some(symbol).filter(|symbol| symbol.starts_with("_Z") && symbol.len() < 4096)?;
+    let (mut text, options) = (Bounded(String::new()), cpp_demangle::DemangleOptions::default());
+    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
+}
+
+/// Back references let a short symbol stand for a name of any length.
+struct Bounded(String);
+
+impl std::fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() < 1 << 16 { Ok(()) } else { Err(std::fmt::Error) }
+    }
+}
+
+/// A measured value with three digits and a prefix: `1.50 G/s`, `230 W`, `4.2e-7`.
+pub(crate) fn quantity(value: f64, unit: &str) -> String {
+    if let Some(per) =
+        unit.strip_prefix("B").filter(|per| matches!(*per, "" | "/s") && value >= 0.0)
+    {
+        return bytes(value as u64) + per;
+    }
+    let text = match value.abs() {
+        0.0 => "0 ".into(),
+        ..0.001 | 1e18.. => format!("{value:.2e} "),
+        ..1.0 => format!("{value:.3} "),
+        ..999.5 => format!("{} ", three_digits(value)),
+        _ => scaled(value, 1000.0, &[" ", " k", " M", " G", " T", " P"]),
+    };
+    // A prefix on a word would make another word.
+    let gap = if !text.ends_with(' ') && unit.split('/').next().is_some_and(|word| word.len() > 2) {
+        " "
+    } else {
+        ""
+    };
+    format!("{text}{gap}{}", printable(unit)).trim_end().into()
 }
 
 #[cfg(test)]

@@ -27,6 +27,7 @@ impl Rasterizer {
                 Shape::Bars { rect, bars, columns } => {
                     canvas.bars(*rect, bars, columns, &mut self.scratch)
                 }
+                Shape::Title(_) => {}
                 Shape::Image { rect, pixels } => canvas.image(*rect, pixels),
                 &Shape::Line { ends, width, color, alpha, is_dashed } => {
                     canvas.line(ends, (width, is_dashed), color, alpha)

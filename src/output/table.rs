@@ -1,7 +1,11 @@
 //! A table as aligned text, CSV or JSON. Text from a trace stays text in each.
 
-use crate::analysis::{Row, Table, Unit, Value};
+use crate::analysis::{Row, Table, Unit};
+use crate::model::{Value, units};
 use std::io::{self, Write};
+
+/// One very long name must not push every other row's numbers off the screen.
+const WIDEST: usize = 72;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -13,41 +17,113 @@ pub(crate) enum Format {
 }
 
 pub(crate) fn write_table(table: &Table, format: Format, to: &mut impl Write) -> io::Result<()> {
-    match format {
-        Format::Table => write_text(table, to),
-        Format::Csv => write_csv(table, to),
-        Format::Json => write_json(table, to),
+    let mut writer = TableWriter::new(format);
+    writer.page(table, to)?;
+    writer.finish(to)
+}
+
+/// Writes a table that comes in pages.
+pub(crate) struct TableWriter {
+    format: Format,
+    /// Of the columns of aligned text. `None` before the first page.
+    widths: Option<Vec<usize>>,
+    has_rows: bool,
+}
+
+impl TableWriter {
+    pub fn new(format: Format) -> TableWriter {
+        TableWriter { format, widths: None, has_rows: false }
+    }
+
+    pub fn page(&mut self, table: &Table, to: &mut impl Write) -> io::Result<()> {
+        let is_first = self.widths.is_none();
+        let widths = self.widths.get_or_insert_default();
+        match self.format {
+            Format::Table => write_text(table, is_first, widths, to)?,
+            Format::Csv => {
+                if is_first {
+                    writeln!(
+                        to,
+                        "{}",
+                        table
+                            .columns
+                            .iter()
+                            .map(|column| &*column.key)
+                            .collect::<Vec<_>>()
+                            .join(",")
+                    )?;
+                }
+                table.rows.iter().try_for_each(|row| writeln!(to, "{}", csv_line(table, row)))?;
+            }
+            Format::Json => {
+                for row in &table.rows {
+                    let opening =
+                        if std::mem::replace(&mut self.has_rows, true) { ',' } else { '[' };
+                    write!(to, "{opening}\n  {}", json_object(table, row))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, to: &mut impl Write) -> io::Result<()> {
+        match self.format {
+            Format::Json => writeln!(to, "{}", if self.has_rows { "\n]" } else { "[]" }),
+            _ => Ok(()),
+        }
     }
 }
 
-fn write_text(table: &Table, to: &mut impl Write) -> io::Result<()> {
-    /// One very long name must not push every other row's numbers off the screen.
-    const WIDEST: usize = 72;
+fn write_text(
+    table: &Table,
+    is_first: bool,
+    widths: &mut Vec<usize>,
+    to: &mut impl Write,
+) -> io::Result<()> {
+    let is_tree = table.position("parent").is_some();
     let readable = |row: &Row| {
-        row.values.iter().zip(&table.columns).map(|(v, c)| v.readable(c.unit)).collect()
+        let mut cells: Vec<String> =
+            table.shown().map(|position| table.readable(row, position)).collect();
+        if is_tree {
+            cells[0]
+                .insert_str(0, &"  ".repeat((table.number(row, "depth") as usize).min(WIDEST / 2)));
+        }
+        cells
     };
-    let titles = table.columns.iter().map(|column| column.title.clone()).collect();
+    let titles = is_first
+        .then(|| table.shown().map(|position| table.columns[position].title.clone()).collect());
     let lines: Vec<Vec<String>> =
-        [titles].into_iter().chain(table.rows.iter().map(readable)).collect();
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
-    let widths: Vec<usize> =
-        (0..table.columns.len()).map(|c| width(c).unwrap_or(0).min(WIDEST)).collect();
+        titles.into_iter().chain(table.rows.iter().map(readable)).collect();
+    widths.resize(table.shown().count(), 0);
+    for (column, width) in widths.iter_mut().enumerate() {
+        *width = lines
+            .iter()
+            .map(|line| line[column].chars().count().min(WIDEST))
+            .fold(*width, usize::max);
+    }
     for line in &lines {
-        let cells = line.iter().zip(&widths).zip(&table.columns);
-        let padded = cells.map(|((text, width), column)| match column.unit {
-            Unit::Text => format!("{text:<width$}"),
-            _ => format!("{text:>width$}"),
-        });
+        let cells = line.iter().zip(&*widths).zip(table.shown());
+        let padded =
+            cells.map(|((text, width), position)| match table.columns[position].unit.is_text() {
+                true => format!("{text:<width$}"),
+                false => format!("{text:>width$}"),
+            });
         writeln!(to, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())?;
     }
     Ok(())
 }
 
-fn csv_cell(value: &Value) -> String {
-    let text = match value {
-        Value::Number(number) => return number.to_string(),
-        Value::Text(text) => crate::model::units::printable(text),
+fn csv_line(table: &Table, row: &Row) -> String {
+    let cell = |position: usize| match row.values.get(position) {
+        Some(number) if number.as_f64().is_some() => number.to_string(),
+        Some(text) => csv_text(&text.to_string()),
+        None => csv_text(&row.fields_text()),
     };
+    (0..table.columns.len()).map(cell).collect::<Vec<_>>().join(",")
+}
+
+fn csv_text(text: &str) -> String {
+    let text = units::printable(text);
     // A spreadsheet would run these as formulas.
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     match text.contains([',', '"', ';']) {
@@ -56,25 +132,49 @@ fn csv_cell(value: &Value) -> String {
     }
 }
 
-fn write_csv(table: &Table, to: &mut impl Write) -> io::Result<()> {
-    let keys: Vec<&str> = table.columns.iter().map(|column| column.key.as_str()).collect();
-    writeln!(to, "{}", keys.join(","))?;
-    for row in &table.rows {
-        writeln!(to, "{}", row.values.iter().map(csv_cell).collect::<Vec<_>>().join(","))?;
+fn json_object(table: &Table, row: &Row) -> JsonText {
+    let columns = table.columns.iter().filter(|column| column.unit != Unit::Fields);
+    let mut object: serde_json::Map<_, _> =
+        columns.map(|column| column.key.clone()).zip(row.values.iter().map(json)).collect();
+    for (name, value) in &row.fields {
+        // A field is named by the trace, and must not replace a column.
+        let mut key = name.clone();
+        while object.contains_key(&key) {
+            key.push('_');
+        }
+        object.insert(key, json(value));
     }
-    Ok(())
+    JsonText(object.into())
 }
 
-fn write_json(table: &Table, to: &mut impl Write) -> io::Result<()> {
-    write!(to, "[")?;
-    for (position, row) in table.rows.iter().enumerate() {
-        let field = |value: &Value| match value {
-            Value::Text(text) => serde_json::Value::from(text.as_str()),
-            Value::Number(number) => (*number).into(),
-        };
-        let keys = table.columns.iter().map(|column| column.key.clone());
-        let object = serde_json::Value::Object(keys.zip(row.values.iter().map(field)).collect());
-        write!(to, "{}\n  {object}", if position > 0 { "," } else { "" })?;
+fn json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Missing => serde_json::Value::Null,
+        Value::Number(number) => (*number).into(),
+        Value::Signed(number) => (*number).into(),
+        Value::Real(number) => (*number).into(),
+        Value::List(items) => items.iter().map(json).collect(),
+        Value::Text(_) | Value::Link(_) => value.to_string().into(),
     }
-    writeln!(to, "{}]", if table.rows.is_empty() { "" } else { "\n" })
+}
+
+/// JSON in which even the control characters that JSON allows are escaped, for a terminal's sake.
+pub(crate) struct JsonText(pub serde_json::Value);
+
+impl std::fmt::Display for JsonText {
+    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let text = if to.alternate() { format!("{:#}", self.0) } else { self.0.to_string() };
+        let acts = |c: char| c != '\n' && units::is_control(c);
+        text.split_inclusive(acts).try_for_each(|part| {
+            match part.chars().next_back().filter(|&last| acts(last)) {
+                Some(last) => write!(
+                    to,
+                    "{}\\u{:04x}",
+                    &part[..part.len() - last.len_utf8()],
+                    u32::from(last)
+                ),
+                None => to.write_str(part),
+            }
+        })
+    }
 }

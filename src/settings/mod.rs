@@ -3,11 +3,17 @@
 //! Keys that this release does not know are kept as they are, and a file that cannot be read is
 //! never overwritten.
 
-use crate::model::{Error, Result};
+mod stored;
+mod views;
+
+pub(crate) use stored::Stored;
+pub(crate) use views::{Bookmark, Notebook, SavedView};
+
 use crate::store::Cache;
+use crate::view::ChosenColors;
 use directories::ProjectDirs;
 use serde::{Deserialize, Serialize};
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
@@ -27,6 +33,8 @@ pub(crate) enum ThemeChoice {
 pub(crate) struct Settings {
     version: u32,
     pub theme: ThemeChoice,
+    pub color_blind: bool,
+    pub colors: ChosenColors,
     /// The latest first.
     pub recent: Vec<PathBuf>,
     pub cache_dir: Option<PathBuf>,
@@ -40,6 +48,8 @@ impl Default for Settings {
         Settings {
             version: VERSION,
             theme: ThemeChoice::default(),
+            color_blind: false,
+            colors: ChosenColors::new(),
             recent: Vec::new(),
             cache_dir: None,
             cache_limit_bytes: Cache::DEFAULT_LIMIT,
@@ -52,6 +62,13 @@ fn project_dirs() -> Option<ProjectDirs> {
     ProjectDirs::from("", "", "ranklane")
 }
 
+impl Stored for Settings {
+    const NAME: &str = "The settings in";
+    const VERSION: u32 = VERSION;
+    const ADVICE: &str =
+        "The defaults are used and nothing is saved until you mend or remove the file.";
+}
+
 impl Settings {
     /// `None` where the user has no home folder.
     pub fn file() -> Option<PathBuf> {
@@ -59,46 +76,6 @@ impl Settings {
         let folder =
             chosen.map(PathBuf::from).or_else(|| Some(project_dirs()?.config_dir().into()));
         Some(folder?.join("settings.json"))
-    }
-
-    pub fn read(file: &Path) -> Result<Settings> {
-        let unreadable = |cause: &dyn std::fmt::Display| {
-            Error::unusable(
-                format!("The settings in {} cannot be read: {cause}.", file.display()),
-                "The defaults are used and nothing is saved until you mend or remove the file.",
-            )
-        };
-        let text = match std::fs::read_to_string(file) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Settings::default());
-            }
-            text => text.map_err(|cause| unreadable(&cause))?,
-        };
-        let json = text.trim_start_matches('\u{feff}');
-        match serde_json::from_str::<Settings>(json).map_err(|cause| unreadable(&cause))? {
-            settings if settings.version > VERSION => {
-                Err(unreadable(&"a later release wrote them"))
-            }
-            settings => Ok(settings),
-        }
-    }
-
-    /// Changes the file as it is now, so that two windows do not undo each other's choices.
-    pub fn update(file: &Path, change: impl FnOnce(&mut Settings)) -> Result<()> {
-        let mut settings = Settings::read(file)?;
-        change(&mut settings);
-        let write = || {
-            let folder = file.parent().unwrap_or(Path::new("."));
-            std::fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            writeln!(draft, "{}", serde_json::to_string_pretty(&settings)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(file).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|cause| {
-            let cause = format!("The settings cannot be saved to {}: {cause}.", file.display());
-            Error::unusable(cause, "Set RANKLANE_CONFIG_DIR to a folder that you can write to.")
-        })
     }
 
     /// JSON cannot hold a path that is not Unicode, so such a trace is not remembered.

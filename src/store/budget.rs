@@ -28,6 +28,11 @@ impl Budget {
         (self.memory_bytes / 3 / self.threads as u64) as usize
     }
 
+    /// What a report may hold while it sorts or adds up.
+    pub fn report_bytes(&self) -> usize {
+        (self.memory_bytes / 6) as usize
+    }
+
     pub fn tile_bytes(&self) -> usize {
         (self.memory_bytes / 8) as usize
     }

@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 /// Change the number with any change to what is stored, or to how a trace is read.
 const MAGIC: &[u8] =
-    concat!("ranklane index 2, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+    concat!("ranklane index 3, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 #[derive(Serialize, Deserialize)]
 struct Manifest<'a> {
@@ -80,9 +80,10 @@ impl Index {
         self.folder.path()
     }
 
-    /// Files for what is needed only while the index is built.
+    /// Files for what is needed only for a while. Somebody else's cache may not take them.
     pub fn scratch(&self, workers: usize) -> Result<Segments> {
         Segments::scratch(self.folder(), workers)
+            .or_else(|_| Segments::scratch(&std::env::temp_dir(), workers))
     }
 
     fn lane_index(&self, lane: LaneId) -> Arc<LaneIndex> {
@@ -115,7 +116,8 @@ impl Index {
     }
 
     /// Completes the index, and lets other processes find it.
-    pub fn publish(&self, links: LinkIndex, diagnostics: Diagnostics) -> Result<()> {
+    pub fn publish(&self, mut links: LinkIndex, diagnostics: Diagnostics) -> Result<()> {
+        super::bands::arrange(&mut links.windows);
         let (links, diagnostics) = self.finished.get_or_init(|| (links, diagnostics));
         let write = || {
             let manifest = Manifest {

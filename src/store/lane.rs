@@ -2,11 +2,12 @@
 
 use super::blocks::{Block, duration_class};
 use super::segment::Segments;
-use super::series::{Series, Walk};
+use super::series::{Bounds, Series, Walk};
 use super::summary::Summary;
 use super::totals::{RegionTotal, Tally};
+use super::tracks::Track;
 use super::{pyramid, records, runs, totals};
-use crate::model::{Call, Cancel, RegionId, Result, Span, Step, Time};
+use crate::model::{Call, Cancel, GaugeId, RegionId, Result, Span, Step, Time};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub(crate) struct LaneInfo {
     /// The times of the first and the last event.
     pub lifetime: Option<(Time, Time)>,
     pub mpi_ns: i64,
+    /// A bit for each `BandFamily` that it has. Epochs are not among them: they belong to windows.
+    pub bands: u8,
     /// During import, the lane can be read up to here.
     pub mark: Time,
 }
@@ -38,6 +41,8 @@ pub(crate) struct LaneIndex {
     pub(super) summaries: Vec<(u8, Series)>,
     pub(super) runs: Series,
     pub(super) totals: Series,
+    /// Empty until the lane is read to its end.
+    pub(super) tracks: Vec<(GaugeId, Track)>,
 }
 
 pub(crate) struct LaneReader<'a> {
@@ -48,6 +53,10 @@ pub(crate) struct LaneReader<'a> {
 impl<'a> LaneReader<'a> {
     pub fn info(&self) -> LaneInfo {
         self.index.info
+    }
+
+    pub fn tracks(&self) -> &[(GaugeId, Track)] {
+        &self.index.tracks
     }
 
     pub fn replay(&self) -> Replay<'a> {
@@ -81,9 +90,37 @@ impl<'a> LaneReader<'a> {
     /// Visits every call that touches `span`, in no particular order.
     pub fn calls(&self, span: Span, cancel: &Cancel, mut each: impl FnMut(Call)) -> Result<()> {
         self.long_calls(span, 0, &mut each)?;
+        self.short_calls(span, 0, cancel, each)
+    }
+
+    /// Visits the other calls that touch `span`. It may leave out those shorter than `min_ns`.
+    pub fn short_calls(
+        &self,
+        span: Span,
+        min_ns: i64,
+        cancel: &Cancel,
+        each: impl FnMut(Call),
+    ) -> Result<()> {
+        self.short_calls_where(span, |first, last| last - first >= min_ns, cancel, each)
+    }
+
+    /// The stretches of `span`, in order, outside which none of `regions` is open.
+    pub fn stretches_with(&self, regions: &[bool], span: Span) -> Result<Vec<Span>> {
+        totals::stretches_with(&self.index.totals, self.segments, regions, span)
+    }
+
+    /// Visits the short calls that touch `span`, in those blocks whose first and last time are `wanted`.
+    pub fn short_calls_where(
+        &self,
+        span: Span,
+        wanted: impl Fn(Time, Time) -> bool,
+        cancel: &Cancel,
+        mut each: impl FnMut(Call),
+    ) -> Result<()> {
+        let wanted = |bounds: &Bounds| bounds.touches(span) && wanted(bounds.first, bounds.last);
         let mut walk = self.index.blocks.walk(self.segments);
         let mut block = Block::default();
-        while let Some(chunk) = walk.next_chunk(|bounds| bounds.touches(span))? {
+        while let Some(chunk) = walk.next_chunk(wanted)? {
             cancel.check()?;
             block.decode(chunk);
             block.short_calls(|call| {

@@ -7,7 +7,9 @@ use super::runs::RunWriter;
 use super::segment::SegmentWriter;
 use super::sweep::Sweep;
 use super::totals::{Tally, TotalsWriter};
-use crate::model::{Batch, Group, Result, Step, Time};
+use super::tracks::TrackWriter;
+use crate::model::{Batch, GaugeId, Group, Result, Step, Time};
+use rustc_hash::FxHashMap;
 
 /// Tables that are as long as the list of regions. A worker keeps them from lane to lane.
 pub(crate) struct Workspace<'a> {
@@ -33,6 +35,8 @@ pub(crate) struct LaneWriter<'w, 'a> {
     pyramid: PyramidWriter<'w>,
     runs: RunWriter<'a>,
     totals: TotalsWriter<'w>,
+    tracks: FxHashMap<GaugeId, TrackWriter>,
+    bands: u8,
     events: u64,
     lifetime: Option<(Time, Time)>,
 }
@@ -44,6 +48,8 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             pyramid: PyramidWriter::new(&mut workspace.sweep, &mut workspace.waiting),
             runs: RunWriter::new(workspace.groups),
             totals: TotalsWriter::new(&mut workspace.tally),
+            tracks: FxHashMap::default(),
+            bands: 0,
             events: 0,
             lifetime: None,
         }
@@ -58,6 +64,11 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         self.pyramid.push(batch.steps, out);
         self.runs.push(batch.steps, out);
         self.totals.push(batch.steps, out);
+        for sample in batch.samples {
+            self.tracks.entry(sample.gauge).or_default().push(sample.time, sample.value, out);
+        }
+        self.bands =
+            batch.bands.iter().fold(self.bands, |bits, band| bits | band.kind.family().bit());
         self.events += batch.events;
         self.lifetime = batch.lifetime;
     }
@@ -74,7 +85,10 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         if self.steps() > 0 {
             self.totals.checkpoint(last + 1, out);
         }
-        self.index(LaneInfo::COMPLETE, out)
+        let mut tracks: Vec<_> =
+            self.tracks.drain().map(|(gauge, track)| (gauge, track.finish(out))).collect();
+        tracks.sort_by_key(|(gauge, _)| *gauge);
+        Ok(LaneIndex { tracks, ..self.index(LaneInfo::COMPLETE, out)? })
     }
 
     fn index(&mut self, mark: Time, out: &mut SegmentWriter) -> Result<LaneIndex> {
@@ -87,7 +101,9 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             summaries: self.pyramid.snapshot(out),
             runs: self.runs.snapshot(mark.min(last), out),
             totals: self.totals.snapshot(out),
+            tracks: Vec::new(),
             info: LaneInfo {
+                bands: self.bands,
                 events: self.events,
                 depth: self.blocks.deepest() as u32,
                 lifetime: self.lifetime,

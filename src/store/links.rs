@@ -1,4 +1,4 @@
-//! Messages and collectives on disk.
+//! Messages, collectives and bands on disk.
 //!
 //! Each has a sparsity, of which one in 2^k has k or more, spread evenly over time.
 //! A view that shows those from some sparsity up is a fair sample that stays the same while
@@ -10,12 +10,14 @@ use super::records::{self, Packed, Recent, RecordWriter, pack_end, pair, unpack_
 use super::segment::{SegmentWriter, Segments};
 use super::series::{Bounds, Series};
 use crate::model::{
-    Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message, Rank, Result, Span,
+    Band, BandFamily, Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message,
+    MessageKind, Rank, Result, Span, Window,
 };
 use serde::{Deserialize, Serialize};
 
 pub(crate) const SPARSITY_PER_TIER: u32 = 3;
 const TIERS: usize = 12;
+pub(super) const SPARSITIES: u32 = TIERS as u32 * SPARSITY_PER_TIER;
 const DURATION_CLASSES: usize = 16;
 const CHUNK_BYTES: usize = 4 << 10;
 
@@ -23,13 +25,19 @@ const CHUNK_BYTES: usize = 4 << 10;
 pub(crate) struct MessageCounts {
     pub sent: u64,
     pub matched: u64,
+    pub inferred: u64,
     pub backwards: u64,
+    /// One-sided ones. They are in none of the other counts.
+    pub transfers: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct LinkIndex {
     pub messages: [Series; TIERS],
     pub collectives: [Series; TIERS],
+    pub bands: [[Series; TIERS]; BandFamily::ALL.len()],
+    /// Once the index is finished, a window's position here is its number.
+    pub windows: Vec<Window>,
     pub counts: MessageCounts,
 }
 
@@ -42,9 +50,20 @@ impl LinkIndex {
             .map(|all| Span::through(all.first, all.last))
     }
     pub fn merge(&mut self, other: LinkIndex) {
-        let ours = self.messages.iter_mut().chain(&mut self.collectives);
-        let theirs = other.messages.into_iter().chain(other.collectives);
+        let ours = self
+            .messages
+            .iter_mut()
+            .chain(&mut self.collectives)
+            .chain(self.bands.as_flattened_mut());
+        let theirs = other
+            .messages
+            .into_iter()
+            .chain(other.collectives)
+            .chain(other.bands.into_iter().flatten());
         ours.zip(theirs).for_each(|(ours, theirs)| ours.append(theirs));
+        self.windows.extend(other.windows);
+        self.counts.inferred += other.counts.inferred;
+        self.counts.transfers += other.counts.transfers;
         self.counts.sent += other.counts.sent;
         self.counts.matched += other.counts.matched;
         self.counts.backwards += other.counts.backwards;
@@ -55,13 +74,10 @@ impl LinkIndex {
 /// structure, and they fall in step with no repeating pattern.
 #[inline]
 fn sparsity(position: u64) -> u32 {
-    position
-        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        .leading_zeros()
-        .min(TIERS as u32 * SPARSITY_PER_TIER - 1)
+    position.wrapping_mul(0x9e37_79b9_7f4a_7c15).leading_zeros().min(SPARSITIES - 1)
 }
 
-/// A message or a collective.
+/// A message, a collective or a band.
 pub(crate) trait Linked: Sized {
     fn sparsity(&self) -> u32;
     /// The time and lanes that it is drawn across.
@@ -93,6 +109,16 @@ fn scan_chunks(
     Ok(())
 }
 
+pub(super) fn scan_records<T: Packed>(
+    series: &Series,
+    segments: &Segments,
+    cancel: &Cancel,
+    wanted: impl FnMut(&Bounds) -> bool,
+    mut each: impl FnMut(T),
+) -> Result<()> {
+    scan_chunks(series, segments, cancel, wanted, |chunk| records::decode_chunk(chunk, &mut each))
+}
+
 impl Packed for Message {
     type Words = [u64; 17];
     const MOVING: usize = 9;
@@ -102,7 +128,10 @@ impl Packed for Message {
     fn pack(&self) -> [u64; 17] {
         let [send, receive] = self.ends();
         let ([a, b, c, d, e, f], [g, h, i, j, k, l]) = (pack_end(send), pack_end(receive));
-        let known = u64::from(self.send.is_some()) | u64::from(self.receive.is_some()) << 1;
+        let known = u64::from(self.send.is_some())
+            | u64::from(self.receive.is_some()) << 1
+            | u64::from(self.is_inferred) << 2
+            | (self.kind as u64) << 3;
         let (ranks, envelope) = (pair(self.from.0, self.to.0), pair(self.comm.0, self.tag));
         [
             a,
@@ -137,6 +166,8 @@ impl Packed for Message {
             tag,
             send: (known & 1 != 0).then(|| unpack_end([a, b, c, d, e, f])),
             receive: (known & 2 != 0).then(|| unpack_end([g.wrapping_add(a), h, i, j, k, l])),
+            kind: MessageKind::ALL[(known >> 3) as usize % 4],
+            is_inferred: known & 4 != 0,
             bytes,
             sparsity: sparsity as u32,
         }
@@ -182,11 +213,9 @@ impl Linked for Message {
         segments: &Segments,
         cancel: &Cancel,
         wanted: impl FnMut(&Bounds) -> bool,
-        mut each: impl FnMut(Message),
+        each: impl FnMut(Message),
     ) -> Result<()> {
-        scan_chunks(series, segments, cancel, wanted, |chunk| {
-            records::decode_chunk(chunk, &mut each)
-        })
+        scan_records(series, segments, cancel, wanted, each)
     }
 }
 
@@ -282,6 +311,9 @@ impl<W: Default> Files<W> {
 pub(crate) struct LinkWriter {
     messages: Files<RecordWriter<Message>>,
     collectives: Files<RecordWriter<Member>>,
+    bands: [Files<RecordWriter<Band>>; BandFamily::ALL.len()],
+    /// Whether any band is in an open chunk.
+    has_bands: bool,
     index: LinkIndex,
     /// They arrive by receiver and then by time, so counting them spreads a sample over both.
     messages_so_far: u64,
@@ -292,6 +324,8 @@ impl LinkWriter {
         LinkWriter {
             messages: Files::new(),
             collectives: Files::new(),
+            bands: BandFamily::ALL.map(|_| Files::new()),
+            has_bands: false,
             index: LinkIndex::default(),
             messages_so_far: 0,
         }
@@ -302,9 +336,14 @@ impl LinkWriter {
         self.messages_so_far += 1;
         message.sparsity = sparsity(self.messages_so_far);
         let counts = &mut self.index.counts;
-        counts.sent += u64::from(message.send.is_some());
-        counts.matched += u64::from(message.ns().is_some());
-        counts.backwards += u64::from(message.ns().is_some_and(|ns| ns < 0));
+        if message.is_transfer() {
+            counts.transfers += 1;
+        } else {
+            counts.sent += u64::from(message.send.is_some());
+            counts.matched += u64::from(message.bound_ns().is_some());
+            counts.inferred += u64::from(message.is_inferred);
+            counts.backwards += u64::from(message.ns().is_some_and(|ns| ns < 0));
+        }
         self.messages.pick(message.sparsity(), message.bounds()).push(&message, out);
     }
 
@@ -324,9 +363,29 @@ impl LinkWriter {
         );
     }
 
+    pub fn band(&mut self, band: &Band, out: &mut SegmentWriter) {
+        self.has_bands = true;
+        self.bands[band.kind.family() as usize]
+            .pick(band.sparsity(), band.bounds())
+            .push(band, out);
+    }
+
+    pub fn window(&mut self, window: Window) {
+        self.index.windows.push(window);
+    }
+
+    pub fn cut_bands(&mut self, out: &mut SegmentWriter) {
+        if std::mem::take(&mut self.has_bands) {
+            for (files, tiers) in self.bands.iter_mut().zip(&mut self.index.bands) {
+                files.finish(tiers, |writer| writer.finish(out));
+            }
+        }
+    }
+
     /// Ends the open chunks and shelves. What follows is from another time or other lanes, and
     /// would widen their bounds.
     pub fn cut(&mut self, out: &mut SegmentWriter) {
+        self.cut_bands(out);
         self.messages.finish(&mut self.index.messages, |writer| writer.finish(out));
         self.collectives.finish(&mut self.index.collectives, |writer| writer.finish(out));
     }

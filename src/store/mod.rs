@@ -3,6 +3,7 @@
 //! Everything is a `Series` of checksummed chunks in append-only segment files. Only the roots of
 //! the series are kept in memory, so memory does not grow with the number of events.
 
+mod bands;
 mod blocks;
 mod budget;
 mod cache;
@@ -16,10 +17,13 @@ mod records;
 mod runs;
 mod segment;
 mod series;
+mod sorter;
 mod summary;
 mod sweep;
 mod totals;
+mod tracks;
 
+pub(crate) use bands::band_grid;
 pub(crate) use blocks::Block;
 pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, CacheEntry, CacheKey};
@@ -30,6 +34,8 @@ pub(crate) use links::{LinkIndex, LinkWriter, Linked, MessageCounts, SPARSITY_PE
 pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_end, pair, unpack_end, unpair};
 pub(crate) use segment::SegmentWriter;
 pub(crate) use series::{Bounds, Series};
+pub(crate) use sorter::{Sorter, ordered, unordered};
 pub(crate) use summary::{Cell, FULL, Mix, Part, SUMMARY_DEPTHS, Summary};
 pub(crate) use sweep::Sweep;
 pub(crate) use totals::{RegionTotal, Tally};
+pub(crate) use tracks::{Stretch, Track};

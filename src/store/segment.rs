@@ -56,13 +56,12 @@ impl Segments {
 
     /// One writer for each segment. Ask once.
     pub fn writers(&self) -> impl Iterator<Item = SegmentWriter<'_>> {
-        (0..self.files.len() as u16).map(|segment| SegmentWriter {
-            segments: self,
-            segment,
-            written: 0,
-            buffer: Vec::new(),
-            failure: None,
-        })
+        (0..self.files.len() as u16).map(|segment| SegmentWriter { segment, ..self.writer() })
+    }
+
+    /// The writer of the first segment. Ask once.
+    pub fn writer(&self) -> SegmentWriter<'_> {
+        SegmentWriter { segments: self, segment: 0, written: 0, buffer: Vec::new(), failure: None }
     }
 
     pub(super) fn read<'b>(&self, extent: Extent, buffer: &'b mut Vec<u8>) -> Result<Decoder<'b>> {

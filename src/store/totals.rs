@@ -55,7 +55,7 @@ impl Tally {
         self.listed.iter().map(|&region| (region, self.rows[region.index()].total))
     }
 
-    pub(super) fn clear(&mut self) {
+    pub fn clear(&mut self) {
         for region in self.listed.drain(..).chain([RegionId::OUTSIDE]) {
             self.rows[region.index()] = Row::default();
         }
@@ -206,4 +206,34 @@ fn add_checkpoint(mut chunk: Decoder, sign: i64, tally: &mut Tally) {
         let inclusive_ns = exclusive_ns.wrapping_add(chunk.get() as i64);
         tally.add(region, RegionTotal { calls, inclusive_ns, exclusive_ns }, sign);
     }
+}
+
+/// The stretches between checkpoints, cut to `span`, in which the totals of `regions` grow.
+pub(super) fn stretches_with(
+    series: &Series,
+    segments: &Segments,
+    regions: &[bool],
+    span: Span,
+) -> Result<Vec<Span>> {
+    let sum = |mut chunk: Decoder| {
+        let mut sum = 0u64;
+        while !chunk.is_done() {
+            let (region, figures) = (chunk.get() as usize, [chunk.get(), chunk.get(), chunk.get()]);
+            sum = figures.into_iter().filter(|_| regions[region]).fold(sum, u64::wrapping_add);
+        }
+        sum
+    };
+    let (mut before, mut walk) = ((Time::ZERO, 0), series.walk(segments));
+    if let Some(entry) = walk.last_entry(|bounds| bounds.first <= span.start)? {
+        before = (entry.bounds.first, sum(walk.read(entry)?));
+    }
+    let (mut stretches, mut walk) = (Vec::new(), series.walk(segments));
+    while before.0 < span.end
+        && let Some(entry) = walk.next_entry(|bounds| bounds.last > span.start)?
+    {
+        let now = (entry.bounds.first, sum(walk.read(entry)?));
+        stretches.extend((now.1 != before.1).then(|| Span::new(before.0, now.0).intersect(span)));
+        before = now;
+    }
+    Ok(stretches)
 }

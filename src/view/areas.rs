@@ -137,13 +137,14 @@ impl Areas {
         scale: f32,
         columns: &[Column],
         has_load: bool,
+        is_figure: bool,
     ) -> Areas {
         let px = |points: f32| (points * scale).round() as i32;
         let wanted: f32 = columns.iter().map(|column| column.points).sum();
         let room = width as f32 / scale * 0.3;
         let stretch = wanted.max(104.0).min(room) / wanted.max(1.0);
         let (ruler_top, top) = (px(46.0), px(70.0));
-        let ys = [top, (height - px(26.0)).max(top + 1)];
+        let ys = [top, (height - px(if is_figure { 48.0 } else { 26.0 })).max(top + 1)];
         let mut left = 0;
         let mut next = |column: &Column| {
             let right = left + px(column.points * stretch);

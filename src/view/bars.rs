@@ -4,7 +4,7 @@
 //! time outside calls. Only a lone short call is drawn stronger than it is, so that it can be found.
 
 use super::color::Color;
-use super::theme::Palette;
+use super::palette::Palette;
 use crate::engine::{CallBox, Content, TILE_COLUMNS, Tile};
 use crate::model::{Group, RegionId};
 use crate::store::{Cell, FULL, Mix, Part};

@@ -12,6 +12,18 @@ impl Color {
         Color::rgb((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8)
     }
 
+    /// From `#rrggbb`.
+    pub fn parse(text: &str) -> Option<Color> {
+        u32::from_str_radix(text.strip_prefix('#').filter(|digits| digits.len() == 6)?, 16)
+            .ok()
+            .map(Color::hex)
+    }
+
+    pub fn text(self) -> String {
+        let [red, green, blue] = self.channels();
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+
     pub fn channels(self) -> [u8; 3] {
         let [red, green, blue, _] = self.0.to_ne_bytes();
         [red, green, blue]

@@ -2,12 +2,15 @@
 
 use super::areas::Tier;
 use super::camera::Window;
-use super::layout::Nesting;
+use super::choices::LaneOrder;
+use super::folding::Nesting;
 use super::navigation::Arrival;
 use super::selection;
+use super::snapshot::Snapshot;
 use super::state::View;
+use crate::analysis::Choice;
 use crate::engine::{Direction, Target};
-use crate::model::{LaneId, Lanes, RankSet, RegionId, Span, Time};
+use crate::model::{CounterId, Group, LaneId, Lanes, RegionId, Span, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Command {
@@ -47,7 +50,31 @@ pub(crate) enum Command {
     ToggleSelected(Tier),
     RevealLane(LaneId),
     RevealBusiest,
-    OnlyRanks(RankSet),
+    Filter(Box<Choice>),
+    /// Leaves only this group in, or all again.
+    ToggleGroupFilter(Group),
+    /// These three mean the given lane, or else that of the selection.
+    TogglePin(Option<LaneId>),
+    HideLane(Option<LaneId>),
+    HideProcess(Option<LaneId>),
+    ShowHiddenLanes,
+    SortLanes(LaneOrder),
+    /// Zooms to a range, and brings a lane into view.
+    Show(Span, Option<LaneId>),
+    Restore(Box<Snapshot>),
+    /// For a name or a regular expression. An empty one ends the search.
+    Search(String),
+    FindNext {
+        forward: bool,
+    },
+    /// As a heat map, or as a plot under each lane.
+    ShowCounter {
+        counter: Option<CounterId>,
+        as_heat_map: bool,
+    },
+    NextCounter,
+    ToggleHeatMap,
+    ToggleBands,
     Select(Target),
     /// Selects, and brings into view.
     GoTo(Target),
@@ -170,7 +197,54 @@ impl View {
                 self.remember();
                 self.reveal_lane(lane);
             }
-            Command::OnlyRanks(ranks) => self.refold(0.0, |folding| folding.ranks = ranks),
+            Command::Filter(choice) => {
+                self.remember();
+                self.hint = self.choose(*choice).err().map(|_| "That filter cannot be read.");
+            }
+            Command::ToggleGroupFilter(group) => self.toggle_group_filter(group),
+            Command::TogglePin(lane) => self.toggle_pin(lane),
+            Command::HideLane(lane) => self.hide(lane, false),
+            Command::HideProcess(lane) => self.hide(lane, true),
+            Command::ShowHiddenLanes => self.refold(0.0, |folding| folding.hidden.clear()),
+            Command::SortLanes(order) => self.sort_lanes(order),
+            Command::Show(span, lane) => {
+                self.remember();
+                self.range = None;
+                self.camera.glide(Window::of(span.intersect(Span::ALL).padded(span.ns() / 4)));
+                lane.into_iter().for_each(|lane| self.reveal_lane(lane));
+            }
+            Command::Restore(saved) => {
+                self.hint = self.restore(&saved).err().map(|_| "The saved filter cannot be read.")
+            }
+            Command::Search(text) => self.search_for(&text),
+            Command::FindNext { forward } => self.find(forward),
+            Command::ShowCounter { counter, as_heat_map } => {
+                self.show_counter(counter, as_heat_map)
+            }
+            Command::NextCounter | Command::ToggleHeatMap if self.status.counters.is_empty() => {
+                self.hint = Some(if self.is_loading {
+                    "Counters are shown once the trace is read."
+                } else {
+                    "This trace has no counters."
+                });
+            }
+            Command::NextCounter => {
+                let next = self
+                    .status
+                    .counters
+                    .iter()
+                    .map(|(counter, _)| *counter)
+                    .find(|&next| Some(next) > self.layers.counter);
+                self.show_counter(next, self.layers.is_heat_map);
+            }
+            Command::ToggleHeatMap => {
+                let counter = self.layers.counter.or(Some(self.status.counters[0].0));
+                self.show_counter(counter, !self.layers.shows_heat_map());
+            }
+            Command::ToggleBands => {
+                self.shows_bands = !self.shows_bands;
+                self.refold(0.0, |_| {});
+            }
             Command::Select(target) => self.seek(target, Arrival::Stay),
             Command::GoTo(target) => self.seek(target, Arrival::Reveal),
             Command::Focus(target) => self.seek(target, Arrival::Zoom),
@@ -179,16 +253,12 @@ impl View {
             Command::Step(direction) => self.step(direction),
             Command::StepLanes(rows) => self.step_lanes(rows),
             Command::Follow { forward } => self.follow(forward),
-            Command::ToggleHighlight(region) => {
-                self.set_palette(
-                    self.palette.theme,
-                    Some(region).filter(|&r| self.palette.highlight != Some(r)),
-                );
-            }
+            Command::ToggleHighlight(region) => self.toggle_highlight(region),
             Command::Clear => {
                 self.set_selection(None);
                 (self.range, self.sought) = (None, None);
-                self.set_palette(self.palette.theme, None);
+                self.finding = None;
+                self.search_for("");
             }
             Command::Back => self.retrace(false),
             Command::Forward => self.retrace(true),

@@ -1,16 +1,15 @@
-//! Tooltips and the details panel, as plain text with links. The window only lays them out.
+//! The details of a call, as plain text with links. The window only lays them out.
 
 use super::color::Color;
 use super::command::Command;
 use super::font;
-use super::hit::Hit;
 use super::state::View;
-use crate::engine::{CallDetails, Details, MessageDetails, Target};
-use crate::model::units::{self, bytes, counted, duration, instant, percent, printable};
-use crate::model::{Call, Collective, End, Group, LaneId, Message, Record, RegionId, Site};
+use crate::engine::{CallDetails, Details, Target};
+use crate::model::units::{self, bytes, counted, duration, instant, printable};
+use crate::model::{Band, Call, Collective, End, LaneId, Message, RegionId, UNKNOWN_BYTES, Value};
 
 /// How many entries of a list are shown.
-const LISTED: usize = 40;
+pub(super) const LISTED: usize = 40;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Line {
@@ -51,7 +50,7 @@ impl Description {
     }
 }
 
-fn line(name: &str, value: impl AsRef<str>) -> Line {
+pub(super) fn line(name: &str, value: impl AsRef<str>) -> Line {
     Line {
         name: printable(name).into(),
         value: printable(value.as_ref()).into(),
@@ -59,22 +58,38 @@ fn line(name: &str, value: impl AsRef<str>) -> Line {
     }
 }
 
-fn timed(name: &str, ns: i64) -> Line {
+/// An argument can be an array with an entry for each rank.
+fn field_line(name: &str, value: &Value) -> Line {
+    match value {
+        Value::List(items) if items.len() > LISTED => line(
+            name,
+            format!("{}, and {} more", Value::List(items[..LISTED].into()), items.len() - LISTED),
+        ),
+        Value::Missing => line(name, "undefined"),
+        _ => line(name, value.to_string()),
+    }
+}
+
+pub(super) fn timed(name: &str, ns: i64) -> Line {
     Line { exact: Some(format!("{ns} ns")), ..line(name, duration(ns)) }
 }
 
-fn sized(name: &str, size: u64) -> Line {
+pub(super) fn sized(name: &str, size: u64) -> Line {
     Line { exact: Some(format!("{size} B")), ..line(name, bytes(size)) }
 }
 
 impl Line {
-    fn leading_to(self, target: Target) -> Line {
+    pub(super) fn leading_to(self, target: Target) -> Line {
         Line { link: Some(Command::GoTo(target)), ..self }
     }
 }
 
 /// A list cut to `LISTED` lines, which says how many it leaves out.
-fn list(title: &str, total: usize, lines: impl Iterator<Item = Line>) -> Option<Section> {
+pub(super) fn list(
+    title: &str,
+    total: usize,
+    lines: impl Iterator<Item = Line>,
+) -> Option<Section> {
     let mut lines: Vec<Line> = lines.take(LISTED).collect();
     if total > lines.len() {
         lines.push(line(&format!("and {} more", units::exact((total - lines.len()) as u64)), ""));
@@ -85,14 +100,7 @@ fn list(title: &str, total: usize, lines: impl Iterator<Item = Line>) -> Option<
 impl View {
     fn region_line(&self, region: RegionId, value: String) -> Line {
         let definition = self.definitions().region(region);
-        Line {
-            swatch: Some(self.theme().region(&definition.name, definition.group)),
-            ..line(&definition.name, value)
-        }
-    }
-
-    fn process_at(&self, site: Site) -> &str {
-        self.definitions().process_name(self.definitions().lane(site.lane).rank)
+        Line { swatch: Some(self.palette.region(region).own), ..line(definition.label(), value) }
     }
 
     pub(super) fn load_summary(&self, lane: LaneId) -> String {
@@ -109,13 +117,26 @@ impl View {
     pub fn describe(&self, details: &Details) -> Description {
         match details {
             Details::Call(call) => self.describe_call(call),
+            Details::Band(band) => self.describe_band(band),
+            Details::Message(transfer) if transfer.message.is_transfer() => {
+                self.describe_transfer(transfer)
+            }
             Details::Message(message) => self.describe_message(message),
             Details::Collective(collective) => self.describe_collective(collective),
         }
     }
 
     fn describe_call(&self, details: &CallDetails) -> Description {
-        let CallDetails { lane, call, callers, inside, messages, collectives, unlisted } = details;
+        let CallDetails {
+            lane,
+            call,
+            callers,
+            inside,
+            messages,
+            collectives,
+            operations,
+            unlisted,
+        } = details;
         let region = self.definitions().region(call.region);
         let own_ns =
             inside.iter().find(|(other, _)| *other == call.region).map_or(0, |(_, ns)| *ns);
@@ -132,20 +153,20 @@ impl View {
             };
             let (verb, peer) =
                 if is_own(message.send) { ("To", message.to) } else { ("From", message.from) };
-            let missing = if message.ns().is_none() { ", other end not recorded" } else { "" };
-            let name = format!(
-                "{verb} {}, tag {}{missing}",
-                self.definitions().process_name(peer),
-                message.tag
-            );
+            let (peer, kind) = (self.definitions().process_name(peer), message.kind.name());
+            let name = match message.ns() {
+                _ if message.is_transfer() => format!("{verb} {peer}, {kind}"),
+                None => format!("{verb} {peer}, tag {}, other end not recorded", message.tag),
+                Some(_) => format!(
+                    "{verb} {peer}, tag {}{}",
+                    message.tag,
+                    if message.is_inferred { ", a guess" } else { "" }
+                ),
+            };
             line(&name, bytes(message.bytes)).leading_to(Target::Message(*message))
         };
         let collective_line = |collective: &Collective| {
-            let name = format!(
-                "{} on {}",
-                collective.op.name(),
-                self.definitions().comm(collective.comm).name
-            );
+            let name = format!("{} on {}", collective.op.name(), self.comm_name(collective.comm));
             let (comm, sequence, exit) =
                 (collective.comm, collective.sequence, collective.members[0].end.finish);
             line(&name, counted(collective.members.len() as u64, "rank"))
@@ -153,6 +174,27 @@ impl View {
         };
         let links =
             collectives.iter().map(collective_line).chain(messages.iter().map(message_line));
+        let operation_line = |band: &Band| {
+            let name =
+                format!("{} {}", band.kind.name(), self.definitions().files[band.subject as usize]);
+            line(&name, if band.bytes == UNKNOWN_BYTES { String::new() } else { bytes(band.bytes) })
+                .leading_to(Target::Band(*band))
+        };
+        // Of the receives that a call completes, the one that was sent last has held it up.
+        let received = messages
+            .iter()
+            .filter(|message| message.receive.is_some_and(|end| end.finish.is_in(*lane, *call)));
+        let sent_late = received
+            .filter_map(|message| Some((message.send?.start.time - call.start, message)))
+            .filter(|(ns, _)| *ns > 0);
+        facts.extend(sent_late.max_by_key(|(ns, _)| *ns).map(|(ns, message)| {
+            let text = format!(
+                "{}, {} into this call",
+                self.definitions().process_name(message.from),
+                duration(ns)
+            );
+            line("Sent last", text).leading_to(Target::Message(*message))
+        }));
         let caller_line = |caller: &Call| {
             self.region_line(caller.region, duration(caller.ns()))
                 .leading_to(Target::Call(*lane, *caller))
@@ -164,6 +206,7 @@ impl View {
         let sections = [
             Some(Section::Facts(String::new(), facts)),
             list("Communication", collectives.len() + messages.len() + *unlisted as usize, links),
+            list("Files", operations.len(), operations.iter().map(operation_line)),
             list("Called from", callers.len(), callers.iter().rev().map(caller_line)),
             list("Time inside", inside.len(), inside.iter().take(8).map(inside_line))
                 .filter(|_| own_ns != call.ns()),
@@ -173,197 +216,44 @@ impl View {
         Description { swatch, title, subtitle, sections: sections.into_iter().flatten().collect() }
     }
 
-    fn describe_message(&self, MessageDetails { message, calls }: &MessageDetails) -> Description {
-        let definitions = self.definitions();
-        let mut facts = vec![sized("Size", message.bytes), line("Tag", message.tag.to_string())];
-        facts.push(line("Communicator", &definitions.comm(message.comm).name));
-        match message.ns() {
-            Some(ns @ ..0) => {
-                facts.push(line("Duration", format!("{}: the clocks disagree", duration(ns))))
-            }
-            Some(ns) => facts.push(timed("Duration", ns)),
-            None if message.send.is_some() => facts.push(line("Receive", "not recorded")),
-            None => facts.push(line("Send", "not recorded")),
-        }
-        let rate = |ns: i64| {
-            line("Rate", format!("{}/s", bytes((message.bytes as f64 * 1e9 / ns as f64) as u64)))
-        };
-        facts.extend(message.ns().filter(|&ns| ns > 0).map(rate));
-
-        let sites = message.sites();
-        let end = |title: &str, names: [&str; 2], first: usize| {
-            let lane = definitions.lane_title(sites[first].lane);
-            let mut lines = vec![line("On", lane)];
-            // A blocking call starts and finishes in one place.
-            let skipped =
-                (sites[first] == sites[first + 1]).then_some(if first == 0 { 1 } else { 2 });
-            for position in (first..first + 2).filter(|&position| Some(position) != skipped) {
-                let site = sites[position];
-                lines.push(line(names[position - first], instant(site.time, 1)));
-                let name = |call: Call| line("in", &definitions.region(call.region).name);
-                lines.extend(
-                    calls[position]
-                        .map(|call| name(call).leading_to(Target::Call(site.lane, call))),
-                );
-            }
-            Section::Facts(title.into(), lines)
-        };
-        let mut sections = vec![Section::Facts(String::new(), facts)];
-        sections.extend(message.send.map(|_| end("Sender", ["Sent", "Completed"], 0)));
-        sections.extend(message.receive.map(|_| end("Receiver", ["Posted", "Received"], 2)));
-        let [from, to] =
-            [message.from, message.to].map(|rank| printable(definitions.process_name(rank)));
-        Description {
-            swatch: None,
-            title: "Message".into(),
-            subtitle: format!("{from} → {to}"),
-            sections,
-        }
-    }
-
-    fn describe_collective(&self, collective: &Collective) -> Description {
-        let definitions = self.definitions();
-        let ((start, end), members) = (collective.times(), &collective.members);
-        let size = definitions.comm_size(collective.comm);
-        let recorded =
-            if members.len() < size { format!(" of {size} recorded") } else { String::new() };
-        let mut facts = vec![
-            line("Members", format!("{}{recorded}", members.len())),
-            timed("Duration", end - start),
-        ];
-        let root = collective.root_member(definitions).map(|member| member.end.start);
-        facts.extend(
-            root.map(|site| {
-                line("Root", self.process_at(site)).leading_to(Target::CallAround(site))
-            }),
-        );
-        if let Some(last) =
-            collective.last_to_arrive().map(|m| m.end.start).filter(|_| members.len() > 1)
-        {
-            let text = format!(
-                "{}, {} after the first",
-                self.process_at(last),
-                duration(last.time - start)
-            );
-            facts.push(line("Came last", text).leading_to(Target::CallAround(last)));
-        }
-        facts.push(line("Start", instant(start, 1)));
-        facts.push(sized(
-            "Sent by all",
-            members.iter().fold(0, |sum, member| member.bytes_sent.saturating_add(sum)),
-        ));
-
-        let mut arrivals: Vec<Site> = members.iter().map(|member| member.end.start).collect();
-        let latest_first = |site: &Site| (std::cmp::Reverse(site.time), site.lane);
-        arrivals.select_nth_unstable_by_key(LISTED.min(members.len() - 1), latest_first);
-        arrivals.truncate(LISTED);
-        arrivals.sort_by_key(latest_first);
-        let arrival = |site: Site| {
-            line(self.process_at(site), format!("+{}", duration(site.time - start)))
-                .leading_to(Target::CallAround(site))
-        };
-        let arrivals =
-            list("Arrivals, latest first", members.len(), arrivals.into_iter().map(arrival));
-        Description {
-            swatch: Some(self.theme().marker),
-            title: format!("Collective {}", collective.op.name()),
-            subtitle: format!(
-                "Number {} on {}",
-                collective.sequence + 1,
-                printable(&definitions.comm(collective.comm).name)
-            ),
-            sections: [Some(Section::Facts(String::new(), facts)), arrivals]
-                .into_iter()
-                .flatten()
-                .collect(),
-        }
-    }
-
-    /// The attributes of the selected call, and the other records in it.
-    pub fn describe_records(&self) -> (Option<Section>, Vec<Section>) {
+    /// The arguments, parameters and attributes of the selected call, and the other records in it.
+    pub fn describe_records(&self) -> (Vec<Section>, Vec<Section>) {
         let records = match &self.records {
             Some(Ok(records)) => records.as_slice(),
             Some(Err(error)) => {
                 let cause = line("Not read", error.to_string().replace('\n', " "));
-                return (Some(Section::Facts("Attributes".into(), vec![cause])), Vec::new());
+                return (vec![Section::Facts("Attributes".into(), vec![cause])], Vec::new());
             }
             None => &[],
         };
-        let pairs = |pairs: &[(String, String)]| {
-            pairs.iter().map(|(name, value)| line(name, value)).collect::<Vec<_>>()
+        let (mut own, mut others) = (
+            ["Arguments", "Parameters", "Attributes"].map(|title| (title, Vec::new())),
+            Vec::new(),
+        );
+        let lines = |fields: &[(String, Value)]| {
+            fields.iter().map(|(name, value)| field_line(name, value)).collect::<Vec<_>>()
         };
-        let is_edge =
-            |record: &&Record| record.kind.ends_with("Enter") || record.kind.ends_with("Leave");
-        let attributes: Vec<Line> =
-            records.iter().filter(is_edge).flat_map(|r| pairs(&r.attributes)).collect();
-        let others = records
-            .iter()
-            .filter(|record| !is_edge(record) && record.fields.len() + record.attributes.len() > 0);
-        let section = |record: &Record| {
-            Section::Facts(
-                format!("{} record", record.kind),
-                [pairs(&record.fields), pairs(&record.attributes)].concat(),
-            )
-        };
-        let attributes =
-            (!attributes.is_empty()).then(|| Section::Facts("Attributes".into(), attributes));
-        (attributes, others.take(8).map(section).collect())
-    }
-
-    pub fn tooltip(&self, at: [f32; 2]) -> Option<Description> {
-        let plain = |title: String| Description { title, ..Description::default() };
-        let column = |title: &str| {
-            let (shares, ns) = self.column_at(at).filter(|(shares, _)| !shares.is_empty())?;
-            let share = |&(group, share): &(Group, f64)| Line {
-                swatch: Some(self.theme().group(group)),
-                ..line(group.name(), percent(share))
-            };
-            Some(Section::List(
-                format!("{title} {}", duration(ns)),
-                shares.iter().map(share).collect(),
-            ))
-        };
-        Some(match self.hit(at) {
-            Hit::Button(_, tip) => Description { subtitle: tip, ..Description::default() },
-            Hit::Load(lane) => {
-                Description { subtitle: self.load_summary(lane), ..Description::default() }
-            }
-            Hit::Overview(time) => Description {
-                sections: column("All lanes, in").into_iter().collect(),
-                ..plain(instant(time, self.camera.whole().ns as i64 / 1000))
-            },
-            Hit::Merged(lanes, _) => {
-                let name = |lane: u32| {
-                    printable(&self.definitions().lane_title(LaneId(lane))).into_owned()
-                };
-                let (first, last) = (name(lanes.start), name(lanes.end - 1));
-                Description {
-                    subtitle: format!("{}. Click to open.", counted(lanes.len() as u64, "lane")),
-                    sections: column("In these").into_iter().collect(),
-                    ..plain(if lanes.len() == 1 { first } else { format!("{first} to {last}") })
+        for record in records {
+            match &record.fields[..] {
+                fields if record.ns.is_some() => own[0].1.extend(lines(fields)),
+                [(_, name), (_, value)] if record.kind.starts_with("Parameter") => {
+                    own[1].1.push(field_line(&name.to_string(), value))
+                }
+                _ if record.kind.ends_with("Enter") || record.kind.ends_with("Leave") => {}
+                fields => {
+                    let all = [lines(fields), lines(&record.attributes)].concat();
+                    others.extend(
+                        (!all.is_empty())
+                            .then(|| Section::Facts(format!("{} record", record.kind), all)),
+                    );
+                    continue;
                 }
             }
-            Hit::Thing(_) => {
-                let hovered = self.hovered.as_ref()?;
-                let mut description = self.describe(hovered);
-                description.sections.truncate(1);
-                if let Some(Section::Facts(_, facts)) = description.sections.first_mut() {
-                    facts.iter_mut().for_each(|fact| fact.exact = None);
-                }
-                if let Details::Call(details) = hovered {
-                    if let Some(Section::Facts(_, facts)) = description.sections.first_mut() {
-                        facts.retain(|fact| fact.name != "End" && fact.name != "Source");
-                        let messages = details.messages.len() as u64 + details.unlisted;
-                        facts.extend(
-                            (messages > 0).then(|| line("Messages", units::exact(messages))),
-                        );
-                    }
-                    let is_one_of_many = (details.call.ns() as f64) < self.axis().ns_per_px;
-                    description.sections.extend(column("Around it, in").filter(|_| is_one_of_many));
-                }
-                description
-            }
-            Hit::Nothing | Hit::Ruler | Hit::Scrollbar => return None,
-        })
+            own[2].1.extend(lines(&record.attributes).into_iter().take(LISTED));
+        }
+        own[1].1.truncate(LISTED);
+        others.truncate(8);
+        let present = own.into_iter().filter(|(_, lines)| !lines.is_empty());
+        (present.map(|(title, lines)| Section::Facts(title.into(), lines)).collect(), others)
     }
 }

@@ -11,6 +11,8 @@ use crate::store::FULL;
 
 /// How near the pointer must be to a line or a short call, in points.
 const REACH_POINTS: f32 = 3.0;
+/// The same for the end of a range to snap to a call.
+const SNAP_POINTS: f32 = 6.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Hit {
@@ -20,7 +22,9 @@ pub(crate) enum Hit {
     Scrollbar,
     /// A label that does something, with its tooltip.
     Button(Command, String),
-    /// A call, message or collective.
+    /// A counter's plot or heat map.
+    Counter(Lanes),
+    /// A call, message, collective or band.
     Thing(Target),
     /// A row of many lanes, with the one at that height.
     Merged(Lanes, LaneId),
@@ -82,6 +86,38 @@ impl View {
         y as i64 - i64::from(self.areas.lanes.top) + self.scroll as i64
     }
 
+    pub fn lane_under(&self, at: [f32; 2]) -> Option<LaneId> {
+        let is_beside_lanes =
+            (self.areas.lanes.top as f32..self.areas.lanes.bottom as f32).contains(&at[1]);
+        self.row_at(at[1])
+            .filter(|_| is_beside_lanes)
+            .map(|_| LaneId(self.layout.lane_at(self.layout_y(at[1]) as f64 + 0.5) as u32))
+    }
+
+    /// The nearest start or end of a call that is drawn as a box at this point, if one is near.
+    pub fn edge_near(&self, [x, y]: [f32; 2]) -> Option<Time> {
+        let ((row, depth), at, axis) = (
+            self.row_at(y).filter(|_| self.areas.lanes.contains([x, y]))?,
+            self.layout_y(y),
+            self.axis(),
+        );
+        let (source, level) = (row.sources(at..at + 1).next()?.0, self.level_of(self.camera.now));
+        let (time, reach_ns) = (
+            axis.time(x.into()),
+            (axis.ns_per_px * f64::from(SNAP_POINTS * self.areas.scale)) as i64,
+        );
+        let tiles = TileKey::indices(Span::through(time, time).padded(reach_ns), level);
+        let boxes = tiles
+            .filter_map(|index| self.tiles.peek(TileKey { source, level, index }))
+            .flat_map(|tile| tile.boxes());
+        let edges = boxes
+            .filter(|call| call.row == depth % BAND_ROWS)
+            .flat_map(|call| [call.start, call.end]);
+        edges
+            .min_by_key(|&edge| (edge - time).abs())
+            .filter(|&edge| (edge - time).abs() <= reach_ns)
+    }
+
     /// The row at a height, and the depth within it.
     fn row_at(&self, y: f32) -> Option<(Row, u32)> {
         let y = self.layout_y(y);
@@ -96,7 +132,19 @@ impl View {
         let axis = self.axis();
         let (lane, time) = (row.lanes.first(), axis.time(f64::from(x).floor() + 0.5));
         let reach_ns = (axis.ns_per_px * f64::from(REACH_POINTS * self.areas.scale)) as i64;
+        let (at, is_below) = (self.layout_y(y), self.layout_y(y) >= row.bottom());
+        if (is_below && at >= self.layout.plot_top(&row))
+            || (!is_below && self.layers.shows_heat_map())
+        {
+            return Hit::Counter(row.lanes);
+        }
+        if let Some(band) =
+            scene::band_at(self, [x, y]).filter(|band| is_below || band.span().contains(time))
+        {
+            return Hit::Thing(Target::Band(band));
+        }
         match row.kind {
+            _ if is_below => Hit::Nothing,
             RowKind::Nested { .. } => {
                 Hit::Thing(Target::Near { lane, depth: Some(depth), time, reach_ns })
             }

@@ -1,30 +1,15 @@
 //! Which lanes get which rows, and how tall.
 
+use super::annex::{Annex, PLOT_ROWS, STRIP_ROWS};
+use super::folding::{
+    Folding, Nesting, PROCESS_GAP, SMALLEST_NESTED, SMALLEST_WITH_REGIONS, TALLEST, TALLEST_FITTED,
+    THREAD_GAP, USUAL_NESTED, WIDEST_GAP,
+};
 use crate::engine::{BAND_ROWS, RowSource};
-use crate::model::{Definitions, LaneId, Lanes, RankSet, Time};
+use crate::model::{Definitions, LaneId, Lanes, Time};
 use crate::store::LaneInfo;
-use rustc_hash::FxHashSet;
+
 use std::ops::Range;
-
-// Heights in points.
-const SMALLEST_NESTED: f32 = 12.0;
-const USUAL_NESTED: f32 = 17.0;
-const TALLEST_FITTED: f32 = 28.0;
-const TALLEST: f32 = 40.0;
-/// Below this, a lane shows groups and not regions, which is far cheaper for thousands of them.
-const SMALLEST_WITH_REGIONS: f32 = 4.0;
-const PROCESS_GAP: f32 = 6.0;
-const WIDEST_GAP: f32 = 110.0;
-const THREAD_GAP: f32 = 2.0;
-
-/// Which lanes show their call stacks, apart from those that the user has toggled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Nesting {
-    None,
-    /// The first lane of each process.
-    First,
-    All,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RowKind {
@@ -44,6 +29,8 @@ pub(crate) struct Row {
     pub kind: RowKind,
     pub top: i64,
     pub height: i32,
+    /// It lies below `height`.
+    pub annex: Annex,
 }
 
 impl Row {
@@ -77,67 +64,6 @@ impl Row {
     }
 }
 
-/// What the user has chosen about the lanes.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Folding {
-    pub nesting: Nesting,
-    /// The height of a flat lane, or of one depth.
-    pub row_points: f32,
-    gap_points: f32,
-    pub toggled: FxHashSet<LaneId>,
-    pub folded: Vec<Lanes>,
-    /// Whether `nesting` and the heights follow the window.
-    pub fitted: bool,
-    pub ranks: RankSet,
-}
-
-impl Folding {
-    pub fn for_ranks(ranks: RankSet) -> Folding {
-        Folding {
-            nesting: Nesting::All,
-            row_points: USUAL_NESTED,
-            gap_points: PROCESS_GAP,
-            toggled: FxHashSet::default(),
-            folded: Vec::new(),
-            fitted: true,
-            ranks,
-        }
-    }
-
-    pub fn set(&mut self, nesting: Nesting) {
-        self.toggled.clear();
-        self.row_points = self.row_points.clamp(USUAL_NESTED, TALLEST_FITTED);
-        (self.nesting, self.gap_points, self.fitted) = (nesting, PROCESS_GAP, false);
-    }
-
-    /// Lets flat lanes of `points` each fill the window, if that leaves them readable.
-    pub fn spread(&mut self, points: f32) {
-        if points >= SMALLEST_NESTED {
-            self.row_points = points.min(TALLEST);
-        }
-    }
-
-    /// Tall flat lanes open into their stacks, and stacks that get too low close again.
-    pub fn scale(&mut self, factor: f32, smallest_points: f32) {
-        let points = self.row_points * factor;
-        (self.nesting, self.row_points) = match self.nesting {
-            Nesting::None if points > TALLEST_FITTED && factor > 1.0 => {
-                (Nesting::All, SMALLEST_NESTED)
-            }
-            Nesting::First | Nesting::All if points < SMALLEST_NESTED => {
-                (Nesting::None, TALLEST_FITTED)
-            }
-            nesting => (nesting, points.clamp(smallest_points.min(SMALLEST_NESTED), TALLEST)),
-        };
-        self.gap_points = (self.gap_points * factor).clamp(PROCESS_GAP, WIDEST_GAP);
-        self.fitted = false;
-    }
-
-    pub fn is_readable(&self) -> bool {
-        self.row_points >= SMALLEST_NESTED * 0.75
-    }
-}
-
 /// A lane, or a folded group.
 struct Unit {
     lanes: Lanes,
@@ -145,6 +71,7 @@ struct Unit {
     depth: u32,
     starts_process: bool,
     is_toggled: bool,
+    annex: Annex,
 }
 
 impl Unit {
@@ -160,25 +87,37 @@ impl Unit {
     }
 }
 
-fn units(definitions: &Definitions, infos: &[LaneInfo], folding: &Folding) -> Vec<Unit> {
+fn units(
+    definitions: &Definitions,
+    (infos, annexes): (&[LaneInfo], &[Annex]),
+    folding: &Folding,
+) -> Vec<Unit> {
     // A lane that has not been read is probably like the others, and rows then jump less.
     let usual_depth = infos.iter().map(|lane| lane.depth).max().unwrap_or(0);
-    let (mut units, mut next) = (Vec::new(), 0);
-    for lane in definitions.drawn_lanes().iter() {
+    let (mut units, mut covered, mut previous) = (Vec::new(), Lanes::default(), None);
+    for (lane, stretch) in folding
+        .order(definitions)
+        .into_iter()
+        .flat_map(|all| all.iter().map(move |lane| (lane, all)))
+    {
         let rank = definitions.lane(lane).rank;
-        if lane.0 < next || !folding.ranks.contains(rank) {
+        if covered.contains(lane) || !folding.shows(definitions, lane) {
             continue;
         }
-        let folded =
-            folding.folded.iter().filter(|group| group.start == lane.0).max_by_key(|g| g.end);
+        let folded = folding
+            .folded
+            .iter()
+            .filter(|group| group.start == lane.0 && group.end <= stretch.end)
+            .max_by_key(|g| g.end);
         let info = infos[lane.index()];
         let lanes = folded.copied().unwrap_or(Lanes::one(lane));
-        next = lanes.end;
+        covered = lanes;
         units.push(Unit {
             lanes,
             is_folded: folded.is_some(),
             depth: if info.mark == Time::ZERO { usual_depth } else { info.depth }.max(1),
-            starts_process: definitions.processes[rank.index()].lanes.start == lane.0,
+            starts_process: previous.replace(rank) != Some(rank),
+            annex: annexes.get(lane.index()).copied().unwrap_or_default(),
             is_toggled: folding.toggled.contains(&lane),
         });
     }
@@ -193,7 +132,7 @@ fn fit(units: &[Unit], folding: &mut Folding, points: f32) {
         let depth = |unit: &Unit| {
             if let RowKind::Nested { depth } = unit.kind(nesting) { depth } else { 1 }
         };
-        units.iter().map(|unit| depth(unit) as f32).sum::<f32>()
+        units.iter().map(|unit| depth(unit) as f32 + unit.annex.rows()).sum::<f32>()
     };
     let row_points =
         |nesting| ((points - thread_gaps - processes * PROCESS_GAP) / rows(nesting)).floor();
@@ -203,7 +142,18 @@ fn fit(units: &[Unit], folding: &mut Folding, points: f32) {
     let nearly = units.len() <= 8 && row_points(Nesting::All) >= SMALLEST_NESTED / 2.0;
     folding.nesting = fitting.or(nearly.then_some(Nesting::All)).unwrap_or(Nesting::None);
     folding.row_points = match folding.nesting {
-        Nesting::None => ((points - 2.0) / units.len() as f32).min(TALLEST),
+        Nesting::None => {
+            let (with_annexes, has_plots) = (
+                units.iter().map(|unit| 1.0 + unit.annex.rows()).sum::<f32>(),
+                units.iter().any(|unit| unit.annex.has_plot),
+            );
+            match (points - 2.0) / with_annexes {
+                // A plot that cannot be read is worse than a scrollbar.
+                fitted if has_plots => fitted.clamp(SMALLEST_NESTED, TALLEST),
+                fitted @ SMALLEST_WITH_REGIONS.. => fitted.min(TALLEST),
+                _ => ((points - 2.0) / units.len() as f32).min(SMALLEST_WITH_REGIONS * 0.999),
+            }
+        }
         nesting => row_points(nesting).clamp(SMALLEST_NESTED, TALLEST_FITTED),
     };
     let spare = points - thread_gaps - rows(folding.nesting) * folding.row_points;
@@ -216,17 +166,22 @@ pub(crate) struct Layout {
     pub height: i64,
     /// How many lanes and folded groups there are.
     pub units: usize,
+    /// The positions of the rows, in the order of their lanes.
+    by_lane: Vec<u32>,
+    /// The heights of the parts of an annex.
+    pub strip_px: i32,
+    pub plot_px: i32,
 }
 
 impl Layout {
     pub fn new(
         definitions: &Definitions,
-        infos: &[LaneInfo],
+        lanes: (&[LaneInfo], &[Annex]),
         folding: &mut Folding,
         room: i32,
         scale: f32,
     ) -> Layout {
-        let units = units(definitions, infos, folding);
+        let units = units(definitions, lanes, folding);
         if folding.fitted {
             fit(&units, folding, room as f32 / scale);
         }
@@ -235,6 +190,8 @@ impl Layout {
             true => layout.add_thin(&units, f64::from(folding.row_points * scale)),
             false => layout.add_readable(&units, folding, scale),
         }
+        layout.by_lane = (0..layout.rows.len() as u32).collect();
+        layout.by_lane.sort_by_key(|&row| layout.rows[row as usize].lanes.start);
         layout
     }
 
@@ -243,6 +200,8 @@ impl Layout {
         let is_packed = folding.nesting == Nesting::None;
         let (gap, thread_gap) =
             if is_packed { (0, 0) } else { (px(folding.gap_points), px(THREAD_GAP)) };
+        self.strip_px = px((folding.row_points * STRIP_ROWS).clamp(2.0, 15.0));
+        self.plot_px = px(folding.row_points * PLOT_ROWS);
         self.height = (gap / 2).clamp(2, px(32.0)).into();
         for (position, unit) in units.iter().enumerate() {
             let kind = unit.kind(folding.nesting);
@@ -256,8 +215,9 @@ impl Layout {
             if position > 0 {
                 self.height += i64::from(if unit.starts_process { gap } else { thread_gap });
             }
-            self.rows.push(Row { lanes: unit.lanes, kind, top: self.height, height });
-            self.height += i64::from(height);
+            let row = Row { lanes: unit.lanes, kind, top: self.height, height, annex: unit.annex };
+            self.height = self.end_of(&row);
+            self.rows.push(row);
         }
     }
 
@@ -285,25 +245,44 @@ impl Layout {
                 kind,
                 top: self.height,
                 height: (y as i64 - self.height) as i32,
+                annex: Annex::default(),
             });
             self.height = y as i64;
         }
     }
 
+    /// The top of a row's plot.
+    pub fn plot_top(&self, row: &Row) -> i64 {
+        row.bottom() + i64::from(row.annex.strips() * self.strip_px)
+    }
+
+    /// The bottom of a row's annex.
+    pub fn end_of(&self, row: &Row) -> i64 {
+        self.plot_top(row) + i64::from(if row.annex.has_plot { self.plot_px } else { 0 })
+    }
+
     pub fn within(&self, ys: Range<i64>) -> &[Row] {
-        let first = self.rows.partition_point(|row| row.bottom() <= ys.start);
+        let first = self.rows.partition_point(|row| self.end_of(row) <= ys.start);
         &self.rows[first..self.rows.partition_point(|row| row.top < ys.end).max(first)]
     }
 
-    /// The rows that show any of `lanes`.
+    /// The rows that show any of `lanes`, if they lie together.
     pub fn showing(&self, lanes: Lanes) -> &[Row] {
-        let first = self.rows.partition_point(|row| row.lanes.end <= lanes.start);
-        &self.rows[first..self.rows.partition_point(|row| row.lanes.start < lanes.end).max(first)]
+        let lanes_of = |&row: &u32| self.rows[row as usize].lanes;
+        let first = self.by_lane.partition_point(|row| lanes_of(row).end <= lanes.start);
+        let found = &self.by_lane
+            [first..self.by_lane.partition_point(|row| lanes_of(row).start < lanes.end).max(first)];
+        let rows = found
+            .first()
+            .zip(found.last())
+            .and_then(|(&top, &bottom)| self.rows.get(top as usize..=bottom as usize));
+        rows.unwrap_or_default()
     }
 
     pub fn row_of(&self, lane: LaneId) -> Option<&Row> {
-        self.rows
-            .get(self.rows.partition_point(|row| row.lanes.end <= lane.0))
+        let position =
+            self.by_lane.partition_point(|&row| self.rows[row as usize].lanes.end <= lane.0);
+        Some(&self.rows[*self.by_lane.get(position)? as usize])
             .filter(|row| row.lanes.contains(lane))
     }
 

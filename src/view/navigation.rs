@@ -3,7 +3,8 @@
 use super::areas::Tier;
 use super::camera::Window;
 use super::command::Command;
-use super::layout::{Folding, Nesting, RowKind};
+use super::folding::{Folding, Nesting};
+use super::layout::RowKind;
 use super::selection;
 use super::state::{Stop, View};
 use crate::engine::{Details, Direction, Target};
@@ -51,12 +52,12 @@ impl View {
             return self.step(Direction::Next);
         };
         let ((lane, depth), span) = (selection::place(details), selection::span(details));
-        let has_calls = |other: &LaneId| {
-            self.status.lanes[other.index()].depth > 0 && self.layout.row_of(*other).is_some()
-        };
-        let lanes = (1..).map_while(|n| lane.0.checked_add_signed((rows * n) as i32).map(LaneId));
-        let next =
-            lanes.take_while(|other| other.index() < self.status.lanes.len()).find(has_calls);
+        let own =
+            self.layout.rows.iter().position(|row| row.lanes.contains(lane)).unwrap_or_default();
+        let others = (1..).map_while(|n| self.layout.rows.get(own.checked_add_signed(rows * n)?));
+        let next = others
+            .map(|row| row.lanes.first())
+            .find(|other| self.status.lanes[other.index()].depth > 0);
         if let Some(lane) = next {
             let depth = Some(depth.min(self.status.lanes[lane.index()].depth - 1));
             let time = span.start + span.ns() / 2;
@@ -119,6 +120,9 @@ impl View {
             let near_edge = if span.start.0 as f64 > shown.start { span.start } else { span.end };
             self.camera.glide(Window { start: near_edge.0 as f64 - shown.ns / 2.0, ..shown });
         }
+        if arrival == Arrival::Zoom && !self.folding.is_readable() {
+            self.reveal_lane(lane);
+        }
         self.scroll_into_view(lane, depth);
     }
 
@@ -133,6 +137,9 @@ impl View {
 
     /// Makes a lane tall enough to read, and marks its name.
     pub(super) fn reveal_lane(&mut self, lane: LaneId) {
+        if self.folding.hidden.remove(&lane) {
+            self.lay_out();
+        }
         let is_hidden = self.layout.row_of(lane).is_some_and(|row| row.kind == RowKind::Folded);
         if is_hidden || !self.folding.is_readable() {
             self.refold(0.0, |folding| {
@@ -171,6 +178,7 @@ impl View {
             scroll: self.scroll,
             folding: self.folding.clone(),
             selection: self.selection.clone(),
+            choice: self.choice.clone(),
         }
     }
 
@@ -195,6 +203,7 @@ impl View {
         };
         to.push(here);
         self.camera.glide(stop.window);
+        self.choose(stop.choice).ok();
         self.folding = stop.folding;
         self.lay_out();
         self.scroll_to(stop.scroll);

@@ -11,9 +11,13 @@ pub(super) enum Topic {
     Records,
     Profile,
     Panel,
+    Curves,
+    Matches,
+    Find,
+    Sort,
 }
 
-const TOPICS: [Topic; 7] = [
+const TOPICS: [Topic; 11] = [
     Topic::Overlay,
     Topic::Load,
     Topic::Hover,
@@ -21,6 +25,10 @@ const TOPICS: [Topic; 7] = [
     Topic::Records,
     Topic::Profile,
     Topic::Panel,
+    Topic::Curves,
+    Topic::Matches,
+    Topic::Find,
+    Topic::Sort,
 ];
 
 #[derive(Default)]
@@ -49,6 +57,10 @@ impl Questions {
 
     pub fn pending(&self, topic: Topic) -> Option<&Request> {
         self.0[topic as usize].pending.as_ref().map(|(_, request)| request)
+    }
+
+    pub fn is_pending(&self, topic: Topic, id: RequestId) -> bool {
+        self.0[topic as usize].pending.as_ref().is_some_and(|(pending, _)| *pending == id)
     }
 
     pub fn answered(&self, topic: Topic) -> Option<&Request> {

@@ -12,6 +12,7 @@ pub(super) fn span(details: &Details) -> Span {
             (tail.time, head.time)
         }
         Details::Collective(collective) => collective.times(),
+        Details::Band(band) => return band.span(),
     };
     Span::through(a, b)
 }
@@ -21,6 +22,7 @@ pub(super) fn place(details: &Details) -> (LaneId, u32) {
     let site = match details {
         Details::Call(details) => return (details.lane, details.call.depth),
         Details::Message(details) => details.message.arrow().1,
+        Details::Band(band) => band.end.start,
         Details::Collective(collective) => {
             collective.last_to_arrive().map(|m| m.end.start).unwrap_or_default()
         }
@@ -36,6 +38,12 @@ pub(super) fn follow(
     last: Option<Message>,
 ) -> Option<(Target, Option<Message>)> {
     let message = match details {
+        Details::Band(band) => {
+            return Some((
+                Target::CallAround(if forward { band.end.finish } else { band.end.start }),
+                None,
+            ));
+        }
         Details::Message(details) => details.message,
         Details::Call(call) => match message_of(call, forward, last) {
             Some(message) => message,

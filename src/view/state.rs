@@ -1,21 +1,28 @@
 //! The state of one trace's view.
 
+use super::annex::Annex;
 use super::areas::{self, Areas, Column};
 use super::camera::{Axis, Camera, Window};
-use super::layout::{Folding, Layout, Row};
+use super::choices::Search;
+use super::folding::Folding;
+use super::layers::Layers;
+use super::layout::{Layout, Row};
 use super::load::Load;
 use super::navigation::Arrival;
+use super::palette::{ChosenColors, Palette};
+use super::panels::Panels;
 use super::questions::Questions;
 use super::scene::Leftovers;
-use super::theme::{Palette, Theme};
+use super::theme::Theme;
 use super::tile_cache::TileCache;
 use super::tile_feed::TileFeed;
-use crate::analysis::{Report, Table};
-use crate::engine::{Details, Outline, Overlay, Status, Target};
+use crate::analysis::{Choice, Filter};
+use crate::engine::{Details, Outline, Overlay, Request, Status, Target};
 use crate::model::{
-    Definitions, Error, LaneId, Lanes, Message, RankSet, Record, RegionId, Result, Span,
+    CommId, Definitions, Error, LaneId, Lanes, Message, NumberSet, Record, Result, Span,
 };
 use crate::store::Budget;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// A place that Back and Forward return to.
@@ -25,6 +32,7 @@ pub(super) struct Stop {
     pub scroll: f64,
     pub folding: Folding,
     pub selection: Option<Details>,
+    pub choice: Choice,
 }
 
 pub(crate) struct View {
@@ -42,6 +50,25 @@ pub(crate) struct View {
     pub palette: Palette,
     pub shows_arrows: bool,
     pub shows_markers: bool,
+    pub shows_bands: bool,
+    /// Whether the scene is for a file: it then has a legend, and nothing to click.
+    pub is_figure: bool,
+    pub colors: ChosenColors,
+    /// The user's bookmarks, each with its name.
+    pub flags: Vec<(Span, String)>,
+
+    pub choice: Choice,
+    /// What `choice` means for this trace.
+    pub filter: Filter,
+    pub search: Option<Search>,
+    pub layers: Layers,
+    /// The request whose answer will be selected, or will sort the lanes.
+    pub(super) finding: Option<Request>,
+    pub(super) sorting: Option<Request>,
+    /// By lane.
+    pub(super) annexes: Vec<Annex>,
+    /// The number of each window.
+    pub(super) window_numbers: FxHashMap<CommId, usize>,
     pub(super) columns: Vec<Column>,
     pub(super) folding: Folding,
     pub(super) layout: Layout,
@@ -62,15 +89,7 @@ pub(crate) struct View {
     pub(super) sought: Option<(Target, Arrival)>,
     pub(super) followed: Option<Message>,
 
-    /// The tables that are on screen, and so kept up to date. The profile serves the legend too.
-    pub wants_profile: bool,
-    pub wants_panel: Option<Report>,
-    pub profile: Option<Table>,
-    pub panel: Option<(Report, Table)>,
-    /// Whether those tables are of the present range.
-    pub tables_are_current: bool,
-    /// Grows with each table that arrives.
-    pub tables_received: u64,
+    pub panels: Panels,
 
     pub(super) overlay: Overlay,
     pub(super) load: Load,
@@ -90,7 +109,7 @@ impl View {
     pub fn new(outline: Outline, status: Status, theme: &'static Theme, budget: &Budget) -> View {
         let mut view = View {
             camera: Camera::new(status.end),
-            palette: Palette::new(theme, &outline.definitions, None),
+            palette: Palette::new(theme, &outline.definitions, &ChosenColors::new(), None),
             columns: areas::columns(&outline.definitions),
             outline,
             status: Status::default(),
@@ -100,7 +119,19 @@ impl View {
             areas: Areas::default(),
             shows_arrows: true,
             shows_markers: true,
-            folding: Folding::for_ranks(RankSet::default()),
+            shows_bands: true,
+            is_figure: false,
+            colors: ChosenColors::new(),
+            flags: Vec::new(),
+            choice: Choice::default(),
+            filter: Filter::default(),
+            search: None,
+            layers: Layers::default(),
+            finding: None,
+            sorting: None,
+            annexes: Vec::new(),
+            window_numbers: FxHashMap::default(),
+            folding: Folding::for_ranks(NumberSet::default()),
             layout: Layout::default(),
             scroll: 0.0,
             stops_behind: Vec::new(),
@@ -114,12 +145,7 @@ impl View {
             marked_lane: None,
             sought: None,
             followed: None,
-            wants_profile: false,
-            wants_panel: None,
-            profile: None,
-            panel: None,
-            tables_are_current: false,
-            tables_received: 0,
+            panels: Panels::default(),
             overlay: Overlay::default(),
             load: Load::default(),
             tiles: TileCache::new(budget.tile_bytes()),
@@ -150,6 +176,7 @@ impl View {
             scale,
             &self.columns,
             definitions.has_mpi && definitions.processes.len() > 1,
+            self.is_figure,
         )
     }
 
@@ -161,11 +188,24 @@ impl View {
         }
     }
 
-    pub fn set_palette(&mut self, theme: &'static Theme, highlight: Option<RegionId>) {
-        if (theme, highlight) != (self.palette.theme, self.palette.highlight) {
-            self.palette = Palette::new(theme, self.definitions(), highlight);
-            self.tiles.recolor();
+    pub fn set_colors(&mut self, theme: &'static Theme, colors: &ChosenColors) {
+        if (theme, colors) != (self.palette.theme, &self.colors) {
+            self.colors.clone_from(colors);
+            self.recolor(theme);
         }
+    }
+
+    pub(super) fn recolor(&mut self, theme: &'static Theme) {
+        let lit =
+            self.search.as_ref().map(|search| &search.regions).or(self.filter.regions.as_ref());
+        self.palette = Palette::new(theme, self.definitions(), &self.colors, lit);
+        self.tiles.recolor();
+        self.layers.recolor();
+    }
+
+    /// The name of a communicator or a window.
+    pub fn comm_name(&self, comm: CommId) -> String {
+        crate::analysis::window_name(self.definitions(), &self.status.windows, comm)
     }
 
     pub(super) fn set_selection(&mut self, selection: Option<Details>) {
@@ -177,9 +217,14 @@ impl View {
 
     pub(super) fn lay_out(&mut self) {
         let (room, scale) = (self.areas.lanes.height(), self.areas.scale);
+        let mut annexes = self.annexes.clone();
+        for (lane, annex) in (0..).map(LaneId).zip(&mut annexes) {
+            *annex = if self.shows_bands { *annex } else { Annex::default() };
+            annex.has_plot = self.layers.has_plot(lane);
+        }
         self.layout = Layout::new(
             &self.outline.definitions,
-            &self.status.lanes,
+            (&self.status.lanes, &annexes),
             &mut self.folding,
             room,
             scale,
@@ -210,8 +255,7 @@ impl View {
     }
 
     pub fn visible_lanes(&self) -> Lanes {
-        let rows = self.visible_rows();
-        rows.first().zip(rows.last()).map(|(a, b)| a.lanes.hull(b.lanes)).unwrap_or_default()
+        self.visible_rows().iter().map(|row| row.lanes).reduce(Lanes::hull).unwrap_or_default()
     }
 
     /// From a height in the layout to one on screen.
@@ -223,7 +267,11 @@ impl View {
     pub fn spare_points(&self) -> f32 {
         let lanes = self.definitions().drawn_lanes().iter();
         let needed: f32 = lanes
-            .map(|lane| 19.0 * self.status.lanes[lane.index()].depth.max(1) as f32 + 8.0)
+            .map(|lane| {
+                19.0 * (self.status.lanes[lane.index()].depth.max(1) as f32
+                    + self.annexes[lane.index()].rows())
+                    + 8.0
+            })
             .sum();
         self.areas.lanes.height() as f32 / self.areas.scale - needed
     }
@@ -249,7 +297,7 @@ impl View {
             self.range,
             self.pointer,
             self.hint,
-            self.tables_are_current,
+            self.panels.are_current,
             self.selection.is_some(),
         )
     }

@@ -1,22 +1,25 @@
 //! Keeps a view supplied: asks for what it needs next, and takes in what arrives.
 
+use super::annex::Annex;
 use super::camera::Window;
 use super::load::Load;
 use super::navigation::Arrival;
 use super::questions::Topic;
 use super::state::View;
 use super::tile_feed::Want;
-use crate::analysis::{Report, Scope};
+use crate::analysis::Filter;
 use crate::engine::{
     Details, OverlayQuery, Phase, Reply, Request, RequestId, RowSource, Session, Status, Target,
     TileKey, Update,
 };
-use crate::model::{Result, Site, Span};
+use crate::model::{Error, Result, Site, Span};
 use std::ops::Range;
 
 /// The square points of lanes that one short arrow needs to be readable.
 const AREA_PER_ARROW: f32 = 1800.0;
 const POINTS_PER_MARKER: f32 = 34.0;
+/// Of each family.
+const BANDS: u32 = 8000;
 /// The whole trace in about this many columns stands in wherever nothing better has arrived.
 const BACKDROP_COLUMNS: f64 = 256.0;
 
@@ -25,6 +28,8 @@ impl View {
         self.is_loading = status.phase != Phase::Done;
         self.camera.set_end(status.end);
         self.feed.set_lanes(&status.lanes);
+        self.annexes = Annex::of_all(self.definitions(), &status.lanes, &status.windows);
+        self.window_numbers = status.windows.iter().map(|window| window.comm).zip(0..).collect();
         self.status = status;
         self.answers_are_stale = true;
         self.lay_out();
@@ -38,13 +43,24 @@ impl View {
     pub fn receive(&mut self, id: RequestId, reply: Result<Reply>) {
         self.feed.finish(id);
         let topic = self.questions.finish(id);
-        self.tables_received += u64::from(matches!(reply, Ok(Reply::Report(_))));
+
         let asked = topic.and_then(|topic| self.questions.answered(topic));
         match (reply, topic, asked) {
             (Ok(Reply::Tiles(tiles)), ..) => {
                 tiles.into_iter().for_each(|tile| self.tiles.insert(tile))
             }
-            (Ok(Reply::Overlay(overlay)), ..) => self.overlay = overlay,
+            (Ok(Reply::Overlay(overlay)), ..) => self.overlay = *overlay,
+            (Err(error @ Error::DamagedIndex(_)), ..) => self.failure = Some(error),
+            (reply, Some(topic @ (Topic::Profile | Topic::Panel)), Some(request)) => {
+                self.panels.receive(topic, request, reply)
+            }
+            (Ok(reply), Some(Topic::Curves | Topic::Matches), Some(request)) => {
+                self.layers.receive(request, reply)
+            }
+            (Ok(Reply::Inspect(details)), Some(Topic::Find), _) => {
+                self.take_found(details.map(|details| *details))
+            }
+            (Ok(Reply::Report(table)), Some(Topic::Sort), _) => self.take_order(&table),
             (Ok(Reply::Load(mut outside)), _, Some(&Request::Load(span, _))) => {
                 for (ns, lane) in outside.iter_mut().zip(&self.outline.definitions.lanes) {
                     ns.take_if(|_| !self.folding.ranks.contains(lane.rank));
@@ -60,10 +76,6 @@ impl View {
                 }
             }
             (Ok(Reply::Records(records)), ..) => self.records = Some(Ok(records)),
-            (Ok(Reply::Report(table)), Some(Topic::Profile), _) => self.profile = Some(table),
-            (Ok(Reply::Report(table)), _, Some(&Request::Report(report, _))) => {
-                self.panel = Some((report, table))
-            }
             (Ok(_), ..) => {}
             // The index serves on when the trace itself has gone.
             (Err(error), Some(Topic::Records), _) => self.records = Some(Err(error)),
@@ -71,7 +83,7 @@ impl View {
         }
     }
 
-    fn select(&mut self, details: Option<Details>, arrival: Arrival) {
+    pub(super) fn select(&mut self, details: Option<Details>, arrival: Arrival) {
         if details.is_none() && arrival == Arrival::Reveal {
             self.hint = Some("There is no call in that direction.");
             return;
@@ -99,6 +111,8 @@ impl View {
                 Topic::Select,
                 Topic::Profile,
                 Topic::Panel,
+                Topic::Curves,
+                Topic::Matches,
             ] {
                 self.questions.withdraw(topic, session);
             }
@@ -108,7 +122,9 @@ impl View {
         let has_tiles = self.ask_tiles(session);
         let has_overlay = self.ask_overlay(session);
         let has_load = self.ask_load(session);
-        self.has_everything = has_tiles && has_overlay && has_load;
+        let has_layers = self.ask_layers(session);
+        self.has_everything = has_tiles && has_overlay && has_load && has_layers;
+        self.ask_choices(session);
         self.ask_tables(session);
     }
 
@@ -155,7 +171,10 @@ impl View {
 
     fn sources(&self, ys: Range<i64>) -> Vec<RowSource> {
         let rows = self.layout.within(ys.clone()).iter();
-        rows.flat_map(|row| row.sources(ys.clone())).map(|(source, _)| source).collect()
+        let mut sources: Vec<_> =
+            rows.flat_map(|row| row.sources(ys.clone())).map(|(source, _)| source).collect();
+        sources.sort_by_key(|source| source.lanes().start);
+        sources
     }
 
     fn want(&self, sources: Vec<RowSource>, level: u32, span: Span) -> Want {
@@ -218,9 +237,12 @@ impl View {
                 room(self.shows_markers, (width / POINTS_PER_MARKER).max(20.0)),
             ],
             thinning: [self.overlay.messages.thinning, self.overlay.markers.thinning],
+            band_room: if self.shows_bands && self.layout.strip_px > 0 { BANDS } else { 0 },
+            filter: Filter { regions: None, hidden: self.absent_lanes(), ..self.filter.clone() },
         };
-        let is_same =
-            |asked: &OverlayQuery| *asked == OverlayQuery { thinning: asked.thinning, ..query };
+        let is_same = |asked: &OverlayQuery| {
+            *asked == OverlayQuery { thinning: asked.thinning, ..query.clone() }
+        };
         match (self.questions.pending(Topic::Overlay), self.questions.answered(Topic::Overlay)) {
             (None, Some(Request::Overlay(answered))) if is_same(answered) => true,
             (Some(Request::Overlay(pending)), _) if View::is_near(pending.span, query.span) => {
@@ -243,26 +265,6 @@ impl View {
         }
     }
 
-    /// Tables wait until the picture is done, and are dropped as soon as it changes.
-    fn ask_tables(&mut self, session: &mut Session) {
-        let scope = Scope { span: self.table_span(), ranks: self.folding.ranks.clone() };
-        let panel = self.wants_panel.filter(|&report| report != Report::Profile);
-        let profile = (self.wants_profile || panel != self.wants_panel).then_some(Report::Profile);
-        let is_time = self.has_everything && !self.camera.is_moving() && !self.is_loading;
-        self.tables_are_current = true;
-        for (topic, report) in [(Topic::Profile, profile), (Topic::Panel, panel)] {
-            let Some(request) = report.map(|report| Request::Report(report, scope.clone())) else {
-                continue;
-            };
-            let is_known = [self.questions.pending(topic), self.questions.answered(topic)]
-                .contains(&Some(&request));
-            self.tables_are_current &= match is_time || is_known {
-                true => self.questions.ask(topic, request, session),
-                false => (self.questions.withdraw(topic, session), false).1,
-            };
-        }
-    }
-
     /// Waits until the picture is exact and every selection has arrived. For use without a window.
     pub fn settle(&mut self, session: &mut Session) -> Result<()> {
         self.prefetches = false;
@@ -272,14 +274,18 @@ impl View {
             if let Some(error) = &self.failure {
                 return Err(error.clone());
             }
-            if self.has_everything && self.sought.is_none() && !self.is_loading {
+            let is_busy = self.sought.is_some()
+                || self.finding.is_some()
+                || self.sorting.is_some()
+                || self.is_loading;
+            if self.has_everything && self.panels.are_current && !is_busy {
                 return Ok(());
             }
             match session.wait() {
                 Update::Reply(id, reply) => self.receive(id, reply),
                 Update::Status(status) | Update::Opened(_, status) => self.set_status(status),
                 Update::Failed(error) => return Err(error),
-                Update::Opening(_) => {}
+                Update::Opening(_) | Update::Progress(..) | Update::Page(..) => {}
             }
         }
     }

@@ -1,11 +1,12 @@
 //! The view on the sample, whose program says what is in it.
 
-use super::layout::{Folding, Layout, RowKind};
+use super::folding::Folding;
+use super::layout::{Layout, RowKind};
 use super::load::Load;
 use super::*;
 use crate::engine::{Details, Direction, Options, Session, Target, Update};
 use crate::model::{
-    Definitions, Lane, LaneId, LaneKind, Lanes, Process, Rank, RankSet, Span, Time,
+    Definitions, Lane, LaneId, LaneKind, Lanes, NumberSet, Process, Rank, Span, Time,
 };
 use crate::output::Rasterizer;
 use crate::store::{Budget, Cache, LaneInfo};
@@ -218,8 +219,13 @@ fn thousands_of_lanes_merge_into_rows_and_the_slow_one_stands_out() {
         LaneInfo { depth: 4, mark: LaneInfo::COMPLETE, ..LaneInfo::default() };
         LANES as usize
     ];
-    let layout =
-        Layout::new(&definitions, &infos, &mut Folding::for_ranks(RankSet::default()), 700, 1.0);
+    let layout = Layout::new(
+        &definitions,
+        (&infos, &[]),
+        &mut Folding::for_ranks(NumberSet::default()),
+        700,
+        1.0,
+    );
     assert!((690..=700).contains(&layout.height) && layout.rows.iter().all(|row| row.height >= 2));
     assert!(layout.rows.windows(2).all(|pair| pair[0].lanes.end == pair[1].lanes.start));
     assert_eq!(layout.rows.iter().map(|row| row.lanes.len()).sum::<usize>(), LANES as usize);

@@ -1,7 +1,7 @@
 //! The tiles that have arrived, under a limit in bytes.
 
 use super::bars::{self, Bar, Bars};
-use super::theme::Palette;
+use super::palette::Palette;
 use crate::engine::{CallBox, Content, RowSource, TILE_COLUMNS, Tile, TileKey};
 use crate::store::{Cell, Mix};
 use lru::LruCache;

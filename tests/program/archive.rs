@@ -97,6 +97,7 @@ pub struct Archive {
     pub global: File,
     /// Each location's id, events and local definitions.
     pub locations: Vec<(u64, File, File)>,
+    pub markers: File,
     pub substrate: u8,
 }
 
@@ -133,7 +134,7 @@ impl Archive {
             .iter()
             .map(|&id| (id, File::new(big_endian), File::new(big_endian)))
             .collect();
-        Archive { global, locations, substrate: 1 }
+        Archive { global, locations, markers: File::new(big_endian), substrate: 1 }
     }
 
     pub fn events(&mut self, rank: usize) -> &mut File {
@@ -166,6 +167,7 @@ impl Archive {
         )
         .unwrap();
         self.global.write(folder.join("traces.def"));
+        self.markers.write(folder.join("traces.marker"));
         for (id, events, local) in &self.locations {
             events.write(folder.join(format!("traces/{id}.evt")));
             local.write(folder.join(format!("traces/{id}.def")));

@@ -33,7 +33,7 @@ fn what_is_no_trace_is_refused() {
     assert_refused(
         &home,
         &project("README.md"),
-        "is not part of an OTF2 trace",
+        "is not part of an OTF2 or DUMPI trace",
         "Open an OTF2 anchor",
     );
     assert_refused(&home, &project("docs"), "holds no trace", "Open an OTF2 anchor");

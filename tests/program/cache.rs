@@ -71,7 +71,7 @@ fn what_is_stored_changes_only_with_the_version() {
     let stored = crc32fast::hash(&fs::read(folder.join("0.segment")).unwrap());
     assert_eq!(
         (version.as_str(), stored),
-        ("ranklane index 2,", 0x2243_8f87),
+        ("ranklane index 3,", 0x2243_8f87),
         "raise the number in MAGIC, then update both"
     );
 }
@@ -88,7 +88,13 @@ fn several_processes_can_index_one_trace_at_once() {
             .unwrap()
     };
     for process in (0..6).map(start).collect::<Vec<_>>() {
-        assert!(process.wait_with_output().unwrap().stdout.ends_with(b"a,100000,500000,500000\n"));
+        assert!(
+            process
+                .wait_with_output()
+                .unwrap()
+                .stdout
+                .ends_with(b"a,100000,500000,500000,500000,500000,500000,0\n")
+        );
     }
     assert_eq!(home.profile("", &trace), "a 100000 500000 500000");
 }

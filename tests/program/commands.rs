@@ -17,17 +17,21 @@ fn the_sample_has_the_figures_that_its_program_states() {
         info["messages"],
         json!({"sent": 168, "matched": 168, "inferred": 0, "backwards": 0})
     );
-    let instances = home.run("report collectives --format csv", &trace).out;
-    let instances: Vec<&str> =
-        instances.lines().map(|line| line.rsplit_once(',').unwrap().0).collect();
-    assert_eq!(instances, ["op,instances", "allreduce,12", "barrier,1", "bcast,1", "gather,2"]);
+    assert_eq!(
+        home.columns("collectives", &trace, "op instances"),
+        "allreduce 12, barrier 1, bcast 1, gather 2"
+    );
     let of_rank_0 = home.run("report messages --ranks 0", &trace).out;
-    assert_eq!(of_rank_0, "From  To  Messages   Volume\n   0   1        12  768 KiB\n");
+    assert!(
+        of_rank_0.starts_with(
+            "From  To  Messages   Volume  Time under way\n   0   1        12  768 KiB  "
+        ) && of_rank_0.lines().count() == 2
+    );
     // The first step's messages are sent between 21 and 25 ms, the second's after 32.
     assert_eq!(home.json("report messages --from 10ms --to 30ms", &trace)[0]["count"], 1);
 }
 
-/// `expected.json` was worked out from the reference library's `otf2-print`.
+/// `expected.json` was worked out from the reference readers' `otf2-print` and `dumpi2ascii`.
 #[test]
 fn traces_of_other_writers_give_the_reference_figures() {
     let (home, mut compared) = (Home::new(), 0);
@@ -40,12 +44,15 @@ fn traces_of_other_writers_give_the_reference_figures() {
             wanted.as_object().unwrap().iter().all(|(key, value)| actual[key] == *value)
         };
         assert!(has(&home.json("info", trace), &expected["info"]), "{file:?}");
-        for kind in ["profile", "messages", "collectives"]
+        for kind in ["profile", "messages", "collectives", "rma", "rma-epochs"]
             .into_iter()
             .filter(|kind| expected[kind].is_array())
         {
             let rows = home.json(&format!("report {kind}"), trace);
-            let (rows, wanted) = (rows.as_array().unwrap(), expected[kind].as_array().unwrap());
+            // The reference has no row for fences, which are no collectives in MPI's own terms.
+            let rows: Vec<&Value> =
+                rows.as_array().unwrap().iter().filter(|row| row["op"] != "fence").collect();
+            let wanted = expected[kind].as_array().unwrap();
             assert!(
                 rows.len() == wanted.len()
                     && wanted.iter().all(|w| rows.iter().any(|row| has(row, w))),
@@ -54,7 +61,7 @@ fn traces_of_other_writers_give_the_reference_figures() {
             compared += 1;
         }
     }
-    assert_eq!(compared, 11);
+    assert_eq!(compared, 29);
 }
 
 #[test]
@@ -108,7 +115,7 @@ fn names_stay_text() {
     assert!(
         home.run("report profile --format csv", &trace)
             .out
-            .ends_with("\n\"'=cmd(\"\"a\"\",b)\\u{1b}[2J\",1,5,5\n")
+            .ends_with("\n\"'=cmd(\"\"a\"\",b)\\u{1b}[2J\",1,5,5,5,5,5,0\n")
     );
     assert!(home.run("report profile", &trace).out.contains("b)\\u{1b}[2J"));
 }
@@ -144,5 +151,8 @@ fn the_open_file_limit_is_no_limit_on_ranks() {
     ]);
     home.confine(command.arg(archive.write(&home.path("t"))));
     let ran = finish(&mut command);
-    assert_eq!((ran.out.lines().last(), ran.errors.as_str()), (Some("a,1500,3000,3000"), ""));
+    assert_eq!(
+        (ran.out.lines().last(), ran.errors.as_str()),
+        (Some("a,1500,3000,3000,2,2,2,0"), "")
+    );
 }

@@ -93,7 +93,8 @@ fn calls_can_be_explored_while_loading_and_after_cancelling() {
     let view = window.frames[partial]["view"].clone();
     screen.focus("ranklane$");
     screen.run(&format!("mousemove {} sleep 0.3 click 1", point(&view, 0.5, 0.06)));
-    let selected = window.wait_for(partial, |view| view["loading"] == true && view["selected"] == "early, Rank 0");
+    let selected = window
+        .wait_for(partial, |view| view["loading"] == true && view["selected"] == "early, Rank 0");
 
     // Keys act in order, so once the selection is gone, loading has been told to stop.
     screen.run("key ctrl+period key Escape");

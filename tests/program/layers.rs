@@ -20,7 +20,10 @@ fn each_layer_imports_only_from_those_before_it() {
                 );
             }
             assert!(*layer == "app" || !text.contains("egui::"), "{file:?} uses egui");
-            assert!(*layer == "import" || !text.contains("otf2::"), "{file:?} knows a format");
+            assert!(
+                *layer == "import" || !(text.contains("otf2::") || text.contains("dumpi::")),
+                "{file:?} knows a format"
+            );
         }
     }
 }

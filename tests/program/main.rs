@@ -4,9 +4,15 @@ mod archive;
 mod bad_input;
 mod cache;
 mod commands;
+mod contents;
 mod desktop;
+mod dumpi;
+#[path = "../support/dumpi.rs"]
+mod dumpi_writer;
+mod exports;
 mod layers;
 mod oddities;
+mod rma;
 mod runner;
 #[path = "../support/window.rs"]
 mod window;

@@ -55,6 +55,20 @@ impl Home {
         serde_json::from_str(&ran.out).unwrap()
     }
 
+    /// Some columns of a report: spaces between values, commas between rows.
+    pub fn columns(&self, report: &str, trace: &Path, keys: &str) -> String {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let row =
+            |row: &Value| keys.split(' ').map(|key| text(&row[key])).collect::<Vec<_>>().join(" ");
+        self.json(&format!("report {report}"), trace)
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(row)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
     /// The diagnostics as `code count`, joined by commas.
     pub fn oddities(&self, trace: &Path) -> String {
         let info = self.json("info", trace);

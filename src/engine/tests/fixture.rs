@@ -1,9 +1,10 @@
 //! Traces in memory, random lanes, and the plain list of calls that answers are checked against.
 
+use crate::analysis::{Query, Report, Scope};
 use crate::engine::loader::Loader;
-use crate::engine::trace::Trace;
+use crate::engine::trace::{Messenger, Trace};
 use crate::engine::{Reply, Request};
-use crate::import::{Located, Sink, Source};
+use crate::import::{DefinitionSink, Located, RecordSink, Sink, Source};
 use crate::model::*;
 use crate::store::{Budget, Cache, CacheKey, Index};
 use proptest::prelude::*;
@@ -22,6 +23,7 @@ pub struct TestLane {
     pub rank: u32,
     pub steps: Vec<Step>,
     pub exchanges: Vec<(Site, Exchange)>,
+    pub samples: Vec<Sample>,
     /// In the order in which they start.
     pub calls: Vec<Call>,
     open: Vec<usize>,
@@ -157,7 +159,7 @@ fn definitions(lanes: &[TestLane]) -> Definitions {
             .map(|l| Lane { name: "thread".into(), kind: LaneKind::Thread, rank: Rank(l.rank) })
             .collect(),
         regions: [Region::outside()].into_iter().chain((1..REGIONS).map(region)).collect(),
-        comms: members.map(|members| Comm { name: "comm".into(), members }).into(),
+        comms: members.map(|members| Comm::named("comm", members)).into(),
         rank_lists: vec![
             list(&mut (0..ranks)),
             list(&mut (0..ranks).rev()),
@@ -165,6 +167,14 @@ fn definitions(lanes: &[TestLane]) -> Definitions {
             list(&mut (1..ranks)),
         ],
         has_mpi: true,
+        counters: vec![Counter {
+            name: "c".into(),
+            unit: String::new(),
+            description: String::new(),
+            mode: CounterMode::Level,
+            scale: 1.0,
+        }],
+        gauges: vec![Gauge { counter: CounterId(0), as_level: None, scope: None }],
         ..Definitions::default()
     }
 }
@@ -208,12 +218,22 @@ impl Source for Memory<'_> {
             sink(&Batch {
                 steps,
                 exchanges: &exchanges[exchanged..due],
+                samples: &lane.samples[..if done == 0 { lane.samples.len() } else { 0 }],
+                bands: &[],
                 events: steps.len() as u64,
                 bytes: 0,
                 lifetime,
             })?;
             (done, exchanged) = (end, due);
         }
+        Ok(())
+    }
+
+    fn list_definitions(&self, _: DefinitionSink) -> Result<()> {
+        Ok(())
+    }
+
+    fn records(&self, _: LaneId, _: Time, _: RecordSink) -> Result<()> {
         Ok(())
     }
 
@@ -251,11 +271,30 @@ impl Built {
             Err(error) => (assert_eq!(error, Error::Cancelled), index).1,
         };
         let located = Located { path: key.trace, fingerprint: 0, bytes: 0 };
-        Built { trace: Trace { located, index, source: OnceLock::new() }, _cache: folder }
+        Built { trace: Trace { located, index, source: OnceLock::new(), budget }, _cache: folder }
     }
 
     pub fn ask(&self, request: Request) -> Reply {
-        self.trace.answer(request, &Cancel::default()).unwrap()
+        self.trace
+            .answer(
+                request,
+                &Cancel::default(),
+                &Messenger { progress: &|_| {}, page: &|_| Ok(()) },
+            )
+            .unwrap()
+    }
+
+    /// Some columns of a report, as text.
+    pub fn table(&self, (report, by): (Report, &str), scope: &Scope, keys: &str) -> Vec<String> {
+        let query = Query { report, by: by.into(), scope: scope.clone() };
+        let Reply::Report(table) = self.ask(Request::Report(query, usize::MAX)) else { panic!() };
+        let row = |row| {
+            keys.split(' ')
+                .map(|key| table.value(row, key).to_string())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        table.rows.iter().map(row).collect()
     }
 
     pub fn oddities(&self) -> Vec<(&'static str, u64)> {

@@ -269,9 +269,11 @@ fn overlay(built: &Built, [start, end]: [i64; 2], lanes: Lanes, thinning: u32) -
         lanes,
         room: [400, 0],
         thinning: [thinning, 0],
+        band_room: 0,
+        filter: Default::default(),
     };
     let Reply::Overlay(overlay) = built.ask(Request::Overlay(query)) else { panic!() };
-    overlay
+    *overlay
 }
 
 #[test]

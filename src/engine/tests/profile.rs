@@ -1,9 +1,9 @@
 use super::fixture::*;
-use crate::analysis::{Report, Scope, Value};
+use crate::analysis::{Filter, Report, Scope};
 use crate::engine::{Reply, Request};
 use crate::model::*;
 use proptest::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Calls, inclusive and exclusive time by name, from the list of calls.
 fn brute_force(lane: &TestLane, span: Span) -> BTreeMap<String, [u64; 3]> {
@@ -26,7 +26,7 @@ fn brute_force(lane: &TestLane, span: Span) -> BTreeMap<String, [u64; 3]> {
 }
 
 /// Ranges whose edges are on, just before and just after steps.
-fn spans(lane: &TestLane, seed: u64) -> Vec<Span> {
+pub(super) fn spans(lane: &TestLane, seed: u64) -> Vec<Span> {
     let mut random = Random(seed);
     let mut edge = || {
         lane.steps[random.below(lane.steps.len() as u64) as usize].time
@@ -43,13 +43,20 @@ proptest! {
         let lanes = [random_lane(seed, steps, deepest), random_lane(!seed, 500, 4).with_rank(1)];
         let built = Built::new(&lanes);
         for span in spans(&lanes[0], seed) {
-            let scope = Scope { span, ranks: "0".parse().unwrap() };
-            let Reply::Report(table) = built.ask(Request::Report(Report::Profile, scope)) else { panic!() };
-            let row = |row: &crate::analysis::Row| match &row.values[..] {
-                [Value::Text(name), Value::Number(a), Value::Number(b), Value::Number(c)] => (name.clone(), [*a, *b, *c]),
-                other => panic!("{other:?}"),
+            let each = lanes.each_ref().map(|lane| brute_force(lane, span));
+            let row = |name: &String| {
+                let [a, b] = each.each_ref().map(|rows| rows.get(name).copied().unwrap_or_default());
+                let [calls, inclusive, exclusive] = [0, 1, 2].map(|figure| a[figure] + b[figure]);
+                format!("{name} {calls} {inclusive} {exclusive} {} {} {}", a[2].min(b[2]), exclusive / 2, a[2].max(b[2]))
             };
-            prop_assert_eq!(table.rows.iter().map(row).collect::<BTreeMap<_, _>>(), brute_force(&lanes[0], span), "{:?}", span);
+            let (scope, keys) = (Scope { span, filter: Filter::default() }, "region calls inclusive_ns exclusive_ns min_ns mean_ns max_ns");
+            let expected: BTreeSet<String> = each.iter().flat_map(BTreeMap::keys).map(row).collect();
+            prop_assert_eq!(BTreeSet::from_iter(built.table((Report::Profile, ""), &scope, keys)), expected, "{:?}", span);
+
+            let filter = Filter { ranks: "0".parse().unwrap(), regions: Some((0..REGIONS).map(|id| id == 1).collect()), ..Filter::default() };
+            let [calls, inclusive, exclusive] = each[0].get("f1").copied().unwrap_or_default();
+            let by_rank = built.table((Report::Profile, "rank"), &Scope { span, filter }, "rank calls inclusive_ns exclusive_ns");
+            prop_assert_eq!(by_rank, [format!("0 {calls} {inclusive} {exclusive}")]);
         }
     }
 

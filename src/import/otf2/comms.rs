@@ -62,12 +62,21 @@ impl Resolver<'_> {
     }
 }
 
-/// Adds the communicators to `definitions`, and returns their positions by id.
+/// Positions in `Definitions`, by id.
+#[derive(Default)]
+pub(super) struct Comms {
+    pub comms: FxHashMap<u64, CommId>,
+    pub windows: FxHashMap<u64, CommId>,
+    /// In `rank_lists`. Only a trace with windows needs its groups.
+    pub groups: FxHashMap<u64, usize>,
+}
+
+/// Adds the communicators and windows to `definitions`.
 pub(super) fn resolve(
     registry: &Registry,
     system: &System,
     definitions: &mut Definitions,
-) -> FxHashMap<u64, CommId> {
+) -> Comms {
     let mut resolver = Resolver {
         registry,
         system,
@@ -89,9 +98,7 @@ pub(super) fn resolve(
             resolver.shadowed.insert(id, group);
         }
     }
-    definitions
-        .comms
-        .push(Comm { name: "(undefined communicator)".into(), members: Members::Unknown });
+
     let mut by_id = FxHashMap::default();
     for (id, comm) in registry.current(Space::Comm) {
         let mut side = |field| resolver.members(comm.number(field));
@@ -103,7 +110,24 @@ pub(super) fn resolve(
         let name = Some(mpi_name.unwrap_or_else(|| registry.name(&comm))).filter(|n| !n.is_empty());
         let name = name.unwrap_or_else(|| format!("Communicator {id}"));
         by_id.insert(id, CommId(definitions.comms.len() as u32));
-        definitions.comms.push(Comm { name, members });
+        definitions.comms.push(Comm::named(name, members));
     }
-    by_id
+    let mut found = Comms { comms: by_id, ..Comms::default() };
+    for (id, window) in registry.current(Space::RmaWin) {
+        let comm = window
+            .number("comm")
+            .and_then(|comm| found.comms.get(&comm))
+            .copied()
+            .unwrap_or_default();
+        let Comm { name: comm_name, members, .. } = &definitions.comms[comm.index()];
+        let name = format!("{} on {comm_name}", registry.name(&window)).trim_start().to_owned();
+        found.windows.insert(id, CommId(definitions.comms.len() as u32));
+        definitions.comms.push(Comm { name, members: *members, is_window: true });
+    }
+    for (id, _) in registry.current(Space::Group).filter(|_| !found.windows.is_empty()) {
+        if let Members::Intra(side) = resolver.members(Some(id)) {
+            found.groups.insert(id, side.members);
+        }
+    }
+    found
 }

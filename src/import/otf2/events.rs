@@ -1,22 +1,28 @@
 //! Reads one location's events into batches of steps and exchanges.
 
+use super::bands::Pairs;
 use super::chunks::{ATTRIBUTES, TIMESTAMP, Visitor, short_name};
 use super::clock::{Offsets, QuickClock};
 use super::cursor::{Cursor, Integers};
 use super::exchanges::{self, COLLECTIVE_BEGIN, COLLECTIVE_END};
 use super::layout::Space;
 use super::local::Local;
+use super::one_sided::Held;
 use super::quick::{ENTER, LEAVE, Quick};
-use super::{Archive, event_layouts, survey};
-use crate::import::Sink;
+use super::{Archive, event_layouts, metrics, survey};
+use crate::import::counters::Sampler;
 use crate::import::nesting::Nesting;
+use crate::import::{Sink, is_lasting};
 
 use crate::model::{
-    Batch, CommId, Diagnostics, Error, LaneId, LaneKind, Oddity, RegionId, Result, Time, units,
+    Band, BandKind, Batch, CommId, Diagnostics, Error, LaneId, LaneKind, Oddity, RegionId, Result,
+    Time, units,
 };
-use std::io::ErrorKind;
+
 use std::ops::ControlFlow;
 
+const BUFFER_FLUSH: u8 = 10;
+const METRIC: u8 = 31;
 const MEASUREMENT_ON_OFF: u8 = 11;
 
 const OMP_TASK_SWITCH: u8 = 29;
@@ -27,7 +33,6 @@ const CONTEXT_ENTER: u8 = 66;
 const CONTEXT_LEAVE: u8 = 67;
 const CONTEXT_SAMPLE: u8 = 68;
 
-const MAX_DEPTH: usize = 1 << 20;
 pub(super) fn read(
     archive: &Archive,
     lane: LaneId,
@@ -37,13 +42,7 @@ pub(super) fn read(
     let name = || short_name(&archive.file(lane, "evt"));
     let mut file = match survey::open_events(archive, lane) {
         Ok(file) => file,
-        // A failure that may pass, such as a file server's, must not be kept in the index.
-        Err(cause)
-            if !matches!(
-                cause.kind(),
-                ErrorKind::NotFound | ErrorKind::PermissionDenied | ErrorKind::NotADirectory
-            ) =>
-        {
+        Err(cause) if !is_lasting(&cause) => {
             return Err(Error::unreadable(&archive.file(lane, "evt"), cause));
         }
         Err(cause) => {
@@ -61,6 +60,9 @@ pub(super) fn read(
 
         nesting: Nesting::new(lane),
         path: Vec::new(),
+        sampler: Sampler::default(),
+        pairs: Pairs::default(),
+        held: Held::default(),
 
         first: None,
 
@@ -102,6 +104,9 @@ struct Reader<'a, 's> {
 
     nesting: Nesting,
     path: Vec<RegionId>,
+    sampler: Sampler,
+    pairs: Pairs,
+    held: Held,
     first: Option<Time>,
 
     events: u64,
@@ -147,7 +152,10 @@ impl Reader<'_, '_> {
         let region = self.quick.region(local.into()).unwrap_or_else(|| self.look_up_region(local));
         if id == ENTER {
             self.nesting.enter(self.quick.now, region);
-        } else if let Some(oddity) = self.nesting.leave(self.quick.now, region) {
+            return;
+        }
+        self.held.before_leave(self.quick.now, &mut self.nesting.stack);
+        if let Some(oddity) = self.nesting.leave(self.quick.now, region) {
             self.report(oddity, 1);
         }
     }
@@ -159,7 +167,7 @@ impl Reader<'_, '_> {
             return comm;
         }
         let id = self.local.global(Space::Comm, local.into());
-        let comm = self.archive.comms.get(&id).copied().unwrap_or(CommId::UNDEFINED);
+        let comm = self.archive.comms.comms.get(&id).copied().unwrap_or(CommId::UNDEFINED);
         self.quick.last_comm = Some((local, comm));
         comm
     }
@@ -190,9 +198,39 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// The records that are rare, or that the timeline does not draw.
+    fn metric(&mut self, payload: &mut Cursor) {
+        let Some(gauges) =
+            self.archive.metrics.get(&self.local.global(Space::Metric, payload.c32().into()))
+        else {
+            return self.report(Oddity::UndefinedReference, 1);
+        };
+        for gauge in gauges.iter().take(payload.u8().into()) {
+            if let (reading, Some(gauge), true) =
+                (metrics::reading(payload), gauge, payload.is_sound())
+            {
+                self.sampler.read(&self.archive.definitions, *gauge, self.quick.now, reading);
+            }
+        }
+    }
+
+    /// The records that are rare.
     fn other(&mut self, id: u8, payload: &mut Cursor) {
+        let (now, names) = (self.quick.now, (self.archive, &self.local));
+        let mut copy = Cursor::new(payload.rest(), payload.is_big_endian());
+        self.pairs.follow(id, &mut copy, self.nesting.stack.site(now), names);
         match id {
+            35..=52 if !self.held.follow(id, payload, (now, &mut self.nesting.stack), names) => {
+                self.report(Oddity::UndefinedReference, 1);
+            }
+            BUFFER_FLUSH => {
+                let stop = self
+                    .archive
+                    .timer
+                    .time(self.local.offsets().correct(payload.u64()))
+                    .unwrap_or(now);
+                let end = self.nesting.stack.during([now, stop.max(now)]);
+                self.pairs.bands.push(Band::new(BandKind::BufferFlush, end));
+            }
             MEASUREMENT_ON_OFF if payload.u8() == 2 => self.report(Oddity::MeasurementGap, 1),
             TEAM_BEGIN => self.nesting.begin_team(),
             TEAM_END => self.nesting.end_team(),
@@ -214,24 +252,22 @@ impl Reader<'_, '_> {
     }
 
     fn flush(&mut self, offset: u64) -> Result<()> {
-        if self.nesting.depth() > MAX_DEPTH {
-            let lane = self.archive.definitions.lane_title(self.lane);
-            return Err(Error::unusable(
-                format!("{lane} nests calls more than {MAX_DEPTH} deep."),
-                "Its calls are probably never left. Check the instrumentation.",
-            ));
-        }
+        self.nesting.check_depth(&self.archive.definitions, self.lane)?;
         let (steps, exchanges) = self.nesting.stack.batch();
         let (events, bytes) = (self.events - self.flushed.0, offset - self.flushed.1);
         (self.sink)(&Batch {
             steps,
             exchanges,
+            samples: &self.sampler.samples,
+            bands: &self.pairs.bands,
             events,
             bytes,
             lifetime: self.first.map(|first| (first, self.quick.now)),
         })?;
         self.flushed = (self.events, offset);
         self.nesting.stack.start_batch();
+        self.sampler.samples.clear();
+        self.pairs.bands.clear();
         Ok(())
     }
 
@@ -243,6 +279,12 @@ impl Reader<'_, '_> {
         if self.archive.definitions.lane(self.lane).kind == LaneKind::Counters {
             self.report(Oddity::CallsOnCounterLane, self.nesting.stack.has_steps().into());
         }
+        let unpaired = self.pairs.finish(self.nesting.stack.site(self.quick.now));
+        self.report(Oddity::UnpairedRecord, unpaired);
+        self.held.release(self.quick.now, &mut self.nesting.stack);
+        self.sampler.finish(&self.archive.definitions, self.quick.now);
+        self.report(Oddity::FallingTotal, self.sampler.falling);
+        self.report(Oddity::UndefinedReference, self.pairs.undefined_handles);
         self.nesting.unwind(self.quick.now, 0);
         self.flush(file_bytes)
     }
@@ -253,7 +295,7 @@ impl Visitor for Reader<'_, '_> {
 
     #[inline(never)]
     fn shortcut(&mut self, bytes: &[u8]) -> usize {
-        if self.first.is_none() {
+        if self.first.is_none() || !self.held.is_empty() {
             return 0;
         }
         let (taken, events) = self.nesting.stack.change(|stack| self.quick.take(bytes, stack));
@@ -277,6 +319,7 @@ impl Visitor for Reader<'_, '_> {
                         }
                     }
                     14..=21 | COLLECTIVE_END | 85 | 86 | 89..=92 => self.exchange(id, payload),
+                    METRIC => self.metric(payload),
                     _ => self.other(id, payload),
                 }
             }

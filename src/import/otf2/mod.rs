@@ -4,6 +4,8 @@
 //! `L` the events `NAME/L.evt` and the id mappings and clock offsets `NAME/L.def`.
 
 mod anchor;
+mod annotations;
+mod bands;
 mod chunks;
 mod clock;
 mod comms;
@@ -14,11 +16,15 @@ mod event_layouts;
 mod events;
 mod exchanges;
 mod layout;
+mod listing;
 mod local;
+mod metrics;
+mod one_sided;
 mod quick;
 mod records;
 mod regions;
 mod registry;
+mod scopes;
 mod survey;
 mod system;
 
@@ -27,8 +33,8 @@ mod tests;
 
 pub(super) use anchor::is_anchor;
 
-use super::{Sink, Source};
-use crate::model::{Call, Cancel, CommId, Definitions, Diagnostics, LaneId, Record, Result, Time};
+use super::{DefinitionSink, Opening, RecordSink, Sink, Source};
+use crate::model::{Call, Definitions, Diagnostics, GaugeId, LaneId, Record, Result, Time};
 use anchor::Anchor;
 use clock::Timer;
 use regions::Regions;
@@ -41,6 +47,10 @@ pub(super) fn definitions_file(anchor: &Path) -> PathBuf {
     event_folder(anchor).with_added_extension("def")
 }
 
+fn markers_file(anchor: &Path) -> PathBuf {
+    event_folder(anchor).with_added_extension("marker")
+}
+
 pub(super) fn event_folder(anchor: &Path) -> PathBuf {
     anchor.with_extension("")
 }
@@ -50,7 +60,9 @@ pub(super) fn files(anchor: &Path) -> Vec<PathBuf> {
     let listing = std::fs::read_dir(event_folder(anchor)).into_iter().flatten().flatten();
     let is_data = |file: &PathBuf| file.extension().is_some_and(|e| e == "evt" || e == "def");
     let per_location = listing.map(|entry| entry.path()).filter(is_data);
-    per_location.chain([anchor.to_owned(), definitions_file(anchor)]).collect()
+    per_location
+        .chain([anchor.to_owned(), definitions_file(anchor), markers_file(anchor)])
+        .collect()
 }
 
 pub(super) struct Archive {
@@ -61,7 +73,11 @@ pub(super) struct Archive {
     /// By lane.
     locations: Vec<Location>,
     regions: Regions,
-    comms: FxHashMap<u64, CommId>,
+    comms: comms::Comms,
+    /// The gauges of each metric's values.
+    metrics: FxHashMap<u64, Vec<Option<GaugeId>>>,
+    /// For each I/O handle, a position in `Definitions::files`, and whether another is built on it.
+    handles: bands::Handles,
     timer: Timer,
     /// The tick after which the definitions expect no event.
     declared_end: Option<i64>,
@@ -72,18 +88,22 @@ impl Archive {
     pub fn open(
         path: &Path,
         diagnostics: &mut Diagnostics,
-        (cancel, progress): (&Cancel, &(dyn Fn(f32) + Sync)),
+        Opening { cancel, progress }: Opening,
     ) -> Result<Archive> {
         let anchor = Anchor::read(path)?;
         let registry = Registry::read(&definitions_file(path), &anchor, diagnostics)?;
         let mut definitions = Definitions {
             format: "otf2".into(),
             creator: anchor.creator.clone(),
-            ..Definitions::default()
+            ..Definitions::new()
         };
         let system = system::resolve(&registry, &mut definitions)?;
         let comms = comms::resolve(&registry, &system, &mut definitions);
         let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
+        let scopes =
+            scopes::Scopes::new(&registry, &system, &definitions, markers_file(path).is_file());
+        let metrics = metrics::resolve(&registry, &scopes, &mut definitions);
+        let handles = bands::resolve_files(&registry, &mut definitions);
         let (timer, declared_end) = clock::declared(&registry, diagnostics);
         let mut archive = Archive {
             anchor,
@@ -93,12 +113,16 @@ impl Archive {
             locations: system.locations,
             regions,
             comms,
+            metrics,
+            handles,
             timer,
             declared_end,
             estimated_end: Time::ZERO,
         };
         archive.timer.origin = survey::first_tick(&archive, cancel, progress)?;
         archive.estimated_end = survey::estimate_end(&archive);
+        archive.definitions.annotations =
+            annotations::read(&archive, &markers_file(path), &scopes, diagnostics);
         Ok(archive)
     }
 
@@ -119,6 +143,14 @@ impl Source for Archive {
 
     fn read_lane(&self, lane: LaneId, diagnostics: &mut Diagnostics, sink: Sink) -> Result<()> {
         events::read(self, lane, diagnostics, sink)
+    }
+
+    fn list_definitions(&self, each: DefinitionSink) -> Result<()> {
+        listing::visit(self, each)
+    }
+
+    fn records(&self, lane: LaneId, from: Time, each: RecordSink) -> Result<()> {
+        records::visit(self, lane, from, each)
     }
 
     fn call_records(&self, lane: LaneId, call: Call) -> Result<Vec<Record>> {

@@ -3,10 +3,11 @@
 use super::chunks::{ATTRIBUTES, TIMESTAMP, Visitor};
 use super::clock::Offsets;
 use super::cursor::Cursor;
-use super::layout::{Encoding, Field, Space, Value, field, refers};
+use super::layout::{Decoded, Encoding, Field, Space, Value, field, refers};
 use super::local::Local;
 use super::{Archive, event_layouts, survey};
-use crate::model::{Call, Diagnostics, Error, LaneId, Record, Result, Span, Time, units};
+use crate::import::{RecordSink, is_lasting};
+use crate::model::{self, Call, Diagnostics, Error, Fields, LaneId, Record, Result, Span, Time};
 use std::ops::ControlFlow;
 
 const ATTRIBUTE: &[Field] =
@@ -19,7 +20,7 @@ pub(super) fn of_call(archive: &Archive, lane: LaneId, call: Call) -> Result<Vec
     let name = &archive.definitions.region(call.region).name;
     let is = |record: &Record, kind: &str| {
         record.kind.ends_with(kind)
-            && record.fields.first().is_some_and(|(_, region)| region == name)
+            && record.fields.first().is_some_and(|(_, region)| region.to_string() == *name)
     };
     let records = read(archive, lane, call.span(), SEARCHED_RECORDS)?.into_iter();
     let (mut own, mut depth) = (Vec::new(), 0);
@@ -47,30 +48,43 @@ pub(super) fn read(
     span: Span,
     limit: usize,
 ) -> Result<Vec<Record>> {
-    let mut file = survey::open_events(archive, lane)
-        .map_err(|cause| Error::unreadable(&archive.file(lane, "evt"), cause))?;
+    let mut records = Vec::new();
+    visit(archive, lane, span.start, &mut |time, record| {
+        if time >= span.end || records.len() == limit {
+            return ControlFlow::Break(());
+        }
+        records.push(record());
+        ControlFlow::Continue(())
+    })?;
+    Ok(records)
+}
+
+pub(super) fn visit(archive: &Archive, lane: LaneId, from: Time, each: RecordSink) -> Result<()> {
+    let mut file = match survey::open_events(archive, lane) {
+        Ok(file) => file,
+        Err(cause) if is_lasting(&cause) => return Ok(()),
+        Err(cause) => return Err(Error::unreadable(&archive.file(lane, "evt"), cause)),
+    };
     let local = Local::read(archive, lane, &mut Diagnostics::default());
     let mut reader = Reader {
         archive,
         offsets: local.offsets(),
         local,
         now: Time::ZERO,
-        span,
-        limit,
+        from,
         attributes: Vec::new(),
-        records: Vec::new(),
     };
     // Every chunk starts with a time stamp, so chunks can be searched by halving.
     let (mut before, mut after) = (0, file.chunks());
     while after - before > 1 {
         let middle = before.midpoint(after);
         match survey::first_stamp(&mut file, middle).and_then(|raw| reader.time(raw)) {
-            Some(time) if time < span.start => before = middle,
+            Some(time) if time < from => before = middle,
             _ => after = middle,
         }
     }
-    file.scan(before, &mut reader);
-    Ok(reader.records)
+    file.scan(before, &mut Visit { reader, each });
+    Ok(())
 }
 
 struct Reader<'a> {
@@ -78,11 +92,14 @@ struct Reader<'a> {
     local: Local,
     offsets: Offsets,
     now: Time,
-    span: Span,
-    limit: usize,
+    from: Time,
     /// They belong to the next event.
-    attributes: Vec<(String, String)>,
-    records: Vec<Record>,
+    attributes: Fields,
+}
+
+struct Visit<'a, 's> {
+    reader: Reader<'a>,
+    each: RecordSink<'s>,
 }
 
 impl Reader<'_> {
@@ -90,11 +107,11 @@ impl Reader<'_> {
         self.archive.timer.time(self.offsets.correct(raw))
     }
 
-    fn describe(&mut self, mut value: Value) -> String {
+    fn describe(&mut self, mut value: Value) -> model::Value {
         if let Value::Ticks(raw) = value
             && let Some(time) = self.time(raw)
         {
-            return units::instant(time, 1);
+            return time.into();
         }
         value.references(&mut |space, id| *id = self.local.global(space, *id));
         self.archive.registry.describe(&value)
@@ -108,16 +125,18 @@ impl Reader<'_> {
             if let Value::List(pair) = pair
                 && let Ok([name, value]) = <[Value; 2]>::try_from(pair)
             {
-                let pair = (self.describe(name), self.describe(value));
+                let pair = (self.describe(name).to_string(), self.describe(value));
                 self.attributes.push(pair);
             }
         }
     }
 
-    fn read_event(&mut self, id: u8, payload: &mut Cursor) {
+    fn read_event(&mut self, id: u8, payload: &mut Cursor) -> Record {
+        let mut unread = Cursor::new(payload.rest(), payload.is_big_endian());
         let mut record = Record {
             time: self.now,
             kind: format!("Unknown record {id}"),
+            ns: None,
             fields: Vec::new(),
             attributes: std::mem::take(&mut self.attributes),
         };
@@ -127,22 +146,45 @@ impl Reader<'_> {
                 record.fields.push((field.name.into(), self.describe(value)));
             }
         }
-        self.records.push(record);
+        if let (Some(layout), "Metric") = (event_layouts::find(id), record.kind.as_str()) {
+            record.fields = self.metric_values(layout.decode(&mut unread)).unwrap_or(record.fields);
+        }
+        record
+    }
+
+    /// Each value under the name of its counter.
+    fn metric_values(&mut self, event: Decoded) -> Option<Fields> {
+        let gauges =
+            self.archive.metrics.get(&self.local.global(Space::Metric, event.number("metric")?))?;
+        let Value::List(values) = event.get("values")? else { return None };
+        let named = |(value, gauge): (&Value, &Option<_>)| {
+            let name = self.archive.definitions.counter_of((*gauge)?).name.clone();
+            Some((name, self.archive.registry.describe(value)))
+        };
+        values
+            .iter()
+            .zip(gauges)
+            .map(named)
+            .collect::<Option<_>>()
+            .filter(|_| values.len() == gauges.len())
     }
 }
 
-impl Visitor for Reader<'_> {
+impl Visitor for Visit<'_, '_> {
     const EVENTS: bool = true;
 
     fn record(&mut self, id: u8, payload: &mut Cursor) -> ControlFlow<()> {
+        let reader = &mut self.reader;
         match id {
-            TIMESTAMP => self.now = self.time(payload.u64()).unwrap_or(self.now).max(self.now),
-            _ if self.now < self.span.start => {}
-            _ if self.now >= self.span.end || self.records.len() == self.limit => {
-                return ControlFlow::Break(());
+            TIMESTAMP => {
+                reader.now = reader.time(payload.u64()).unwrap_or(reader.now).max(reader.now)
             }
-            ATTRIBUTES => self.read_attributes(payload),
-            _ => self.read_event(id, payload),
+            _ if reader.now < reader.from => {}
+            ATTRIBUTES => reader.read_attributes(payload),
+            _ => {
+                (self.each)(reader.now, &mut || reader.read_event(id, payload))?;
+                reader.attributes.clear();
+            }
         }
         ControlFlow::Continue(())
     }

@@ -23,7 +23,7 @@ impl Regions {
         diagnostics: &mut Diagnostics,
     ) -> Result<Regions> {
         let regions = &mut definitions.regions;
-        regions.push(Region::outside());
+
         let undefined = RegionId(regions.len() as u32);
         regions.push(Region::without_source("(undefined region)", Group::Application));
         let (mut by_id, mut by_name) = (FxHashMap::default(), FxHashMap::default());
@@ -34,7 +34,7 @@ impl Regions {
             let region = *by_name.entry(name.clone()).or_insert(next);
             if region == next {
                 let (group, source) = (group(&name, &record), source(registry, &record));
-                regions.push(Region { name, group, source });
+                regions.push(Region::new(name, group, source));
             } else {
                 diagnostics.report(Oddity::MergedRegions, || name);
             }

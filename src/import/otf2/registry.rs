@@ -5,7 +5,7 @@ use super::chunks::{ChunkFile, Visitor};
 use super::cursor::Cursor;
 use super::definition_layouts;
 use super::layout::{Decoded, Layout, Space, Value};
-use crate::model::{Diagnostics, Error, Oddity, Result};
+use crate::model::{self, Diagnostics, Error, Oddity, Result};
 use rustc_hash::FxHashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
@@ -144,21 +144,26 @@ impl Registry {
         }
     }
 
-    /// A value in words, with references resolved to names.
-    pub fn describe(&self, value: &Value) -> String {
+    /// A value for people to read, with references resolved to names.
+    pub fn describe(&self, value: &Value) -> model::Value {
         match value {
-            Value::Undefined => "undefined".into(),
-            Value::Unsigned(number) | Value::Ticks(number) => number.to_string(),
-            Value::Signed(number) => number.to_string(),
-            Value::Float(number) => format!("{number:?}"),
-            Value::Text(text) => text.clone(),
+            Value::Undefined => model::Value::Missing,
+            Value::Unsigned(number) | Value::Ticks(number) => (*number).into(),
+            Value::Signed(number) => (*number).into(),
+            Value::Float(number) if number.is_finite() => (*number).into(),
+            Value::Float(number) => number.to_string().into(),
+            Value::Text(text) => text.into(),
             Value::Reference(space, id) => match self.get(*space, *id).map(|r| self.name(&r)) {
-                Some(name) if !name.is_empty() || *space == Space::String => name,
-                _ => format!("{space:?} {id}"),
+                Some(text) if *space == Space::String => text.into(),
+                name => {
+                    let name = name
+                        .filter(|name| !name.is_empty())
+                        .unwrap_or_else(|| format!("{space:?} {id}"));
+                    model::Value::link(name, format!("{space:?}"), *id)
+                }
             },
             Value::OneOf(names, number) => {
-                let name = names.split(' ').nth((*number).into());
-                name.map_or_else(|| number.to_string(), String::from)
+                names.split(' ').nth((*number).into()).map_or(u32::from(*number).into(), Into::into)
             }
             Value::Flags(_, 0) => "none".into(),
             Value::Flags(names, bits) => {
@@ -167,12 +172,17 @@ impl Registry {
                     None => format!("bit {bit}"),
                 };
                 let set = (0..32).filter(|bit| bits >> bit & 1 == 1);
-                set.map(name).collect::<Vec<String>>().join(" | ")
+                set.map(name).collect::<Vec<String>>().join(" | ").into()
             }
             Value::List(items) => {
-                items.iter().map(|item| self.describe(item)).collect::<Vec<_>>().join(", ")
+                model::Value::List(items.iter().map(|item| self.describe(item)).collect())
             }
         }
+    }
+
+    /// Every record, in file order.
+    pub fn records(&self) -> impl Iterator<Item = Decoded> {
+        self.entries.iter().map(|entry| self.decode(entry))
     }
 }
 

@@ -2,14 +2,13 @@
 
 use super::layout::{Decoded, Space};
 use super::registry::Registry;
-use crate::model::{
-    Definitions, Error, Lane, LaneKind, Lanes, Machine, Node, Process, Rank, Result,
-};
+use crate::import::hosts::{Host, Hosts};
+use crate::import::{MAX_LANES, too_many_lanes};
+use crate::model::{Definitions, Lane, LaneKind, Lanes, Process, Rank, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No real system tree is this deep; a longer chain of parents is a cycle.
-const TREE_DEPTH: usize = 64;
-const MAX_LANES: usize = 1 << 24;
+pub(super) const TREE_DEPTH: usize = 64;
 
 pub(super) struct Location {
     pub id: u64,
@@ -80,25 +79,22 @@ fn candidate(registry: &Registry, id: u64, record: &Decoded) -> Candidate {
     }
 }
 
-/// A system tree node's id and name.
-type Place = (u64, String);
-
 /// The root above a location group, and the level of the tree that stands for its host.
-fn machine_and_node(registry: &Registry, group: Option<&Decoded>) -> (Place, Place) {
+fn machine_and_node(registry: &Registry, group: Option<&Decoded>) -> (Host<u64>, Host<u64>) {
     let first = group.and_then(|group| registry.follow(group, "system_tree_parent"));
     let up = |node: &Decoded| registry.follow(node, "parent");
     let path: Vec<Decoded> = std::iter::successors(first, up).take(TREE_DEPTH).collect();
     let class = |node: &Decoded| registry.text(node, "class_name");
     let place = |node: Option<&Decoded>| {
         let Some(node) = node else {
-            return (u64::MAX, "Unknown host".into());
+            return Host { key: u64::MAX, name: "Unknown host".into() };
         };
         let name = registry.name(node);
         let name = match name.contains(char::is_alphabetic) {
             true => name,
             false => format!("{} {name}", class(node)),
         };
-        (node.id.unwrap_or(u64::MAX), name)
+        Host { key: node.id.unwrap_or(u64::MAX), name }
     };
     let host = path.iter().find(|node| class(node).eq_ignore_ascii_case("node"));
     let below_root = path.get(path.len().saturating_sub(2));
@@ -148,11 +144,9 @@ fn assign_ranks(
 
 pub(super) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Result<System> {
     let records = registry.current(Space::Location);
-    let mut candidates: Vec<Candidate> =
-        records.map(|(id, r)| candidate(registry, id, &r)).collect();
+    let candidates: Vec<Candidate> = records.map(|(id, r)| candidate(registry, id, &r)).collect();
     if candidates.len() > MAX_LANES {
-        let cause = format!("The trace has more than {MAX_LANES} locations.");
-        return Err(Error::unusable(cause, "Record fewer ranks or threads."));
+        return Err(too_many_lanes());
     }
     let mut system = System {
         locations: Vec::new(),
@@ -162,9 +156,7 @@ pub(super) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Res
     let (groups, mpi_ranks) = assign_ranks(registry, &candidates, &mut system);
     definitions.has_mpi = mpi_ranks > 0;
 
-    // Machines and nodes are ordered by their lowest rank.
-    let (mut machine_order, mut node_order) = (FxHashMap::default(), FxHashMap::default());
-    let mut hosts = Vec::new();
+    let mut hosts = Hosts::default();
     for (rank, group) in groups.iter().enumerate() {
         let record = group.and_then(|id| registry.get(Space::LocationGroup, id));
         let name = match record.as_ref().map(|record| registry.name(record)) {
@@ -175,40 +167,12 @@ pub(super) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Res
         let lanes = Lanes::default();
         definitions.processes.push(Process { name, lanes });
         let (machine, node) = machine_and_node(registry, record.as_ref());
-        let order = (
-            *machine_order.entry(machine.0).or_insert(rank),
-            *node_order.entry(node.0).or_insert(rank),
-        );
-        hosts.push((order, machine.1, node.1));
+        hosts.add(machine, node);
     }
-
-    let rank_of = |c: &Candidate| system.rank_of_location[&c.location.id];
-    candidates.sort_by_cached_key(|c| {
-        let rank = rank_of(c);
-        (c.kind == LaneKind::Counters, hosts[rank.index()].0, rank, c.kind)
-    });
-    let mut previous: Option<(usize, usize)> = None;
-    for (lane, candidate) in (0..).zip(candidates) {
-        let rank = system.rank_of_location[&candidate.location.id];
-        let Candidate { name, kind, .. } = candidate;
-        definitions.lanes.push(Lane { name, kind, rank });
-        system.locations.push(candidate.location);
-        if kind == LaneKind::Counters {
-            continue;
-        }
-        let (order, machine, node) = &hosts[rank.index()];
-        let lanes = Lanes::new(lane, lane + 1);
-        match definitions.machines.last_mut() {
-            Some(last) if previous.is_some_and(|p| p.0 == order.0) => last.lanes.end += 1,
-            _ => definitions.machines.push(Machine { name: machine.clone(), lanes }),
-        }
-        match definitions.nodes.last_mut() {
-            Some(last) if previous == Some(*order) => last.lanes.end += 1,
-            _ => definitions.nodes.push(Node { name: node.clone(), lanes }),
-        }
-        let process = &mut definitions.processes[rank.index()].lanes;
-        *process = if process.is_empty() { lanes } else { process.hull(lanes) };
-        previous = Some(*order);
-    }
+    let lane = |Candidate { location, name, kind, .. }| {
+        (Lane { name, kind, rank: system.rank_of_location[&location.id] }, location)
+    };
+    let lanes = candidates.into_iter().map(lane).collect();
+    system.locations = hosts.arrange(lanes, definitions);
     Ok(system)
 }

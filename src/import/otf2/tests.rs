@@ -3,13 +3,18 @@
 use super::chunks::{ATTRIBUTES, ChunkFile, TIMESTAMP, Visitor};
 use super::cursor::Cursor;
 use super::*;
-use crate::model::Span;
+use crate::model::{Cancel, Span};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 fn open(anchor: &str) -> Archive {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(anchor);
-    Archive::open(&path, &mut Diagnostics::default(), (&Cancel::default(), &|_| {})).unwrap()
+    Archive::open(
+        &path,
+        &mut Diagnostics::default(),
+        Opening { cancel: &Cancel::default(), progress: &|_| {} },
+    )
+    .unwrap()
 }
 
 fn corpus(name: &str) -> String {
@@ -104,8 +109,9 @@ fn kinds_times_regions_and_attributes_equal_the_reference_librarys() {
                     .fields
                     .iter()
                     .filter(|(field, _)| field == "region")
-                    .map(|(_, region)| region);
-                let names = regions.chain(record.attributes.iter().map(|(attribute, _)| attribute));
+                    .map(|(_, region)| region.to_string());
+                let names =
+                    regions.chain(record.attributes.iter().map(|(attribute, _)| attribute.clone()));
                 names.for_each(|quoted| {
                     assert!(text.contains(&format!("\"{quoted}\"")), "{quoted} in {text}")
                 });

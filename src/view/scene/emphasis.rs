@@ -107,6 +107,9 @@ fn emphasise(view: &View, pen: &mut Pen, details: &Details, stroke: Stroke) {
             draw_arrow(view, pen, view.axis(), &details.message, stroke);
         }
         Details::Collective(collective) => tie(view, pen, collective, stroke),
+        Details::Band(band) => {
+            super::bands::place(view, band, 0).into_iter().for_each(|rect| frame(pen, rect))
+        }
     }
 }
 
@@ -119,7 +122,7 @@ fn redraw(view: &View, pen: &mut Pen, lane: LaneId, call: Call) {
         place_of(view, pen, lane, call).filter(|_| is_stack || paint.group == Group::Mpi)
     {
         pen.fill(rect.intersect(view.areas.lanes), paint.fill);
-        let name = &view.definitions().region(call.region).name;
+        let name = view.definitions().region(call.region).label();
         label(pen, rect, view.areas.lanes, name, paint.text)
             .into_iter()
             .for_each(|label| pen.add(label));

@@ -1,10 +1,13 @@
 //! The key to the colours, and how many messages and collectives the view stands for.
 
-use super::shapes::Pen;
+use super::columns;
+use super::shapes::{Pen, Shape};
 use crate::model::{Group, units};
 use crate::store::MessageCounts;
 use crate::view::areas::Rect;
+use crate::view::color::Color;
 use crate::view::command::Command;
+use crate::view::font;
 use crate::view::state::View;
 
 fn tally(total: u64, thinning: u32, noun: &str, is_shown: bool) -> String {
@@ -15,12 +18,69 @@ fn tally(total: u64, thinning: u32, noun: &str, is_shown: bool) -> String {
     }
 }
 
+/// As many as fit.
+fn swatches<'a>(
+    pen: &mut Pen,
+    entries: impl Iterator<Item = (Color, &'a str)>,
+    [mut x, right]: [i32; 2],
+    y: f32,
+) {
+    let (side, top) = (pen.px(10.0), y as i32 - pen.px(5.0));
+    for (color, name) in entries {
+        let name = font::fit_name(name, pen.text_size, pen.px(220.0) as f32).unwrap_or_default();
+        if x + 2 * side + pen.width_of(&name) > right {
+            break;
+        }
+        pen.fill(Rect::new([x, x + side], [top, top + side]), color);
+        x = pen.label(&name, [x + side + pen.px(5.0), right], y, pen.theme.faint_text)
+            + pen.px(16.0);
+    }
+}
+
+/// The counter's name and scale. Returns where the next thing can start.
+fn counter_key(view: &View, pen: &mut Pen, [left, right]: [i32; 2], y: f32) -> i32 {
+    let (Some(counter), Some((_, curves))) = (view.layers.counter, &view.layers.curves) else {
+        return left;
+    };
+    let (counter, theme, gap) =
+        (&view.definitions().counters[counter.index()], pen.theme, pen.px(6.0));
+    let mut x = pen.label(&counter.name, [left, right], y, theme.text) + gap;
+    if curves.range[0].is_nan() {
+        return pen.label("has no value here", [x, right], y, theme.faint_text) + 3 * gap;
+    }
+    let [low, high] = columns::scale(curves.range, view.layers.is_heat_map)
+        .map(|value| units::quantity(value.into(), &counter.shown_unit()));
+    x = pen.label(&low, [x, right], y, theme.faint_text) + gap;
+    if view.layers.is_heat_map {
+        let step = pen.px(3.0);
+        for shade in 0..32 {
+            pen.fill(
+                Rect::new(
+                    [x, (x + step).min(right)],
+                    [y as i32 - pen.px(5.0), y as i32 + pen.px(5.0)],
+                ),
+                theme.heat(shade as f32 / 31.0),
+            );
+            x += step;
+        }
+    } else {
+        x = pen.label("to", [x, right], y, theme.faint_text);
+    }
+    pen.label(&high, [x + gap, right], y, theme.faint_text) + 3 * gap
+}
+
 pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     let (area, theme) = (view.areas.footer, pen.theme);
-    let (y, gap) = (area.middle_y(), pen.px(16.0));
+    let (y, gap) = ((area.top + pen.px(13.0)) as f32, pen.px(16.0));
     let mut right = area.right - pen.px(10.0);
     let (messages, markers) = (&view.overlay.messages, &view.overlay.markers);
-    let has_messages = view.status.messages.sent > 0 || messages.total > 0;
+    let MessageCounts { sent, matched, inferred, transfers, .. } = view.status.messages;
+    let has_messages = sent + transfers > 0 || messages.total > 0;
+    let (noun, arrow) = match (sent, transfers) {
+        (_, 0) => ("message", theme.arrow),
+        (0, _) => ("transfer", theme.transfer),
+        _ => ("arrow", theme.arrow),
+    };
     for (exists, text, color, command) in [
         (
             view.status.collectives > 0,
@@ -30,8 +90,8 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         ),
         (
             has_messages,
-            tally(messages.total, messages.thinning, "message", view.shows_arrows),
-            theme.arrow,
+            tally(messages.total, messages.thinning, noun, view.shows_arrows),
+            arrow,
             Command::ToggleArrows,
         ),
     ] {
@@ -57,26 +117,59 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         right = from[0] as i32 - gap;
     }
 
-    let MessageCounts { sent, matched, .. } = view.status.messages;
-    let unmatched = format!("{} in the run with no receive", units::count(sent - matched));
-    if sent > matched && view.shows_arrows && right - pen.width_of(&unmatched) > 2 * gap {
-        let start = pen.label_right(&unmatched, [0, right], y, theme.faint_text);
-        let [from, to] =
-            [start - pen.px(22.0), start - pen.px(9.0)].map(|x| [f64::from(x), f64::from(y)]);
-        pen.line([from, to], 1.0, theme.arrow, 256);
-        pen.ring(to, 1.0, theme.arrow);
-        right = from[0] as i32 - gap;
+    for (count, text, is_open) in [
+        (sent - matched - inferred, "in the run with no receive", true),
+        (inferred, "in the run inferred", false),
+    ] {
+        let text = format!("{} {text}", units::count(count));
+        if count > 0 && view.shows_arrows && right - pen.width_of(&text) > 2 * gap {
+            let start = pen.label_right(&text, [0, right], y, theme.faint_text);
+            let [from, to] =
+                [start - pen.px(22.0), start - pen.px(9.0)].map(|x| [f64::from(x), f64::from(y)]);
+            if is_open {
+                pen.line([from, to], 1.0, theme.arrow, 256);
+                pen.ring(to, 1.0, theme.arrow);
+            } else {
+                pen.dashes([from, to], 1.0, theme.arrow, 256);
+            }
+            right = from[0] as i32 - gap;
+        }
+    }
+
+    let wedge = "last into a fence";
+    if view.shows_markers
+        && markers.items.iter().any(|marker| marker.latest.is_some())
+        && right - pen.width_of(wedge) > 2 * gap
+    {
+        let tip = f64::from(pen.label_right(wedge, [0, right], y, theme.faint_text) - pen.px(6.0));
+        let (neck, y) = (tip - f64::from(pen.px(7.0)), f64::from(y));
+        pen.add(Shape::Triangle {
+            corners: [[neck, y - (tip - neck) * 0.7], [neck, y + (tip - neck) * 0.7], [tip, y]],
+            color: theme.marker,
+            alpha: 256,
+        });
+        right = neck as i32 - gap;
     }
 
     let occurs = view.leftovers.overview.as_ref().map(|picture| picture.groups).unwrap_or_default();
-    let (mut x, swatch) = (view.areas.lanes.left, pen.px(10.0));
-    for group in Group::INSIDE.into_iter().filter(|&group| occurs[group as usize]) {
-        if x + 2 * swatch + pen.width_of(group.name()) > right {
-            break;
-        }
-        let top = y as i32 - swatch / 2;
-        pen.fill(Rect::new([x, x + swatch], [top, top + swatch]), theme.group(group));
-        x = pen.label(group.name(), [x + swatch + pen.px(5.0), right], y, theme.faint_text) + gap;
+    let left = counter_key(view, pen, [view.areas.lanes.left, right], y);
+    let groups = Group::INSIDE
+        .into_iter()
+        .filter(|&group| occurs[group as usize] && !view.layers.shows_heat_map());
+    swatches(pen, groups.map(|group| (theme.group(group), group.name())), [left, right], y);
+    if let Some(profile) =
+        view.panels.profile().filter(|_| view.is_figure && !view.layers.shows_heat_map())
+    {
+        let regions = profile.rows.iter().filter_map(|row| row.place.region());
+        let entries = regions.map(|region| {
+            (view.palette.region(region).fill, view.definitions().region(region).label())
+        });
+        swatches(
+            pen,
+            entries,
+            [view.areas.lanes.left, area.right - pen.px(10.0)],
+            y + pen.px(20.0) as f32,
+        );
     }
 
     if !view.is_loading && view.status.lanes.iter().all(|lane| lane.depth == 0) && !has_messages {

@@ -4,7 +4,7 @@ use super::shapes::{Pen, Shape};
 use crate::model::{Lanes, units};
 use crate::view::areas::{Column, Rect, TRIANGLE_POINTS, Tier};
 use crate::view::command::Command;
-use crate::view::layout::RowKind;
+use crate::view::layout::{Row, RowKind};
 use crate::view::selection;
 use crate::view::state::View;
 
@@ -22,7 +22,9 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     }
     pen.clip(view.areas.all);
     draw_corner(view, pen, &mut buttons);
-    draw_scrollbar(view, pen);
+    if !view.is_figure {
+        draw_scrollbar(view, pen);
+    }
     view.leftovers.buttons.append(&mut buttons);
 }
 
@@ -64,10 +66,18 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
     let marked =
         view.marked_lane.or(view.selection.as_ref().map(|details| selection::place(details).0));
     let mut free_from = f32::MIN;
-    for (lanes, name) in
-        column.groups[first.next_multiple_of(stride).min(last)..last].iter().step_by(stride)
-    {
-        let rows = view.layout.showing(*lanes);
+    let group_of =
+        |row: &Row| column.groups.partition_point(|(lanes, _)| lanes.end <= row.lanes.start);
+    let is_scattered = view.folding.is_reordered() && column.tier < Tier::Process;
+    let groups: Vec<_> = if view.folding.is_reordered() {
+        let together = view.visible_rows().chunk_by(|a, b| group_of(a) == group_of(b));
+        together.filter_map(|rows| Some((column.groups.get(group_of(&rows[0]))?, rows))).collect()
+    } else {
+        let named =
+            column.groups[first.next_multiple_of(stride).min(last)..last].iter().step_by(stride);
+        named.map(|group| (group, view.layout.showing(group.0))).collect()
+    };
+    for ((lanes, name), rows) in groups {
         let (Some(top), Some(bottom)) = (rows.first(), rows.last()) else {
             continue;
         };
@@ -87,6 +97,13 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
         free_from = y + NAME_POINTS * pen.scale;
         let is_marked =
             column.tier >= Tier::Process && marked.is_some_and(|lane| lanes.contains(lane));
+        let is_pinned = column.tier == Tier::Process && view.is_pinned(lanes.first());
+        if is_pinned {
+            pen.fill(
+                Rect { right: rect.left + pen.px(2.0), ..rect }.intersect(area),
+                pen.theme.accent,
+            );
+        }
         let color = match column.tier {
             _ if is_marked => pen.theme.accent,
             Tier::Process => pen.theme.text,
@@ -102,10 +119,12 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
         let is_cut = pen.width_of(name) > xs[1] - xs[0];
         pen.label(name.strip_prefix("Rank ").filter(|_| is_cut).unwrap_or(name), xs, y, color);
         pen.text_size = text_size;
-        let Some((command, is_open)) = folding_of(view, column.tier, *lanes) else {
+        let Some((command, is_open)) =
+            folding_of(view, column.tier, *lanes).filter(|_| !is_scattered)
+        else {
             continue;
         };
-        if !is_sparse {
+        if !is_sparse && !view.is_figure {
             triangle(pen, area.left, y, is_open);
         }
         let below = y as i32 + line / 2;
@@ -133,8 +152,12 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
 fn draw_corner(view: &View, pen: &mut Pen, buttons: &mut Vec<Button>) {
     let definitions = view.definitions();
     let all = definitions.drawn_lanes();
-    let machine =
-        definitions.machines.first().filter(|machine| machine.lanes == all).map(|m| &m.name);
+    let machine = definitions
+        .machines
+        .first()
+        .filter(|machine| machine.lanes == all)
+        .map(|m| &m.name)
+        .filter(|name| !name.is_empty());
     let node = definitions.nodes.first().filter(|node| node.lanes == all).map(|node| &node.name);
     let names: Vec<&String> =
         machine.into_iter().chain(node.filter(|&node| Some(node) != machine)).collect();
@@ -143,7 +166,7 @@ fn draw_corner(view: &View, pen: &mut Pen, buttons: &mut Vec<Button>) {
     let is_open = !view.folding.folded.contains(&all);
     for (position, name) in (0..).zip(&names) {
         let y = area.middle_y() + line as f32 * (position as f32 - (names.len() - 1) as f32 / 2.0);
-        if position == 0 {
+        if position == 0 && !view.is_figure {
             triangle(pen, 0, y, is_open);
             let tip =
                 if is_open { "Click to fold all lanes into one row" } else { "Click to unfold" };

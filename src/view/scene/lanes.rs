@@ -8,8 +8,8 @@ use crate::view::camera::Axis;
 use crate::view::color::Color;
 use crate::view::font;
 use crate::view::layout::{Row, RowKind};
+use crate::view::palette::Palette;
 use crate::view::state::View;
-use crate::view::theme::Palette;
 use crate::view::tile_cache::TileCache;
 use std::sync::Arc;
 
@@ -50,6 +50,7 @@ struct Painter<'a> {
     labels: Vec<Shape>,
     /// The stretches of one band that a single region fills with short calls.
     crowds: Vec<(RegionId, Rect)>,
+    has_titles: bool,
     shows_calls: bool,
 }
 
@@ -108,6 +109,7 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         maps: Vec::new(),
         labels: Vec::new(),
         crowds: Vec::new(),
+        has_titles: view.is_figure,
         shows_calls: false,
     };
     view.leftovers.blank_tiles = 0;
@@ -190,7 +192,7 @@ impl Painter<'_> {
         let least = self.pen.px(CROWD_POINTS);
         for (region, rect) in self.crowds.drain(..).filter(|(_, rect)| rect.width() >= least) {
             let (name, paint) =
-                (&self.definitions.region(region).name, self.palette.region(region));
+                (self.definitions.region(region).label(), self.palette.region(region));
             let name = format!("{name} (many calls)");
             self.labels.extend(label(
                 self.pen,
@@ -252,7 +254,7 @@ impl Painter<'_> {
         }
         self.shows_calls |= !cached.tile.boxes().is_empty()
             || cached.bars.iter().any(|bars| bars.columns.is_some());
-        let name = |region: RegionId| self.definitions.region(region).name.as_str();
+        let name = |region: RegionId| self.definitions.region(region).label();
         for call in cached.tile.boxes() {
             let call_xs = [self.axis.px(call.start), self.axis.px(call.end)];
             let Some(ys) =
@@ -262,6 +264,9 @@ impl Painter<'_> {
             };
             let (rect, paint) = (inset(self.pen, call_xs, ys), self.palette.region(call.region));
             self.pen.fill(rect.intersect(Rect::new(xs, ys)), paint.fill);
+            if self.has_titles && !rect.intersect(Rect::new(xs, ys)).is_empty() {
+                self.pen.add(Shape::Title(name(call.region).into()));
+            }
             if cached.bars.get(call.row as usize).is_some_and(|bars| bars.columns.is_some()) {
                 let gap = Rect::new([rect.right, call_xs[1]], rect.ys());
                 self.pen.fill(gap.intersect(Rect::new(xs, ys)), self.palette.theme.lane);

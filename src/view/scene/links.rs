@@ -1,6 +1,6 @@
 //! Message arrows and collective markers.
 
-use super::shapes::{Pen, Point};
+use super::shapes::{Pen, Point, Shape};
 use crate::engine::Marker;
 use crate::model::{Message, Rank, Site};
 use crate::view::camera::Axis;
@@ -47,7 +47,10 @@ pub(in crate::view) fn arrow_ends(
 }
 
 pub(in crate::view) fn marker_points(view: &View, axis: Axis, marker: &Marker) -> Vec<Point> {
-    marker.exits.iter().filter_map(|&site| point(view, axis, site)).collect()
+    let mut points: Vec<Point> =
+        marker.exits.iter().filter_map(|&site| point(view, axis, site)).collect();
+    points.sort_by(|a, b| a[1].total_cmp(&b[1]));
+    points
 }
 
 pub(super) fn draw(view: &View, pen: &mut Pen) {
@@ -66,7 +69,8 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
     }
     let stroke = stroke(pen.theme.arrow, messages.thinning);
     for message in messages.items.iter().filter(|_| view.shows_arrows) {
-        draw_arrow(view, pen, axis, message, stroke);
+        let color = if message.is_transfer() { pen.theme.transfer } else { stroke.color };
+        draw_arrow(view, pen, axis, message, Stroke { color, ..stroke });
     }
 }
 
@@ -106,7 +110,11 @@ pub(super) fn draw_arrow(
         return pen.line([from, to], points, color, alpha);
     }
     let neck = [0, 1].map(|axis| to[axis] - (to[axis] - from[axis]) / length * head);
-    pen.line([from, neck], points, color, alpha);
+    if message.is_inferred {
+        pen.dashes([from, neck], points, color, alpha)
+    } else {
+        pen.line([from, neck], points, color, alpha)
+    }
     if !is_sample {
         // A rim keeps the head visible on a box of its own darkness.
         let past = |end: Point, px: f64| {
@@ -138,6 +146,21 @@ pub(super) fn draw_marker(view: &View, pen: &mut Pen, marker: &Marker, stroke: S
             pen.disc(member, 2.2 + width, pen.theme.canvas);
         }
         pen.disc(member, if is_sample { 0.6 } else { 1.3 } + width, color);
+    }
+    if let Some([x, y]) = marker.latest.and_then(|site| point(view, axis, site)) {
+        // A wedge points at the entry of the member that came last.
+        for (points, color) in [(6.5, pen.theme.canvas), (4.5, color)] {
+            let reach = f64::from((points + width) * pen.scale * if is_sample { 0.6 } else { 1.0 });
+            pen.add(Shape::Triangle {
+                corners: [
+                    [x - 1.3 * reach, y - reach],
+                    [x - 1.3 * reach, y + reach],
+                    [x + reach - 5.0, y],
+                ],
+                color,
+                alpha: 256,
+            });
+        }
     }
     if let Some(root) = marker.root.and_then(|site| point(view, axis, site)) {
         pen.diamond(root, 7.0 + width, pen.theme.canvas);

@@ -1,6 +1,9 @@
 //! What is to be drawn, as a plain list of shapes. The window and PNG files both show it.
 
+mod bands;
+mod columns;
 mod emphasis;
+mod flags;
 mod footer;
 mod gutter;
 mod lanes;
@@ -10,6 +13,7 @@ mod overview;
 mod ruler;
 mod shapes;
 
+pub(super) use bands::band_at;
 pub(super) use links::{arrow_ends, marker_points};
 pub(crate) use shapes::{Point, Scene, Shape};
 
@@ -43,19 +47,27 @@ impl View {
         }
 
         pen.clip(self.areas.lanes);
-        lanes::draw(self, &mut pen);
+        match self.layers.shows_heat_map() {
+            true => pen.fill(self.areas.lanes, pen.theme.canvas),
+            false => lanes::draw(self, &mut pen),
+        }
+        columns::draw_counter(self, &mut pen);
+        bands::draw(self, &mut pen);
+        columns::draw_matches(self, &mut pen);
         links::draw(self, &mut pen);
         emphasis::draw(self, &mut pen);
 
         pen.clip(self.areas.all);
         overview::draw(self, &mut pen);
         ruler::draw(self, &mut pen);
+        flags::draw(self, &mut pen);
         load::draw(self, &mut pen);
         gutter::draw(self, &mut pen);
         footer::draw(self, &mut pen);
 
         if self.is_exact() {
             self.leftovers.exact_rows = self.visible_rows().to_vec();
+            self.leftovers.exact_rows.sort_by_key(|row| row.lanes.start);
         }
         pen.finish()
     }

@@ -54,11 +54,17 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         pen.label_right(&base, [pen.px(2.0), area.left - pen.px(6.0)], y, theme.text);
     }
 
-    let starts_late =
-        view.status.communication.is_some_and(|span| span.start.0 > view.status.end.0 / 3);
-    if starts_late && view.camera.now == view.camera.whole() {
+    let end = view.status.end.0;
+    let offer = view.status.communication.and_then(|span| {
+        match (span.start.0 > end / 3, span.end.0 < end / 3) {
+            (true, _) => Some("Skip start-up →"),
+            (_, ends_early) => ends_early.then_some("← Skip the end"),
+        }
+    });
+    if let Some(offer) = offer.filter(|_| !view.is_figure && view.camera.now == view.camera.whole())
+    {
         let corner = Rect::new([0, area.left], area.ys());
-        pen.label("Skip start-up →", [pen.px(8.0), corner.right], y, theme.accent);
+        pen.label(offer, [pen.px(8.0), corner.right], y, theme.accent);
         let tip = "Zoom to the part of the run in which processes communicate.";
         view.leftovers.buttons.push((corner, Command::SkipStartUp, tip.into()));
     }

@@ -20,6 +20,8 @@ pub(crate) enum Shape {
         color: Color,
         alpha: u32,
     },
+    /// The full name of what the shape before shows. Only an SVG file has a place for it.
+    Title(String),
     /// The pixel `x` from the left of `rect` shows `bars[columns[x]]`.
     Bars {
         rect: Rect,

@@ -1,0 +1,155 @@
+//! How long do single calls take? Each that reaches into the range counts, at its full length.
+
+use super::{Columns, Job, Place, Row, Rows, Unit, row};
+use crate::model::{Call, LaneId, Result, Span};
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+const LONGEST: usize = 100;
+/// A class of durations is a power of two, cut into this many.
+const PARTS_BITS: u32 = 1;
+
+const CALL: Columns = &[
+    ("region", "Region", Unit::Text),
+    ("rank", "Rank", Unit::Id),
+    ("lane", "", Unit::Id),
+    ("depth", "", Unit::Id),
+    ("start_ns", "Start", Unit::Instant),
+    ("duration_ns", "Duration", Unit::Nanoseconds),
+];
+
+fn call_row(job: &Job, lane: LaneId, call: Call) -> Row {
+    let (name, rank) =
+        (&job.definitions().region(call.region).name, job.definitions().lane(lane).rank);
+    row![Place::Call(lane, call); name, rank, lane.0, call.depth, call.start, call.ns()]
+}
+
+fn counts(job: &Job, call: Call) -> bool {
+    let span = job.scope.span;
+    job.scope.filter.has_region(call.region)
+        && call.start < span.end
+        && (call.start >= span.start || call.end > span.start)
+}
+
+/// Visits the calls that start in a slice of the range; for the first slice, those that reach into it.
+fn in_slice(job: &Job, lane: LaneId, slice: Span, mut each: impl FnMut(Call)) -> Result<()> {
+    let is_first = slice.start <= job.scope.span.start;
+    if slice.is_empty() {
+        return Ok(());
+    }
+    job.index.lane(lane).calls(slice, job.cancel, |call| {
+        if (is_first || call.start >= slice.start) && counts(job, call) {
+            each(call);
+        }
+    })
+}
+
+fn class_of(ns: u64) -> usize {
+    let shift = (ns | 1).ilog2().saturating_sub(PARTS_BITS);
+    ((shift << PARTS_BITS) + (ns >> shift) as u32) as usize
+}
+
+fn shortest_of(class: usize) -> u64 {
+    let shift = (class >> PARTS_BITS).saturating_sub(1);
+    ((class - (shift << PARTS_BITS)) as u64) << shift
+}
+
+pub(super) fn durations(job: &Job, rows: &mut Rows) -> Result<()> {
+    type Class = (u64, u64, Option<(LaneId, Call)>);
+    let order = |(lane, call): (LaneId, Call)| (call.ns(), Reverse(lane), Reverse(call.step));
+    let add = |class: &mut Class, (calls, ns, longest): Class| {
+        (class.0, class.1) = (class.0 + calls, class.1.saturating_add(ns));
+        if longest.map(order) > class.2.map(order) {
+            class.2 = longest;
+        }
+    };
+    let empty = || vec![Class::default(); class_of(u64::MAX)];
+    let parts = job.fold_lanes(empty, |classes, lane, slices| {
+        for slice in slices {
+            in_slice(job, lane, slice?, |call| {
+                add(
+                    &mut classes[class_of(call.ns() as u64)],
+                    (1, call.ns() as u64, Some((lane, call))),
+                );
+            })?;
+        }
+        Ok(())
+    })?;
+    let mut classes = empty();
+    parts
+        .into_iter()
+        .for_each(|part| classes.iter_mut().zip(part).for_each(|(class, more)| add(class, more)));
+    rows.columns(&[
+        ("from_ns", "From", Unit::Nanoseconds),
+        ("to_ns", "To below", Unit::Nanoseconds),
+        ("calls", "Calls", Unit::Count),
+        ("time_ns", "Time", Unit::Nanoseconds),
+    ]);
+    rows.extend(classes.into_iter().enumerate().filter_map(|(class, (calls, ns, longest))| {
+        let (lane, call) = longest?;
+        Some(row![Place::Call(lane, call); shortest_of(class), shortest_of(class + 1), calls, ns])
+    }))
+}
+
+pub(super) fn longest(job: &Job, rows: &mut Rows) -> Result<()> {
+    let keep_longest = |calls: &mut Vec<(LaneId, Call)>| {
+        calls.sort_unstable_by_key(|&(lane, call)| (-call.ns(), lane, call.step));
+        calls.truncate(LONGEST);
+        calls.get(LONGEST - 1).map_or(0, |(_, call)| call.ns())
+    };
+    let least_ns = AtomicI64::new(0);
+    let offer = |calls: &mut Vec<_>, lane, call: Call| {
+        if call.ns() >= least_ns.load(Relaxed) && counts(job, call) {
+            calls.push((lane, call));
+            if calls.len() == 2 * LONGEST {
+                least_ns.fetch_max(keep_longest(calls), Relaxed);
+            }
+        }
+    };
+    // The calls that are stored as long ones set a bar that spares most blocks their decoding.
+    let mut calls = job
+        .fold_lanes(Vec::new, |calls, lane, _| {
+            job.cancel.check()?;
+            job.index
+                .lane(lane)
+                .long_calls(job.scope.span, least_ns.load(Relaxed), |call| offer(calls, lane, call))
+        })?
+        .concat();
+    least_ns.fetch_max(keep_longest(&mut calls), Relaxed);
+    calls.extend(
+        job.fold_lanes(Vec::new, |calls, lane, slices| {
+            for slice in slices {
+                let (slice, lane_reader) = (slice?, job.index.lane(lane));
+                let is_own =
+                    |call: &Call| call.start >= slice.start || slice.start <= job.scope.span.start;
+                lane_reader.short_calls(slice, least_ns.load(Relaxed), job.cancel, |call| {
+                    if !slice.is_empty() && is_own(&call) {
+                        offer(calls, lane, call);
+                    }
+                })?;
+            }
+            Ok(())
+        })?
+        .concat(),
+    );
+    keep_longest(&mut calls);
+    rows.columns(CALL);
+    rows.extend(calls.into_iter().map(|(lane, call)| call_row(job, lane, call)))
+}
+
+/// Within a lane, in no particular order.
+pub(super) fn list(job: &Job, rows: &mut Rows) -> Result<()> {
+    rows.columns(CALL);
+    let (lanes, span) = (job.scope.filter.lanes(job.definitions()), job.scope.span);
+    let (meter, stop) = (job.meter(lanes.len() as u64), crate::model::Cancel::default());
+    for lane in lanes {
+        let mut outcome = Ok(());
+        let read = job.index.lane(lane).calls(span, &stop, |call| {
+            if outcome.is_ok() && counts(job, call) {
+                outcome = rows.push(call_row(job, lane, call)).inspect_err(|_| stop.set());
+            }
+        });
+        outcome.and(read).and(meter.add(1))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,205 @@
+//! The one place where actions take effect.
+
+use super::actions::Action;
+use super::cache_window::CacheWindow;
+use super::chooser::Chooser;
+use super::dialog::Purpose;
+use super::document::Document;
+use super::palette::Palette;
+use super::sample;
+use super::side_panel::Tab;
+use super::task::Task;
+use super::window::{App, Dialog, set_theme};
+use crate::model::Error;
+use crate::settings::SavedView;
+use crate::view::Command;
+use egui::{Context, ViewportCommand};
+use std::path::{Path, PathBuf};
+
+impl App {
+    pub(super) fn act(&mut self, context: &Context, action: Action) {
+        match action {
+            Action::View(_)
+            | Action::Find(_)
+            | Action::ShowPanel(..)
+            | Action::AddBookmark
+            | Action::Write(..) => {
+                self.act_on_trace(context, action);
+            }
+            Action::Open(path) if SavedView::is_one(&path) => {
+                let read = move || {
+                    SavedView::open(&path).map(|(trace, saved)| (trace.exists(), trace, saved))
+                };
+                self.reading_view = Some(Task::start(context, read));
+            }
+            Action::Open(path) => {
+                self.replace_document(context, Some(Document::open(context, &path, &self.options)))
+            }
+            Action::OpenDialog => self.pick(context, Purpose::Trace),
+            Action::OpenChooser => self.open_chooser(context, Purpose::Trace),
+            Action::OpenSample => {
+                let folder = self.options.cache.folder.clone();
+                self.unpacking = Some(Task::start(context, move || sample::unpack(&folder)));
+            }
+            Action::Reload => match self.document.as_ref().map(|document| document.path.clone()) {
+                // Only the sample can fail before it has a path.
+                Some(path) if path.as_os_str().is_empty() => self.act(context, Action::OpenSample),
+                Some(path) => self.act(context, Action::Open(path)),
+                None => {}
+            },
+            Action::CancelLoading => self.document.iter().for_each(Document::cancel_loading),
+            Action::Close => self.replace_document(context, None),
+            Action::Quit => context.send_viewport_cmd(ViewportCommand::Close),
+            Action::ShowCache => self.dialog = Some(Dialog::Cache(CacheWindow::default())),
+            Action::ChooseCacheFolder => self.pick(context, Purpose::CacheFolder),
+            Action::UseCacheFolder(folder) => {
+                self.options.cache.folder.clone_from(&folder);
+                self.preferences.change(move |settings| settings.cache_dir = Some(folder.clone()));
+                if let Some(Error::Cache { .. }) =
+                    self.document.as_ref().and_then(Document::failure)
+                {
+                    self.act(context, Action::Reload);
+                }
+            }
+            Action::SetCacheLimit(bytes) => {
+                self.options.cache.limit_bytes = bytes;
+                self.preferences.change(move |settings| settings.cache_limit_bytes = bytes);
+            }
+            Action::SetTheme(choice) => {
+                set_theme(context, choice);
+                self.preferences.change(move |settings| settings.theme = choice);
+            }
+            Action::ToggleSidePanel => self.side_panel.is_hidden ^= true,
+            Action::ToggleTables => self.panels.toggle(),
+            Action::ShowWarnings => {
+                (self.side_panel.is_hidden, self.side_panel.tab) = (false, Tab::Warnings)
+            }
+            Action::ShowPalette { for_commands } => {
+                self.dialog = Some(Dialog::Palette(Palette::new(for_commands)))
+            }
+            Action::ShowBookmarks => {
+                (self.side_panel.is_hidden, self.side_panel.tab) = (false, Tab::Bookmarks)
+            }
+            Action::ShowFilter => self.filter_bar.open(),
+            Action::ExportPicture => self.dialog = self.view().map(|_| Dialog::Picture),
+            Action::Export(export) if self.view().is_some() => {
+                self.pick(context, Purpose::Save(export))
+            }
+            Action::Export(_) => {}
+            Action::ToggleColorBlind => {
+                let on = !self.preferences.content.color_blind;
+                self.preferences.change(move |settings| settings.color_blind = on);
+            }
+            Action::SetColor(name, color) => {
+                self.document
+                    .iter_mut()
+                    .for_each(|document| _ = document.notes.colors.remove(&name));
+                self.preferences.change(move |settings| match color {
+                    Some(color) => _ = settings.colors.insert(name.clone(), color.text()),
+                    None => _ = settings.colors.remove(&name),
+                });
+            }
+            Action::ShowHelp => self.dialog = Some(Dialog::Help),
+        }
+    }
+
+    fn act_on_trace(&mut self, context: &Context, action: Action) {
+        let Some(Document { view: Some(view), notes, .. }) = &mut self.document else {
+            return;
+        };
+        self.exports.news = None;
+        match action {
+            Action::View(command) => {
+                if let Command::FindNext { .. } = command {
+                    self.panels.hold(view);
+                }
+                view.apply(command);
+            }
+            Action::Find(pattern) => {
+                view.apply(Command::Search(pattern));
+                self.panels.open(view, "Profile", "Longest");
+            }
+            Action::ShowPanel(tab, page) => {
+                view.hint = (!self.panels.open(view, tab, page))
+                    .then_some("This trace has nothing for that panel.")
+            }
+            Action::AddBookmark => {
+                notes.add(view);
+                self.act(context, Action::ShowBookmarks);
+            }
+            Action::Write(export, file) => {
+                self.exports.start(
+                    context,
+                    (export, file),
+                    (view, &self.options),
+                    (self.panels.query(view), notes.bookmarks()),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    /// A view whose trace is somewhere else here is applied to the one that is open.
+    pub(super) fn open_saved(
+        &mut self,
+        context: &Context,
+        (exists, trace, saved): (bool, PathBuf, SavedView),
+    ) {
+        if self.view().is_none_or(|view| exists && view.outline.path != trace) {
+            self.act(context, Action::Open(trace));
+        }
+        if let Some(document) = &mut self.document {
+            document.notes.given = Some(saved);
+        }
+    }
+
+    pub(super) fn replace_document(&mut self, context: &Context, document: Option<Document>) {
+        if let Some(old) = std::mem::replace(&mut self.document, document) {
+            // A trace that is read again keeps its view, without waiting for the disk.
+            if let Some((new, view)) =
+                self.document.as_mut().filter(|new| new.path == old.path).zip(old.view.as_ref())
+            {
+                new.notes.given = Some(SavedView::of(view.snapshot())).filter(|_| !view.is_loading);
+            }
+            self.closing.retain(|thread| !thread.is_finished());
+            self.closing.push(std::thread::spawn(move || drop(old)));
+        }
+        let is_hidden = self.side_panel.is_hidden;
+        (self.side_panel, self.panels, self.filter_bar, self.is_fresh) = Default::default();
+        self.side_panel.is_hidden = is_hidden;
+        context.send_viewport_cmd(ViewportCommand::Title("ranklane".into()));
+    }
+
+    fn start_folder(&self, purpose: Purpose) -> PathBuf {
+        let beside_last =
+            self.preferences.content.recent.first().and_then(|anchor| anchor.parent());
+        let beside_last = beside_last.filter(|folder| {
+            purpose != Purpose::CacheFolder && !folder.starts_with(&self.options.cache.folder)
+        });
+        beside_last.map(Path::to_owned).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
+    fn pick(&mut self, context: &Context, purpose: Purpose) {
+        match self.picking.1 {
+            // The system's dialog has not answered, and may never have appeared.
+            Some(_) => self.open_chooser(context, purpose),
+            None => {
+                self.picking =
+                    (purpose, Some((self.picker)(context, purpose, &self.start_folder(purpose))))
+            }
+        }
+    }
+
+    pub(super) fn open_chooser(&mut self, context: &Context, purpose: Purpose) {
+        self.dialog =
+            Some(Dialog::Chooser(Chooser::new(context, purpose, &self.start_folder(purpose))));
+    }
+}
+
+pub(super) fn chosen(purpose: Purpose, path: PathBuf) -> Action {
+    match purpose {
+        Purpose::Trace => Action::Open(path),
+        Purpose::CacheFolder => Action::UseCacheFolder(path),
+        Purpose::Save(export) => Action::Write(export, path),
+    }
+}

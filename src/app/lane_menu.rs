@@ -1,0 +1,49 @@
+//! The menu of a right click on a lane.
+
+use super::actions::Action;
+use crate::analysis::Choice;
+use crate::model::{LaneId, units};
+use crate::view::{Command, LaneOrder, View};
+use egui::Ui;
+
+pub(super) fn show(ui: &mut Ui, view: &View, lane: LaneId, actions: &mut Vec<Action>) {
+    let definitions = view.definitions();
+    let rank = definitions.lane(lane).rank;
+    let (process, has_threads) = (
+        units::printable(definitions.process_name(rank)),
+        definitions.processes[rank.index()].lanes.len() > 1,
+    );
+    let only = Choice { ranks: rank.0.to_string(), ..view.choice.clone() };
+    let pin = if view.is_pinned(lane) {
+        format!("Unpin {process}")
+    } else {
+        format!("Pin {process} to the top")
+    };
+    let entries = [
+        (true, pin, Command::TogglePin(Some(lane))),
+        (true, format!("Hide {process}"), Command::HideProcess(Some(lane))),
+        (
+            has_threads,
+            format!("Hide {}", units::printable(&definitions.lane(lane).name)),
+            Command::HideLane(Some(lane)),
+        ),
+        (true, format!("Only {process}"), Command::Filter(only.into())),
+        (view.hidden_lanes() > 0, "Show hidden lanes".into(), Command::ShowHiddenLanes),
+        (
+            definitions.has_mpi,
+            "Sort by time outside MPI".into(),
+            Command::SortLanes(LaneOrder::OutsideMpi),
+        ),
+        (
+            view.search.is_some(),
+            "Sort by time in the found regions".into(),
+            Command::SortLanes(LaneOrder::InFound),
+        ),
+        (view.is_reordered(), "Sort by rank".into(), Command::SortLanes(LaneOrder::ByRank)),
+    ];
+    for (_, title, command) in entries.into_iter().filter(|(applies, ..)| *applies) {
+        actions.extend(ui.button(title).clicked().then_some(Action::View(command)));
+    }
+    ui.separator();
+    actions.extend(ui.button("Add a bookmark").clicked().then_some(Action::AddBookmark));
+}

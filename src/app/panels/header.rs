@@ -1,0 +1,186 @@
+//! The tabs, the pages of the open one, and what its figures are about.
+
+use super::Panels;
+use super::pages::{Look, Page, TABS};
+use crate::analysis::{Choice, Report};
+use crate::app::actions::Action;
+use crate::app::dialog::Export;
+use crate::app::widgets;
+use crate::model::{Lanes, NumberSet, units};
+use crate::output::{Format, write_table};
+use crate::view::{Command, View};
+use egui::{Align, Button, Label, Layout, RichText, Ui};
+
+/// How many nodes, and how many ranks, a list to choose from has.
+const LISTED: usize = 64;
+
+fn quiet_button(ui: &mut Ui, text: &str) -> egui::Response {
+    ui.add(Button::new(text).frame_when_inactive(false))
+}
+
+impl Panels {
+    pub(super) fn header(&mut self, ui: &mut Ui, view: &mut View, actions: &mut Vec<Action>) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for (position, tab) in TABS
+                .iter()
+                .enumerate()
+                .filter(|(_, tab)| (tab.has_content)(&view.status, view.definitions()))
+            {
+                match widgets::tab(ui, tab.title, self.open == Some(position)).clicked() {
+                    true if self.open == Some(position) => self.open = None,
+                    true => self.turn_to(position, self.pages[position]),
+                    false => {}
+                }
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                self.exports(ui, view, actions)
+            });
+        });
+        let Some((tab, page)) = self.open.zip(self.page()) else {
+            return;
+        };
+        ui.add_space(2.0);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            ui.spacing_mut().button_padding.y = 1.0;
+            ui.add_space(4.0);
+            for (position, other) in
+                TABS[tab].pages.iter().enumerate().filter(|(_, other)| !other.title.is_empty())
+            {
+                if ui.selectable_label(other == page, other.title).clicked() {
+                    self.turn_to(tab, position);
+                }
+            }
+            ui.add_space(if page.title.is_empty() { 4.0 } else { 16.0 });
+            self.options(ui, view, page, actions);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.state(ui, view, page));
+        });
+    }
+
+    fn exports(&self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+        let Some(Ok(table)) = self.table(view).filter(|_| ui.available_width() > 150.0) else {
+            return;
+        };
+        actions.extend(
+            quiet_button(ui, "Export CSV…").clicked().then_some(Action::Export(Export::Table)),
+        );
+        if quiet_button(ui, "Copy").on_hover_text("Copy these rows as CSV").clicked() {
+            let mut csv = Vec::new();
+            write_table(table, Format::Csv, &mut csv).ok();
+            ui.copy_text(String::from_utf8_lossy(&csv).into());
+        }
+    }
+
+    fn options(&mut self, ui: &mut Ui, view: &View, page: &Page, actions: &mut Vec<Action>) {
+        match page.look {
+            Look::Matrix => self.matrix.options(ui),
+            Look::InFlight => self.choose_subject(ui, view),
+            Look::Definitions => self.definitions.options(ui),
+            Look::Events => self.events.options(ui),
+            _ if page.report == Report::Counters && view.layers.counter.is_none() => {
+                _ = ui.weak("Click a counter to draw it.")
+            }
+            _ if page.report == Report::Counters => {
+                for (title, as_heat_map) in [("Plot under each lane", false), ("Heat map", true)] {
+                    let command =
+                        Command::ShowCounter { counter: view.layers.counter, as_heat_map };
+                    actions.extend(
+                        ui.radio(view.layers.is_heat_map == as_heat_map, title)
+                            .clicked()
+                            .then_some(Action::View(command)),
+                    );
+                    ui.add_space(8.0);
+                }
+            }
+            _ => {}
+        }
+        if let Some([from, to]) = self.pair.as_ref().filter(|_| page.look != Look::InFlight) {
+            let is_dropped = ui
+                .button(format!("{from} → {to}   ×"))
+                .on_hover_text("Back to all ranks")
+                .clicked();
+            self.pair.take_if(|_| is_dropped);
+        }
+    }
+
+    fn choose_subject(&mut self, ui: &mut Ui, view: &View) {
+        let definitions = view.definitions();
+        let title = self.subject.as_ref().map_or("All ranks", |(name, _)| name).to_owned();
+        let label = ui.weak("From or to ");
+        let list = egui::ComboBox::from_id_salt("subject")
+            .selected_text(units::printable(&title))
+            .show_ui(ui, |ui| {
+                ui.selectable_value(&mut self.subject, None, "All ranks");
+                let shown = view.visible_lanes();
+                let nodes = definitions
+                    .nodes
+                    .iter()
+                    .filter(|node| definitions.nodes.len() > 1 && node.lanes.overlaps(shown));
+                let ranks =
+                    definitions.processes.iter().filter(|process| process.lanes.overlaps(shown));
+                let nodes = nodes.map(|node| (&node.name, node.lanes)).take(LISTED);
+                for (name, lanes) in
+                    nodes.chain(ranks.map(|process| (&process.name, process.lanes)).take(LISTED))
+                {
+                    let ranks = NumberSet::of(std::collections::BTreeSet::from_iter(
+                        Lanes::iter(lanes).map(|lane| definitions.lane(lane).rank.0),
+                    ));
+                    ui.selectable_value(
+                        &mut self.subject,
+                        Some((name.clone(), ranks)),
+                        units::printable(name),
+                    );
+                }
+            });
+        list.response.labelled_by(label.id);
+    }
+
+    fn state(&mut self, ui: &mut Ui, view: &mut View, page: &Page) {
+        ui.spacing_mut().item_spacing.x = 8.0;
+        ui.add_space(8.0);
+        if view.panels.stopped.is_some() {
+            view.panels.stopped.take_if(|_| ui.button("Start again").clicked());
+            return;
+        }
+        if let Some(share) = view.panels.progress {
+            if ui.button("Cancel").clicked() {
+                view.panels.stopped = view.panels.wanted.clone();
+            }
+            ui.add(
+                egui::ProgressBar::new(share)
+                    .desired_width(140.0)
+                    .desired_height(6.0)
+                    .fill(ui.visuals().hyperlink_color),
+            );
+            return;
+        }
+        let is_cut = matches!(self.table(view), Some(Ok(table)) if table.is_cut);
+        let mut about =
+            Vec::from_iter(is_cut.then(|| "The first rows; an export has all".to_owned()));
+        if page.look != Look::Definitions {
+            let held =
+                self.held.filter(|&held| held != view.table_span() && page.look != Look::Occupancy);
+            self.held.take_if(|_| held.is_some() && ui.link("Follow the view").clicked());
+            let found = view
+                .search
+                .as_ref()
+                .filter(|_| page.follows_search)
+                .map(|search| search.text.clone());
+            about.push(
+                Choice {
+                    regions: found.unwrap_or(view.choice.regions.clone()),
+                    ..view.choice.clone()
+                }
+                .summary(),
+            );
+            about.push(held.map_or(view.range_name().into(), |held| {
+                let [start, end] =
+                    [held.start, held.end].map(|time| units::instant(time, held.ns() / 100));
+                format!("{start} to {end}")
+            }));
+        }
+        about.retain(|part| !part.is_empty());
+        ui.add(Label::new(RichText::new(units::printable(&about.join(", "))).weak()).truncate());
+    }
+}

@@ -1,0 +1,275 @@
+//! The reports, as tables and charts under the timeline. They follow the selected or visible range.
+
+mod charts;
+mod definitions;
+mod events;
+mod flame;
+mod grid;
+mod header;
+mod matrix;
+mod occupancy;
+mod pages;
+
+use super::actions::Action;
+use super::style;
+use crate::analysis::{Place, Query, Report, Row, Scope, Table};
+use crate::engine::{Request, Target};
+use crate::model::{NumberSet, Span};
+use crate::view::{Command, View};
+use egui::{Rect, Ui};
+use pages::{Look, Page, TABS};
+
+const TABS_POINTS: f32 = 30.0;
+pub(super) const USUAL_POINTS: f32 = 250.0;
+/// With more lanes, a counter is first shown as a heat map.
+const MOST_PLOTS: usize = 24;
+
+#[derive(Default)]
+pub(super) struct Panels {
+    /// A position in `TABS`.
+    open: Option<usize>,
+    /// The page that each tab was left at.
+    pages: [usize; TABS.len()],
+    /// A click on a row moves the view, and must not take the rows away.
+    held: Option<Span>,
+    has_left_whole: bool,
+    /// The senders and the receivers that the pages about messages are narrowed to.
+    pair: Option<[NumberSet; 2]>,
+    /// The name and the ranks of the node or rank whose bytes in flight are shown.
+    subject: Option<(String, NumberSet)>,
+    grid: grid::Grid,
+    matrix: matrix::Matrix,
+    flame: flame::Flame,
+    events: events::Events,
+    definitions: definitions::Browser,
+}
+
+impl Panels {
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    pub fn toggle(&mut self) {
+        self.open = if self.is_open() { None } else { Some(0) };
+    }
+
+    /// By their titles. No page means the one that the tab was left at. False if the trace has nothing for it.
+    pub fn open(&mut self, view: &View, tab: &str, page: &str) -> bool {
+        let found = TABS.iter().position(|known| {
+            known.title == tab && (known.has_content)(&view.status, view.definitions())
+        });
+        if let Some(tab) = found {
+            self.turn_to(
+                tab,
+                TABS[tab]
+                    .pages
+                    .iter()
+                    .position(|known| known.title == page)
+                    .unwrap_or(self.pages[tab]),
+            );
+        }
+        found.is_some()
+    }
+
+    fn turn_to(&mut self, tab: usize, page: usize) {
+        if self.open.replace(tab) != Some(tab) {
+            (self.held, self.pair) = (None, None);
+        }
+        (self.pages[tab], self.grid) = (page, grid::Grid::default());
+    }
+
+    fn page(&self) -> Option<&'static Page> {
+        self.open.map(|tab| &TABS[tab].pages[self.pages[tab]])
+    }
+
+    pub fn hold(&mut self, view: &View) {
+        self.held.get_or_insert(view.table_span());
+        self.has_left_whole = false;
+    }
+
+    /// The question of the page that is open.
+    pub fn query(&self, view: &View) -> Option<Query> {
+        let page = self.page()?;
+        let mut query = view.query(page.report, page.by, page.follows_search);
+        let Scope { span, filter } = &mut query.scope;
+        *span = self.held.filter(|_| page.look != Look::Occupancy).unwrap_or(*span);
+        match (page.report, &self.pair, &self.subject) {
+            (Report::Matrix | Report::Messages, Some(pair), _) => {
+                [filter.ranks, filter.receivers] = pair.clone()
+            }
+            (Report::InFlight, _, Some((_, ranks))) => filter.ranks = ranks.clone(),
+            (Report::Events, ..) => self.events.narrow(view, filter),
+            (Report::Definitions, ..) => (*span, *filter) = (Span::ALL, self.definitions.filter()),
+            _ => {}
+        }
+        Some(query)
+    }
+
+    /// `timeline` is where the view is in the window.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        view: &mut View,
+        timeline: Rect,
+        actions: &mut Vec<Action>,
+    ) {
+        // Going back to the whole run, or selecting a range, asks for figures about that.
+        self.has_left_whole |= !view.camera.shows_whole();
+        self.held.take_if(|held| {
+            (self.has_left_whole && view.camera.shows_whole())
+                || view.range.is_some_and(|range| range != *held)
+        });
+        let panel = match self.open {
+            Some(_) => {
+                let tallest = (ui.available_height() - 160.0).max(100.0);
+                egui::Panel::bottom("tables")
+                    .resizable(true)
+                    .default_size(USUAL_POINTS.min(tallest * 0.6))
+                    .size_range(100.0..=tallest)
+            }
+            None => egui::Panel::bottom("table tabs").exact_size(TABS_POINTS),
+        };
+        panel.frame(style::panel(ui, [4, 4])).show(ui, |ui| {
+            self.header(ui, view, actions);
+            if let Some(page) = self.page() {
+                egui::Frame::NONE
+                    .inner_margin(egui::Margin::symmetric(8, 0))
+                    .show(ui, |ui| self.body(ui, view, (page, timeline), actions));
+            }
+            ui.take_available_space();
+        });
+        let wanted = self.query(view).map(|query| match query.report {
+            Report::Events => self.events.request(query.scope),
+            _ => View::request_for(query),
+        });
+        if wanted != view.panels.wanted {
+            (view.panels.wanted, view.panels.are_current) = (wanted, false);
+        }
+    }
+
+    /// The last answer of the page's kind. It may be about an earlier range.
+    fn table<'a>(&self, view: &'a View) -> Option<&'a crate::model::Result<Table>> {
+        let (page, shown) = (self.page()?, view.panels.shown.as_ref());
+        match shown.map(|shown| &shown.request) {
+            _ if view.panels.wanted == Some(view.profile_request()) => view.panels.profile.as_ref(),
+            Some(Request::Events(..)) if page.look == Look::Events => {
+                shown.map(|shown| &shown.table)
+            }
+            Some(Request::Report(query, _))
+                if (query.report, &*query.by) == (page.report, page.by) =>
+            {
+                shown.map(|shown| &shown.table)
+            }
+            _ if (page.report, page.by) == (Report::Profile, "") => view.panels.profile.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn body(
+        &mut self,
+        ui: &mut Ui,
+        view: &View,
+        (page, timeline): (&Page, Rect),
+        actions: &mut Vec<Action>,
+    ) {
+        let table = match self.table(view) {
+            _ if view.panels.stopped.is_some() => {
+                return drop(ui.weak("Stopped. Choose a shorter range, or start again."));
+            }
+            Some(Ok(table)) => table,
+            Some(Err(error)) => {
+                return drop(ui.colored_label(ui.visuals().warn_fg_color, error.to_string()));
+            }
+            None => {
+                return drop(ui.weak(if view.is_loading {
+                    "Shown once the trace is read."
+                } else {
+                    "Working…"
+                }));
+            }
+        };
+        if !view.panels.are_current && page.look != Look::Events {
+            ui.multiply_opacity(0.6);
+        }
+        let clicked = match page.look {
+            _ if table.rows.is_empty() => {
+                ui.weak(if page.look == Look::Definitions {
+                    "No definition matches."
+                } else {
+                    "There is nothing in this range."
+                });
+                None
+            }
+            Look::Table(bar) => self.grid.show(ui, view, table, bar),
+            Look::Flame => self.flame.show(ui, view, table),
+            Look::Occupancy => occupancy::show(ui, view, table, timeline),
+            Look::Definitions => return self.definitions.show(ui, view, table, &mut self.grid),
+            Look::Events => return self.events.show(ui, view, table, actions),
+            look => self.beside_table(ui, view, table, look),
+        };
+        match clicked {
+            Some(row) if page.look == Look::Matrix => self.open_cell(view, table, row),
+            Some(row) => actions.extend(self.follow(view, &row.place).map(Action::View)),
+            None => {}
+        }
+    }
+
+    fn beside_table<'a>(
+        &mut self,
+        ui: &mut Ui,
+        view: &View,
+        table: &'a Table,
+        look: Look,
+    ) -> Option<&'a Row> {
+        let all = ui.available_rect_before_wrap();
+        let (chart, rest) = all.split_left_right_at_x(all.right() - (all.width() * 0.5).min(470.0));
+        let chart_ui = &mut ui
+            .new_child(egui::UiBuilder::new().max_rect(chart.with_max_x(chart.right() - 18.0)));
+        let in_chart = match look {
+            Look::Matrix => self.matrix.show(chart_ui, view, table),
+            _ => charts::show(chart_ui, view, table, look),
+        };
+        let in_table = ui.scope_builder(egui::UiBuilder::new().max_rect(rest), |ui| {
+            self.grid.show(ui, view, table, "")
+        });
+        in_chart.or(in_table.inner)
+    }
+
+    /// A block of ranks opens as a matrix of its own, and a pair as the list of its messages.
+    fn open_cell(&mut self, view: &View, table: &Table, row: &Row) {
+        let [senders, receivers] = [["from", "from_last"], ["to", "to_last"]]
+            .map(|keys| keys.map(|key| table.number(row, key) as u32));
+        if senders[0] == senders[1] && receivers[0] == receivers[1] {
+            self.open(view, "Messages", "List");
+        }
+        self.pair = Some([senders, receivers].map(|[first, last]| NumberSet::of(first..=last)));
+    }
+
+    fn follow(&mut self, view: &View, place: &Place) -> Option<Command> {
+        let command = match place {
+            Place::Nowhere | Place::Definition(_) => return None,
+            Place::Region(region) => Command::ToggleHighlight(*region),
+            Place::Group(group) => Command::ToggleGroupFilter(*group),
+            Place::Rank(rank) => {
+                Command::RevealLane(view.definitions().processes[rank.index()].lanes.first())
+            }
+            Place::Counter(counter) => Command::ShowCounter {
+                counter: Some(*counter).filter(|_| view.layers.counter != Some(*counter)),
+                as_heat_map: view
+                    .layers
+                    .counter
+                    .map_or(view.definitions().drawn_lanes().len() > MOST_PLOTS, |_| {
+                        view.layers.is_heat_map
+                    }),
+            },
+            Place::Stretch(span, lane) => Command::Show(*span, *lane),
+            Place::Call(lane, call) => Command::Focus(Target::Call(*lane, *call)),
+            Place::Message(message) => Command::Focus(Target::Message(**message)),
+            Place::Band(band) => Command::Focus(Target::Band(**band)),
+        };
+        if matches!(command, Command::Show(..) | Command::Focus(_)) {
+            self.hold(view);
+        }
+        Some(command)
+    }
+}

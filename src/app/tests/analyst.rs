@@ -1,0 +1,228 @@
+//! The panels, finding, and keeping. The figures are those that the sample's program states.
+
+use super::driver::{Driver, project};
+use crate::app::actions::Action;
+use crate::app::dialog::Export;
+use crate::engine::Details;
+use crate::model::{LaneId, Span};
+use crate::view::Command;
+use egui::{Key, Modifiers, PointerButton};
+use egui_kittest::kittest::Queryable;
+use std::fs;
+
+fn act(driver: &mut Driver, action: Action) {
+    let context = driver.harness.ctx.clone();
+    driver.app().act(&context, action);
+    driver.settle();
+}
+
+fn top_lane(driver: &Driver) -> Option<LaneId> {
+    let lanes = driver.view().areas.lanes;
+    driver.view().lane_under([lanes.left as f32, lanes.top as f32 + 40.0])
+}
+
+#[test]
+fn a_cell_of_the_matrix_leads_to_its_messages_and_those_to_the_timeline() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::NONE, Key::Num3);
+    driver.click("1, 2, 12, 768 KiB");
+    driver.see("1 → 2");
+    driver.settle();
+    driver.click(", 1, 2, 1, MPI_COMM_WORLD, 64.0 KiB");
+    driver.see("Selected: Message, Rank 1 → Rank 2");
+    driver.settle();
+    let rows = driver.view().panels.shown.as_ref().unwrap().table.as_ref().unwrap().rows.len();
+    assert!(
+        rows == 12 && driver.shown()[1] - driver.shown()[0] < 0.1,
+        "the list outlasts the zoom"
+    );
+    driver.click("Follow the view");
+    driver.settle();
+    assert_eq!(driver.view().panels.shown.as_ref().unwrap().table.as_ref().unwrap().rows.len(), 1);
+}
+
+#[test]
+fn every_page_shows_something_and_then_rests() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    for (tab, page, text) in [
+        ("Profile", "Groups", "Application, "),
+        ("Profile", "By rank", "Time in calls, by rank"),
+        ("Profile", "Durations", "Calls, by duration"),
+        ("Call tree", "Tree", "time_step, 96, "),
+        ("Call tree", "Flame graph", "Flame graph"),
+        ("Call tree", "Callers and callees", "main, time_step, 96, "),
+        ("Messages", "Sizes", "64.0 KiB, 128 KiB, 168, "),
+        ("Messages", "In flight", "Bytes in flight"),
+        ("Collectives", "By communicator", "MPI_COMM_WORLD, 8, allreduce, 12, "),
+        ("Collectives", "Over time", "MPI_COMM_WORLD, 8 ranks"),
+    ] {
+        act(&mut driver, Action::ShowPanel(tab, page));
+        driver.see(text);
+        // It panics if frames go on being asked for.
+        driver.harness.run();
+    }
+}
+
+#[test]
+fn a_search_lists_the_longest_matches_steps_through_them_and_sorts_the_lanes() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::COMMAND, Key::F);
+    driver.enter("^sweep_(int|bou)");
+    driver.see("sweep_interior, 5, ");
+    driver.key(Modifiers::NONE, Key::I);
+    driver.until("the slow rank on top", |driver| top_lane(driver) == Some(LaneId(5)));
+    let mut step = |modifiers, before: Option<&Details>| {
+        driver.key(modifiers, Key::F3);
+        driver.until("another match", |driver| driver.view().selection.as_ref() != before);
+        driver.view().selection.clone().unwrap()
+    };
+    let first = step(Modifiers::NONE, None);
+    let second = step(Modifiers::NONE, Some(&first));
+    assert_eq!(step(Modifiers::SHIFT, Some(&second)), first);
+    driver.see("Selected: sweep_");
+}
+
+#[test]
+fn filters_pins_and_hidden_lanes_shape_the_arrows_and_the_tables() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::COMMAND, Key::L);
+    driver.enter("4-6");
+    driver.key(Modifiers::NONE, Key::Num2);
+    driver.see("time_step, 36, ");
+    let says = |text: &'static str| {
+        move |driver: &Driver| {
+            driver.scene().shapes.iter().any(
+                |shape| matches!(shape, crate::view::Shape::Text { text: own, .. } if own == text),
+            )
+        }
+    };
+    driver.until("the arrows among three ranks", says("48 messages"));
+    let last = driver.point(0.5, 0.8);
+    driver.gesture(PointerButton::Secondary, Modifiers::NONE, &[last]);
+    driver.click("Pin Rank 6");
+    assert_eq!(top_lane(&driver), Some(LaneId(6)));
+    act(&mut driver, Action::View(Command::HideLane(Some(LaneId(4)))));
+    driver.until("the arrows between two", says("24 messages"));
+    driver.click("Show 1 hidden lane");
+    driver.click("Clear the filter");
+    driver.until("all arrows", says("168 messages"));
+}
+
+#[test]
+fn a_range_snaps_to_the_edges_of_a_call() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    let step = driver.point(0.35, 0.36 / 8.0);
+    driver.gesture(PointerButton::Primary, Modifiers::NONE, &[step]);
+    driver.see("Selected: time_step, Rank 0");
+    let Some(Details::Call(selected)) = driver.view().selection.clone() else { panic!() };
+    let beside = |time: crate::model::Time| {
+        driver.point(time.0 as f32 / driver.view().camera.whole().ns as f32, 0.36 / 8.0)
+    };
+    let path = [
+        beside(selected.call.start) + egui::vec2(3.0, 0.0),
+        step,
+        beside(selected.call.end) - egui::vec2(3.0, 0.0),
+    ];
+    driver.gesture(PointerButton::Primary, Modifiers::SHIFT, &path);
+    assert_eq!(driver.view().range, Some(Span::new(selected.call.start, selected.call.end)));
+}
+
+#[test]
+fn the_event_list_scrolls_through_every_page_and_definitions_link_to_each_other() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::NONE, Key::Num8);
+    driver.see("Enter, region=main");
+    driver.harness.hover_at(egui::pos2(500.0, 760.0));
+    for _ in 0..300 {
+        (0..4).for_each(|_| driver.harness.key_press(Key::PageDown));
+        driver.settle();
+        if driver.has("Leave, region=main") {
+            break;
+        }
+    }
+    driver.click("Leave, region=main");
+    driver.see("Selected: main, Rank");
+
+    driver.key(Modifiers::NONE, Key::Num9);
+    driver.click("System tree");
+    driver.click("SystemTreeNode, 1, node0");
+    driver.see("SystemTreeNode 1  node0");
+    driver.harness.get_by_role_and_label(egui::Role::Link, "Sample cluster").click();
+    driver.see("SystemTreeNode 0  Sample cluster");
+}
+
+#[test]
+fn the_view_and_its_bookmarks_come_back_and_travel_in_a_file() {
+    let (home, colleague) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::COMMAND, Key::G);
+    driver.enter("20ms..30ms");
+    act(&mut driver, Action::View(Command::TogglePin(Some(LaneId(5)))));
+    driver.key(Modifiers::COMMAND, Key::B);
+    driver.harness.event(egui::Event::Text("Rank 5 is late".into()));
+    driver.settle();
+    let (file, shown) = (home.path().join("late.ranklane"), driver.shown());
+    act(&mut driver, Action::Write(Export::View, file.clone()));
+    driver.see("Saved ");
+    drop(driver);
+
+    for (home, trace) in [(home.path(), project("assets/sample")), (colleague.path(), file)] {
+        let mut driver = Driver::start(home, Some(trace));
+        driver.see("Timeline from 20.00 ms to 30.00 ms");
+        assert_eq!((driver.shown(), top_lane(&driver)), (shown, Some(LaneId(5))));
+        assert_eq!(
+            driver.app().document.as_ref().unwrap().notes.bookmarks()[0].note,
+            "Rank 5 is late"
+        );
+    }
+}
+
+#[test]
+fn pictures_and_tables_are_exported_and_an_unreadable_view_is_not_overwritten() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    act(&mut driver, Action::SetColor("main".into(), Some(crate::view::Color::hex(0x123456))));
+    act(&mut driver, Action::SetTheme(crate::settings::ThemeChoice::Dark));
+    driver.key(Modifiers::NONE, Key::Num4);
+    for (export, start) in
+        [(Export::Svg, "<svg"), (Export::Table, "op,instances"), (Export::TraceEvents, "{")]
+    {
+        act(&mut driver, Action::Write(export, home.path().join("out")));
+        driver.see("Saved ");
+        assert!(
+            fs::read_to_string(home.path().join("out").with_extension(export.extension()))
+                .unwrap()
+                .starts_with(start)
+        );
+    }
+    let svg = fs::read_to_string(home.path().join("out.svg")).unwrap();
+    assert!(svg.contains("#123456") && svg.contains(r##"fill="#ffffff"/>"##));
+
+    fs::write(home.path().join("old.ranklane"), "{ half a file").unwrap();
+    act(&mut driver, Action::Write(Export::View, home.path().join("old.ranklane")));
+    driver.see("It is left as it is");
+    assert_eq!(fs::read_to_string(home.path().join("old.ranklane")).unwrap(), "{ half a file");
+}
+
+#[test]
+fn a_row_of_the_rma_panel_leads_to_its_epoch_and_the_details_have_a_calls_arguments() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::start(home.path(), Some(project("tests/fixtures/dumpi/rma-fence")));
+    driver.settle();
+    driver.key(Modifiers::NONE, Key::Num5);
+    driver.click("0, 2, fence");
+    driver.settle();
+    assert!((10e6..20e6).contains(&driver.view().camera.now.ns), "rank 3 sleeps 10 ms in it");
+    driver.key(Modifiers::COMMAND, Key::F);
+    driver.enter("MPI_Put");
+    driver.key(Modifiers::NONE, Key::F3);
+    driver.see("MPI_INT");
+    driver.click(", put 256 B");
+    driver.see("MPI_Win_fence on Rank");
+}

@@ -1,0 +1,3 @@
+mod analyst;
+mod driver;
+mod exploring;

@@ -1,0 +1,151 @@
+//! Stretches of a lane that are no calls, and need not nest with them.
+
+use super::{CommId, End, LaneId, Lanes, Rank, Span};
+use serde::{Deserialize, Serialize};
+
+/// Where bands overlap, later kinds are drawn over earlier ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum BandKind {
+    /// From the creation of a window to its freeing.
+    Window,
+    Fence,
+    Exposure,
+    Access,
+    SharedLock,
+    ExclusiveLock,
+    Read,
+    Write,
+    FileFlush,
+    /// From a fork to its join, on the thread that forks.
+    Fork,
+    Team,
+    ThreadLock,
+    BufferFlush,
+    /// Measurement is off.
+    Gap,
+}
+
+/// Each family is stored and thinned on its own, so that many of one hide none of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum BandFamily {
+    Epochs,
+    Files,
+    Threads,
+    Tracer,
+}
+
+impl BandFamily {
+    pub const ALL: [BandFamily; 4] =
+        [BandFamily::Epochs, BandFamily::Files, BandFamily::Threads, BandFamily::Tracer];
+
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+impl BandKind {
+    /// By number.
+    pub const ALL: [BandKind; 14] = {
+        use BandKind::*;
+        [
+            Window,
+            Fence,
+            Exposure,
+            Access,
+            SharedLock,
+            ExclusiveLock,
+            Read,
+            Write,
+            FileFlush,
+            Fork,
+            Team,
+            ThreadLock,
+            BufferFlush,
+            Gap,
+        ]
+    };
+
+    pub fn family(self) -> BandFamily {
+        use BandKind::*;
+        match self {
+            Window | Fence | SharedLock | ExclusiveLock | Access | Exposure => BandFamily::Epochs,
+            Read | Write | FileFlush => BandFamily::Files,
+            Fork | Team | ThreadLock => BandFamily::Threads,
+            BufferFlush | Gap => BandFamily::Tracer,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            BandKind::Window => "Window",
+            BandKind::Fence => "Fence epoch",
+            BandKind::SharedLock => "Shared lock",
+            BandKind::ExclusiveLock => "Exclusive lock",
+            BandKind::Access => "Access epoch",
+            BandKind::Exposure => "Exposure epoch",
+            BandKind::Read => "Read",
+            BandKind::Write => "Write",
+            BandKind::FileFlush => "Flush",
+            BandKind::Fork => "Fork to join",
+            BandKind::Team => "Thread team",
+            BandKind::ThreadLock => "Lock held",
+            BandKind::BufferFlush => "Tracer writes its buffer",
+            BandKind::Gap => "Measurement off",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Band {
+    pub kind: BandKind,
+    pub end: End,
+    /// The communicator of a window or a team, a position in `Definitions::files`, or a lock's id.
+    pub subject: u32,
+    /// An epoch's number, a lock's place in the order of holders, or the threads asked for.
+    pub number: u64,
+    /// Of a window or a file operation. It can be `UNKNOWN_BYTES`.
+    pub bytes: u64,
+    /// The one rank that a lock is on.
+    pub peer: Option<Rank>,
+}
+
+impl Band {
+    pub const UNKNOWN_FILE: u32 = 0;
+
+    pub fn new(kind: BandKind, end: End) -> Band {
+        Band { kind, end, subject: 0, number: 0, bytes: 0, peer: None }
+    }
+
+    pub fn lane(&self) -> LaneId {
+        self.end.start.lane
+    }
+
+    pub fn ns(&self) -> i64 {
+        (self.end.finish.time - self.end.start.time).max(0)
+    }
+
+    pub fn span(&self) -> Span {
+        Span::through(self.end.start.time, self.end.finish.time)
+    }
+}
+
+/// Memory that is open to one-sided access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Window {
+    pub comm: CommId,
+    /// From its first member's creating it to the last one's freeing it.
+    pub span: Span,
+    pub lanes: Lanes,
+    /// Windows that share a lane and a time have different ones.
+    pub slot: u32,
+}
+
+/// A note that somebody has attached to the trace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Annotation {
+    pub span: Span,
+    pub lanes: Lanes,
+    pub category: String,
+    pub severity: String,
+    pub text: String,
+}

@@ -1,0 +1,63 @@
+//! Values that change over time, such as hardware counters and power readings.
+
+use super::{CounterId, GaugeId, Lanes, Time};
+use serde::{Deserialize, Serialize};
+
+/// What a reading says, and about which time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum CounterMode {
+    /// A running total.
+    Total,
+    /// A running total that already includes the time until the next reading.
+    TotalUntil,
+    /// The level since the reading before.
+    LevelSince,
+    /// The level from now on.
+    Level,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Counter {
+    pub name: String,
+    pub unit: String,
+    pub description: String,
+    pub mode: CounterMode,
+    /// Turns a reading into `unit`.
+    pub scale: f64,
+}
+
+impl Counter {
+    /// Whatever adds up is shown as an amount per second.
+    pub fn is_rate(&self) -> bool {
+        !matches!(self.mode, CounterMode::Level | CounterMode::LevelSince)
+    }
+
+    /// The unit of its samples.
+    pub fn shown_unit(&self) -> String {
+        let unit = self.unit.trim_matches('#');
+        match (if matches!(unit, "bytes" | "Bytes" | "byte") { "B" } else { unit }, self.is_rate())
+        {
+            ("J", true) => "W".into(),
+            (unit, true) => format!("{unit}/s"),
+            (unit, false) => unit.into(),
+        }
+    }
+}
+
+/// A counter, applied to one thing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Gauge {
+    pub counter: CounterId,
+    /// Takes its place if a running total turns out to fall, and so to be a level.
+    pub as_level: Option<GaugeId>,
+    /// The name and the lanes of what it describes, unless that is the lane that records it.
+    pub scope: Option<(String, Lanes)>,
+}
+
+/// A value that holds until the gauge's next sample. Not a number means that none is known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sample {
+    pub gauge: GaugeId,
+    pub time: Time,
+    pub value: f32,
+}

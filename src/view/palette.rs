@@ -1,0 +1,66 @@
+//! The colours of one trace's regions.
+
+use super::color::Color;
+use super::theme::Theme;
+use crate::analysis::Regions;
+use crate::model::{Definitions, Group, Region, RegionId};
+use std::collections::BTreeMap;
+
+/// The colours that the user has chosen, as `#rrggbb` by the name of the region.
+pub(crate) type ChosenColors = BTreeMap<String, String>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Paint {
+    pub fill: Color,
+    pub text: Color,
+    /// What it blends into where a column holds many regions of its group.
+    pub group_fill: Color,
+    pub group: Group,
+    /// Its colour when it is not faded.
+    pub own: Color,
+}
+
+pub(crate) struct Palette {
+    pub theme: &'static Theme,
+    pub groups: [Color; Group::INSIDE.len()],
+    regions: Vec<Paint>,
+}
+
+impl Palette {
+    /// Every region but those that are `lit` fades.
+    pub fn new(
+        theme: &'static Theme,
+        definitions: &Definitions,
+        chosen: &ChosenColors,
+        lit: Option<&Regions>,
+    ) -> Palette {
+        let fade =
+            |color: Color| if lit.is_some() { color.toward(theme.canvas, 200) } else { color };
+        let mut is_whole = [lit.is_some(); Group::INSIDE.len() + 1];
+        for (region, &is_lit) in definitions.regions.iter().zip(lit.map_or(&[][..], |lit| lit)) {
+            is_whole[region.group as usize] &= is_lit;
+        }
+        let groups = Group::INSIDE.map(|group| {
+            if is_whole[group as usize] { theme.group(group) } else { fade(theme.group(group)) }
+        });
+        let paint = |(id, region): (usize, &Region)| {
+            let chosen = chosen.get(&region.name).and_then(|text| Color::parse(text));
+            let own = chosen.unwrap_or_else(|| theme.region(&region.name, region.group));
+            let group_fill = groups.get(region.group as usize).copied().unwrap_or(theme.lane);
+            let is_faded = lit.is_some_and(|lit| !lit[id]);
+            let (fill, text) =
+                if is_faded { (fade(own), theme.faint_text) } else { (own, Theme::text_on(own)) };
+            Paint { fill, text, group_fill, group: region.group, own }
+        };
+        Palette {
+            theme,
+            groups,
+            regions: definitions.regions.iter().enumerate().map(paint).collect(),
+        }
+    }
+
+    #[inline]
+    pub fn region(&self, region: RegionId) -> Paint {
+        self.regions[region.index()]
+    }
+}

@@ -1,0 +1,117 @@
+//! Epochs, file operations, teams and locks in the strips under a lane, and the tracer's pauses over it.
+
+use super::lanes::label;
+use super::shapes::Pen;
+use crate::model::{Band, BandFamily, BandKind, CommId, Time, UNKNOWN_BYTES, units};
+use crate::store::band_grid;
+use crate::view::areas::Rect;
+use crate::view::state::View;
+use crate::view::theme::Theme;
+
+const LABEL_POINTS: f32 = 26.0;
+
+/// A band of a sample stands for the time to the next line of its grid, at least.
+pub(super) fn place(view: &View, band: &Band, thinning: u32) -> Option<Rect> {
+    let (family, definitions, layout) = (band.kind.family(), view.definitions(), &view.layout);
+    let (lane, slot) = match family {
+        BandFamily::Epochs => {
+            let window = view.status.windows[*view.window_numbers.get(&CommId(band.subject))?];
+            (
+                definitions.processes[definitions.lane(band.lane()).rank.index()].lanes.first(),
+                window.slot,
+            )
+        }
+        _ => (band.lane(), 0),
+    };
+    let row = layout.row_of(lane)?;
+    let ys = match row.annex.strip(family, slot) {
+        Some(strip) => {
+            [strip, strip + 1].map(|strip| row.bottom() + i64::from(strip * layout.strip_px))
+        }
+        None if family == BandFamily::Tracer => [row.top, row.bottom()],
+        None => return None,
+    };
+    let (mut span, grid) = (band.span(), band_grid(thinning));
+    if thinning > 0 && span.ns() < grid {
+        span.start = Time(span.end.0 / grid * grid - grid / 2);
+        span.end = span.start + grid;
+    }
+    let (axis, [top, bottom]) = (view.axis(), ys.map(|y| view.screen_y(y)));
+    let [left, right] = [span.start, span.end].map(|time| axis.px(time));
+    let least = view.areas.px(if thinning > 0 { 1.0 } else { 2.0 });
+    Some(Rect::new([left, right.max(left + least)], [top, bottom - i32::from(bottom - top > 3)]))
+}
+
+/// The one on top.
+pub(in crate::view) fn band_at(view: &View, at: [f32; 2]) -> Option<Band> {
+    let all = view
+        .overlay
+        .bands
+        .iter()
+        .flat_map(|sample| sample.items.iter().map(|band| (band, sample.thinning)));
+    let is_there =
+        |rect: Rect| Rect { left: rect.left - 1, right: rect.right + 1, ..rect }.contains(at);
+    all.rev()
+        .find(|(band, thinning)| place(view, band, *thinning).is_some_and(is_there))
+        .map(|(band, _)| *band)
+}
+
+fn name(view: &View, band: &Band) -> String {
+    let definitions = view.definitions();
+    let window = || view.window_numbers.get(&CommId(band.subject)).copied().unwrap_or_default();
+    match (band.kind, band.peer) {
+        (BandKind::Window, _) => format!("Window {}", window()),
+        (BandKind::Fence, _) => format!("Epoch {} (window {})", band.number, window()),
+        (_, Some(peer)) => format!("{} (on {})", band.kind.name(), definitions.process_name(peer)),
+        (BandKind::Read | BandKind::Write, _) if band.bytes != UNKNOWN_BYTES => {
+            let file =
+                definitions.files[band.subject as usize].rsplit('/').next().unwrap_or_default();
+            format!("{} {} ({file})", band.kind.name(), units::bytes(band.bytes))
+        }
+        (BandKind::ThreadLock, _) => format!("Lock {}", band.subject),
+        (kind, _) => kind.name().into(),
+    }
+}
+
+pub(super) fn draw(view: &View, pen: &mut Pen) {
+    let area = view.areas.lanes;
+    for sample in view.overlay.bands.iter().filter(|_| view.shows_bands) {
+        let placed = sample
+            .items
+            .iter()
+            .filter_map(|band| Some((band, place(view, band, sample.thinning)?)));
+        let placed: Vec<_> = placed.filter(|(_, rect)| !rect.intersect(area).is_empty()).collect();
+        for (position, &(band, rect)) in placed.iter().enumerate() {
+            let is_wide = rect.width() >= pen.px(7.0);
+            let rect = Rect { right: rect.right - if is_wide { pen.hair } else { 0 }, ..rect };
+            let fill = pen
+                .theme
+                .band(band.kind, is_wide && band.kind == BandKind::Fence && band.number % 2 == 1);
+            pen.tint(
+                rect.intersect(area),
+                fill,
+                if band.kind.family() == BandFamily::Tracer { 200 } else { 256 },
+            );
+            if rect.width() >= pen.px(LABEL_POINTS) {
+                // A name ends where the next band is drawn over it.
+                let over = placed[position + 1..]
+                    .iter()
+                    .filter(|(_, other)| !other.intersect(rect).is_empty());
+                let is_covered = band.kind.family() != BandFamily::Files
+                    && !matches!(band.kind, BandKind::Fence | BandKind::ThreadLock);
+                let right = over
+                    .take(if is_covered { 512 } else { 0 })
+                    .map(|(_, other)| other.left)
+                    .fold(rect.right, i32::min);
+                let ink = if band.kind == BandKind::Window {
+                    pen.theme.faint_text
+                } else {
+                    Theme::text_on(fill)
+                };
+                label(pen, Rect { right, ..rect }, area, &name(view, band), ink)
+                    .into_iter()
+                    .for_each(|label| pen.add(label));
+            }
+        }
+    }
+}
