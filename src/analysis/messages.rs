@@ -11,8 +11,13 @@ const FIGURES: Columns = &[
     ("count", "Messages", Unit::Count),
     ("bytes", "Volume", Unit::Bytes),
     ("time_ns", "Time under way", Unit::Nanoseconds),
-    ("inferred", "", Unit::Count),
 ];
+
+/// People see it only where there are guesses.
+fn add_inferred_column(job: &Job, rows: &mut Rows) {
+    let has_guesses = job.index.links().is_some_and(|links| links.counts.inferred > 0);
+    rows.columns(&[("inferred", if has_guesses { "Receive guessed" } else { "" }, Unit::Count)]);
+}
 
 fn add_up(
     job: &Job,
@@ -21,6 +26,7 @@ fn add_up(
     head: impl Fn(u64) -> Vec<Value>,
 ) -> Result<()> {
     rows.columns(FIGURES);
+    add_inferred_column(job, rows);
     let figures = |message: &Message| {
         let figures =
             [1, message.bytes, message.ns().unwrap_or(0).max(0) as u64, message.is_inferred.into()];
@@ -111,8 +117,8 @@ pub(super) fn list(job: &Job, rows: &mut Rows) -> Result<()> {
         ("communicator", "Communicator", Unit::Text),
         ("bytes", "Size", Unit::Bytes),
         ("time_ns", "Time under way", Unit::Nanoseconds),
-        ("inferred", "", Unit::Count),
     ]);
+    add_inferred_column(job, rows);
     let mut reader = sorted.read(&segments)?;
     while let Some(message) = reader.next_with(&[])?.as_ref().map(Message::unpack) {
         let Message { from, to, tag, bytes, comm, is_inferred, .. } = message;

@@ -10,6 +10,7 @@ use super::sample;
 use super::side_panel::Tab;
 use super::task::Task;
 use super::window::{App, Dialog, set_theme};
+use crate::engine::Options;
 use crate::model::Error;
 use crate::settings::SavedView;
 use crate::view::Command;
@@ -32,8 +33,18 @@ impl App {
                 };
                 self.reading_view = Some(Task::start(context, read));
             }
-            Action::Open(path) => {
-                self.replace_document(context, Some(Document::open(context, &path, &self.options)))
+            Action::Open(path) => self.open(context, &path, self.options.repairs_clocks),
+            Action::ToggleClocks => {
+                if let Some(Document { view: Some(view), path, repairs_clocks, .. }) =
+                    &mut self.document
+                {
+                    if view.status.repair.is_some() {
+                        let (path, repairs_clocks) = (path.clone(), !*repairs_clocks);
+                        self.open(context, &path, repairs_clocks);
+                    } else {
+                        view.hint = Some("This trace's clocks have no repair.");
+                    }
+                }
             }
             Action::OpenDialog => self.pick(context, Purpose::Trace),
             Action::OpenChooser => self.open_chooser(context, Purpose::Trace),
@@ -41,10 +52,16 @@ impl App {
                 let folder = self.options.cache.folder.clone();
                 self.unpacking = Some(Task::start(context, move || sample::unpack(&folder)));
             }
-            Action::Reload => match self.document.as_ref().map(|document| document.path.clone()) {
+            Action::Reload => match self
+                .document
+                .as_ref()
+                .map(|document| (document.path.clone(), document.repairs_clocks))
+            {
                 // Only the sample can fail before it has a path.
-                Some(path) if path.as_os_str().is_empty() => self.act(context, Action::OpenSample),
-                Some(path) => self.act(context, Action::Open(path)),
+                Some((path, _)) if path.as_os_str().is_empty() => {
+                    self.act(context, Action::OpenSample)
+                }
+                Some((path, repairs_clocks)) => self.open(context, &path, repairs_clocks),
                 None => {}
             },
             Action::CancelLoading => self.document.iter().for_each(Document::cancel_loading),
@@ -103,6 +120,11 @@ impl App {
         }
     }
 
+    fn open(&mut self, context: &Context, trace: &Path, repairs_clocks: bool) {
+        let options = Options { repairs_clocks, ..self.options.clone() };
+        self.replace_document(context, Some(Document::open(context, trace, &options)));
+    }
+
     fn act_on_trace(&mut self, context: &Context, action: Action) {
         let Some(Document { view: Some(view), notes, .. }) = &mut self.document else {
             return;
@@ -120,8 +142,11 @@ impl App {
                 self.panels.open(view, "Profile", "Longest");
             }
             Action::ShowPanel(tab, page) => {
-                view.hint = (!self.panels.open(view, tab, page))
-                    .then_some("This trace has nothing for that panel.")
+                let why = match view.is_loading {
+                    true => "That panel needs the rest of the trace.",
+                    false => "This trace has nothing for that panel.",
+                };
+                view.hint = (!self.panels.open(view, tab, page)).then_some(why)
             }
             Action::AddBookmark => {
                 notes.add(view);
@@ -146,7 +171,11 @@ impl App {
         (exists, trace, saved): (bool, PathBuf, SavedView),
     ) {
         if self.view().is_none_or(|view| exists && view.outline.path != trace) {
-            self.act(context, Action::Open(trace));
+            self.open(
+                context,
+                &trace,
+                self.options.repairs_clocks && !saved.view.has_recorded_clocks(),
+            );
         }
         if let Some(document) = &mut self.document {
             document.notes.given = Some(saved);

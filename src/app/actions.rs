@@ -43,6 +43,8 @@ pub(super) enum Action {
     Export(Export),
     Write(Export, PathBuf),
     ToggleColorBlind,
+    /// Between repaired and recorded times.
+    ToggleClocks,
     /// For the region of this name. No colour means its usual one.
     SetColor(String, Option<Color>),
 }
@@ -64,6 +66,7 @@ impl Entry {
                 | Close
                 | ToggleSidePanel
                 | ToggleTables
+                | ToggleClocks
                 | ShowWarnings
                 | ShowFilter
                 | ShowBookmarks
@@ -179,7 +182,10 @@ static VIEW: [&[Entry]; 5] = [
         view("Next counter", &[key(Key::K)], Command::NextCounter),
         view("Counter as heat map or plot", &[shift(Key::K)], Command::ToggleHeatMap),
     ],
-    &[app("Filter…", &[ctrl(Key::L)], Action::ShowFilter)],
+    &[
+        app("Filter…", &[ctrl(Key::L)], Action::ShowFilter),
+        app("Repaired or recorded clocks", &[], Action::ToggleClocks),
+    ],
     &[app("Colour-blind palette on or off", &[], Action::ToggleColorBlind)],
     &[
         app("Light theme", &[], Action::SetTheme(ThemeChoice::Light)),

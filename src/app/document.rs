@@ -3,6 +3,7 @@
 use super::notes::Notes;
 use crate::engine::{Options, Phase, Session, Update};
 use crate::model::Error;
+use crate::settings::SavedView;
 use crate::view::{Theme, View};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -28,6 +29,7 @@ pub(super) struct Document {
     /// Whether it replaces one whose index was damaged. A second time, the user decides.
     pub is_rebuilt: bool,
     pub notes: Notes,
+    pub repairs_clocks: bool,
 }
 
 /// What an update means for the rest of the window.
@@ -51,6 +53,7 @@ impl Document {
             view: None,
             error,
             is_rebuilt: false,
+            repairs_clocks: options.repairs_clocks,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -63,6 +66,7 @@ impl Document {
             view: None,
             error: Some(error),
             is_rebuilt: false,
+            repairs_clocks: true,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -83,7 +87,14 @@ impl Document {
                 news.extend((status.phase == Phase::Done).then_some(News::Finished));
             }
             match (update, &mut self.view) {
-                (Update::Opened(outline, status), _) => {
+                (Update::Opened(outline, status), Some(view)) => {
+                    // The clocks have been repaired. Whoever has begun to explore stays in that place.
+                    if self.notes.given.is_none() && !view.camera.shows_whole() {
+                        self.notes.given = Some(SavedView::of(view.snapshot()));
+                    }
+                    *view = View::new(outline, status, theme, &options.budget);
+                }
+                (Update::Opened(outline, status), None) => {
                     self.path = outline.path.clone();
                     self.view = Some(View::new(outline, status, theme, &options.budget));
                     news.push(News::Opened);

@@ -87,6 +87,8 @@ impl Exports {
             .unwrap_or_else(|| view.query(Report::Profile, "", false));
         let (trace, options, bookmarks) =
             (view.outline.path.clone(), options.clone(), bookmarks.to_vec());
+        let repairs_clocks = !figure.view.has_recorded_clocks();
+        let options = Options { repairs_clocks, ..options };
         let write = move || {
             let open = || Opened::open(&trace, &options, Box::new(|_, _| {}));
             match export {

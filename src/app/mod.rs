@@ -3,6 +3,7 @@
 mod actions;
 mod cache_window;
 mod chooser;
+mod clock_bar;
 mod description;
 mod dialog;
 mod document;

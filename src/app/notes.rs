@@ -63,7 +63,8 @@ impl Notes {
             });
             given.or(last).into_iter().for_each(|saved| view.apply(Command::Restore(saved.into())));
         }
-        let flag = |bookmark: &Bookmark| Some((bookmark.view.span()?, bookmark.name.clone()));
+        let flag =
+            |bookmark: &Bookmark| Some((bookmark.view.span_in(view)?, bookmark.name.clone()));
         view.flags = self.bookmarks().iter().filter_map(flag).collect();
     }
 

@@ -15,7 +15,7 @@ use super::panels::{self, Panels};
 use super::side_panel::{SidePanel, Tab};
 use super::task::Task;
 use super::timeline::Timeline;
-use super::{help, keys, menu_bar, status_bar, style, welcome};
+use super::{clock_bar, help, keys, menu_bar, status_bar, style, welcome};
 use crate::engine::Options;
 use crate::model::{Error, Result, Severity};
 use crate::settings::{SavedView, Settings, ThemeChoice};
@@ -126,6 +126,7 @@ impl App {
                 .map(|(name, color)| (name.clone(), color.clone()))
                 .collect();
             view.set_colors(style::theme(ui).color_blind(settings.color_blind), &colors);
+            clock_bar::show(ui, view, &mut actions);
             self.filter_bar.show(ui, view, &mut actions);
             status_bar::show(ui, view, self.exports.news.as_deref(), &mut actions);
             self.side_panel.show(ui, view, notes, &mut actions);

@@ -150,7 +150,7 @@ pub(super) struct Common {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub(super) enum Clocks {
-    /// The best times available: in this release, the recorded ones
+    /// Repair clocks that break causality, and say so
     #[default]
     Auto,
     /// Only the corrections that the trace's format prescribes

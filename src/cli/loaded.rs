@@ -42,12 +42,16 @@ fn progress_bar() -> Box<dyn Fn(&'static str, f32)> {
 
 impl Loaded {
     pub fn open(path: &Path, options: &Options) -> Outcome<Loaded> {
-        let (path, saved) = if SavedView::is_one(path) {
+        let (path, mut saved) = if SavedView::is_one(path) {
             SavedView::open(path)?
         } else {
             (path.into(), SavedView::default())
         };
-        Ok(Loaded { trace: Opened::open(&path, options, progress_bar())?, saved })
+        let repairs_clocks = options.repairs_clocks && !saved.view.has_recorded_clocks();
+        let trace =
+            Opened::open(&path, &Options { repairs_clocks, ..options.clone() }, progress_bar())?;
+        saved.view = saved.view.on_clocks_of(&trace.status, &trace.outline.definitions);
+        Ok(Loaded { trace, saved })
     }
 
     /// Runs `work`, and once more on a new index if it finds the cached one damaged.

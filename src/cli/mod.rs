@@ -12,7 +12,7 @@ use crate::engine::Options;
 use crate::model::units;
 use crate::settings::{Settings, Stored as _};
 use crate::store::Budget;
-use arguments::{Arguments, Command, Common};
+use arguments::{Arguments, Clocks, Command, Common};
 use clap::Parser;
 use failure::{Failure, Outcome, warn};
 use std::io::Write;
@@ -63,7 +63,7 @@ fn options(common: Common, is_interactive: bool, settings: &Settings) -> Options
         warn(&format!("The window needs {} of memory, and will use that.", units::bytes(least)));
     }
     let budget = Budget::new(common.threads.map(usize::from), common.memory.max(least) - reserved);
-    Options { cache, budget, is_interactive }
+    Options { cache, budget, is_interactive, repairs_clocks: matches!(common.clocks, Clocks::Auto) }
 }
 
 type Stored = crate::model::Result<Settings>;

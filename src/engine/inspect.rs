@@ -2,7 +2,7 @@
 
 use super::details::{CallDetails, Details, Direction, MessageDetails, Target};
 use crate::model::{
-    Band, BandFamily, Call, Cancel, Collective, LaneId, Message, Result, Site, Span, Time,
+    Band, BandFamily, Call, Cancel, Collective, Group, LaneId, Message, Result, Site, Span, Time,
 };
 use crate::store::{Bounds, Index, Linked, Tally};
 
@@ -155,7 +155,11 @@ impl Inspector<'_> {
         inside.sort_by_key(|&(region, ns)| (-ns, region));
 
         let (mut messages, mut collectives, mut unlisted) = (Vec::new(), Vec::new(), 0);
-        if call.communicates {
+        // A guessed receive ends in a call that has no record of it.
+        let has_guesses = self.index.links().is_some_and(|links| links.counts.inferred > 0);
+        if call.communicates
+            || (has_guesses && self.index.groups[call.region.index()] == Group::Mpi)
+        {
             let is_own = |site: &Site| site.is_in(lane, call);
             self.links(lane, call.span(), |message: Message| {
                 match message.sites().iter().any(is_own) {

@@ -4,7 +4,7 @@ use super::protocol::Phase;
 use super::workers;
 use crate::import::Source;
 use crate::link::{self, Bucket, Deferred, Joiner, Process, Router};
-use crate::model::{Batch, Cancel, Diagnostics, LaneId, Oddity, Rank, Result};
+use crate::model::{Batch, Cancel, Diagnostics, LaneId, Oddity, Rank, Repair, Result};
 use crate::store::{
     Budget, Index, LaneWriter, LinkIndex, LinkWriter, SegmentWriter, Series, Workspace,
 };
@@ -23,6 +23,8 @@ pub(super) struct Loader<'a> {
     pub trace_bytes: u64,
     pub budget: Budget,
     pub cancel: &'a Cancel,
+    /// The repair that `source` has applied.
+    pub repair: Option<&'a Repair>,
 }
 
 struct Worker<'a> {
@@ -34,7 +36,7 @@ struct Worker<'a> {
     diagnostics: Diagnostics,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
     pub fn run(&self, mut diagnostics: Diagnostics, report: &dyn Fn(Phase, f32)) -> Result<()> {
         let index = self.index;
         let scratch = index.scratch(self.budget.threads)?;
@@ -59,6 +61,14 @@ impl Loader<'_> {
         }
         if index.lane_infos().iter().all(|lane| lane.events == 0) {
             diagnostics.report(Oddity::NoEvents, || "every lane".into());
+        }
+        links.repair = match self.repair {
+            Some(repair) => Some(Repair { is_applied: true, ..repair.clone() }),
+            None => link::estimate_clocks(index, &links, self.cancel)?,
+        };
+        if let Some(Repair { finding, is_applied, .. }) = &links.repair {
+            let oddity = if *is_applied { Oddity::ClocksRepaired } else { Oddity::ClocksDisagree };
+            diagnostics.report(oddity, || finding.clone());
         }
         index.publish(links, diagnostics)
     }
@@ -137,7 +147,10 @@ impl Loader<'_> {
         })
     }
 
-    fn join(&self, workers: &mut [Worker], report: &dyn Fn(Phase, f32)) -> Result<()> {
+    fn join<'w>(&self, workers: &mut [Worker<'w>], report: &dyn Fn(Phase, f32)) -> Result<()>
+    where
+        'a: 'w,
+    {
         let mut buckets: Vec<Bucket> = Vec::new();
         for worker in workers.iter_mut() {
             worker.router.finish(&mut buckets);
@@ -148,16 +161,14 @@ impl Loader<'_> {
         let share = || done.load(Relaxed) as f32 / all.max(1) as f32;
         let tick = || report(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share());
         workers::run(workers, buckets.len(), &tick, |worker, job| {
-            let joiner = Joiner {
-                definitions: &self.index.definitions,
-                links: &mut worker.links,
-                out: &mut worker.out,
-                scratch: &mut worker.router.scratch,
-                memory_bytes: self.budget.join_bytes(),
-                cancel: self.cancel,
-                diagnostics: Diagnostics::default(),
-                leftovers: None,
-            };
+            let writers = [&mut worker.out, &mut worker.router.scratch];
+            let joiner = Joiner::new(
+                self.index,
+                &mut worker.links,
+                writers,
+                self.budget.join_bytes(),
+                self.cancel,
+            );
             worker.diagnostics.merge(joiner.join(&buckets[job])?);
             done.fetch_add(buckets[job].records(), Relaxed);
             Ok(())

@@ -6,6 +6,7 @@ mod inspect;
 mod lane_tiles;
 mod loader;
 mod merged_tiles;
+mod opener;
 mod overlay;
 mod protocol;
 mod search;

@@ -7,8 +7,8 @@ use super::tile::Grid;
 use super::tile::{RowSource, Tile};
 use crate::analysis::{EventKey, EventQuery, Query, Regions, Scope, Table};
 use crate::model::{
-    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Result, Span, Time,
-    Window,
+    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Repair, Result, Span,
+    Time, Window,
 };
 use crate::store::{Budget, Cache, LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,8 @@ pub(crate) struct Options {
     pub budget: Budget,
     /// Whether a window is waiting on the same cores.
     pub is_interactive: bool,
+    /// Whether clocks that break causality are made to agree.
+    pub repairs_clocks: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,6 +87,8 @@ pub(crate) enum Phase {
     #[default]
     Reading,
     Linking,
+    /// A second index is being built, with repaired times.
+    Repairing,
     Done,
 }
 
@@ -93,6 +97,7 @@ impl Phase {
         match self {
             Phase::Reading => "Reading events",
             Phase::Linking => "Matching messages",
+            Phase::Repairing => "Repairing clocks",
             Phase::Done => "Done",
         }
     }
@@ -117,6 +122,8 @@ pub(crate) struct Status {
     pub bands: u8,
     /// The part of the run in which processes communicate.
     pub communication: Option<Span>,
+    /// Where the clocks disagree.
+    pub repair: Option<Repair>,
     pub diagnostics: Diagnostics,
     pub index_bytes: u64,
 }
@@ -125,7 +132,8 @@ pub(crate) struct Status {
 pub(crate) enum Update {
     /// How far the first look at the lanes has come. Only traces with many lanes send it.
     Opening(f32),
-    /// From then on, requests are answered from what has been read.
+    /// From then on, requests are answered from what has been read. After `Phase::Repairing` it comes
+    /// once more: all times have changed, and pending requests are dropped.
     Opened(Outline, Status),
     Status(Status),
     /// The import has stopped. What was read can still be asked about.

@@ -1,19 +1,18 @@
 //! A trace being looked at. Nothing here waits for the disk unless its name says so.
 
-use super::loader::Loader;
-use super::protocol::{Options, Outline, Phase, Request, RequestId, Update};
+use super::opener::Opener;
+use super::protocol::{Options, Phase, Request, RequestId, Update};
 use super::trace::{Messenger, Trace};
 use super::workers::{guarded, lower_priority};
-use crate::analysis::Files;
-use crate::import::{self, Opening};
-use crate::model::{Cancel, Diagnostics, Error, Result};
-use crate::store::{CacheKey, Index};
+
+use crate::model::{Cancel, Error, Result};
+
 use crossbeam_channel::{Receiver, Sender};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, PoisonError, RwLock};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -27,7 +26,7 @@ const BULK_NICENESS: i32 = 17;
 const QUIET: Duration = Duration::from_millis(150);
 
 struct Shared {
-    trace: OnceLock<Trace>,
+    trace: RwLock<Option<Arc<Trace>>>,
     updates: Sender<Update>,
     unanswered: AtomicUsize,
     wake: Wake,
@@ -36,6 +35,10 @@ struct Shared {
 }
 
 impl Shared {
+    fn trace(&self) -> Option<Arc<Trace>> {
+        self.trace.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     fn send(&self, update: Update) {
         if self.updates.send(update).is_ok() {
             (self.wake)(self.unanswered.load(Ordering::SeqCst) > 0);
@@ -73,7 +76,7 @@ impl Session {
         // Unbounded is safe: a request has one reply, a few reports, and two pages at a time.
         let (sender, updates) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared {
-            trace: OnceLock::new(),
+            trace: RwLock::default(),
             updates: sender,
             unanswered: AtomicUsize::new(0),
             wake,
@@ -84,8 +87,17 @@ impl Session {
         let loader = std::thread::Builder::new().name("loader".into()).spawn(move || {
             let (path, options, shared, pool, cancel) = job;
             lower_priority(BULK_NICENESS * politeness);
-            if let Err(error) = guarded(|| load(path, &options, &shared, &pool, &cancel)) {
-                if let Some(trace) = shared.trace.get() {
+            let opener = Opener {
+                options: &options,
+                pool: &pool,
+                cancel: &cancel,
+                send: &|update| shared.send(update),
+                serve: &|trace| {
+                    *shared.trace.write().unwrap_or_else(PoisonError::into_inner) = Some(trace)
+                },
+            };
+            if let Err(error) = guarded(|| opener.open(&path)) {
+                if let Some(trace) = shared.trace() {
                     shared.send(Update::Status(trace.status(Phase::Reading, 0.0)));
                 }
                 shared.send(Update::Failed(error));
@@ -120,8 +132,7 @@ impl Session {
         };
         shared.unanswered.fetch_add(1, Ordering::SeqCst);
         pool.spawn_fifo(move || {
-            let trace =
-                shared.trace.get().ok_or(Error::Internal("the trace is not open yet".into()));
+            let trace = shared.trace().ok_or(Error::Internal("the trace is not open yet".into()));
             let started = Instant::now();
             let progress = |share| {
                 if started.elapsed() > QUIET {
@@ -173,6 +184,10 @@ impl Session {
                 self.shared.pages.1.try_recv().is_ok() && self.pending.contains_key(id)
             }
             Update::Progress(id, _) => self.pending.contains_key(id),
+            Update::Opened(..) => {
+                self.pending.drain().for_each(|(_, cancel)| cancel.set());
+                true
+            }
             _ => true,
         }
     }
@@ -206,55 +221,4 @@ impl Drop for Session {
             loader.join().ok();
         }
     }
-}
-
-fn load(
-    path: PathBuf,
-    options: &Options,
-    shared: &Shared,
-    pool: &ThreadPool,
-    cancel: &Cancel,
-) -> Result<()> {
-    let Options { cache, budget, .. } = options;
-    let located = pool.install(|| import::locate(&path))?;
-    let key = CacheKey { trace: located.path.clone(), fingerprint: located.fingerprint };
-    let announce = |trace: Trace, phase: Phase| {
-        let trace = shared.trace.get_or_init(|| trace);
-        let outline = Outline {
-            path: trace.located.path.clone(),
-            bytes: trace.located.bytes,
-            definitions: trace.index.definitions.clone(),
-            index_folder: trace.index.folder().to_owned(),
-        };
-        let progress = if phase == Phase::Done { 1.0 } else { 0.0 };
-        shared.send(Update::Opened(outline, trace.status(phase, progress)));
-        trace
-    };
-    if let Some(index) = Index::open(cache, &key) {
-        announce(Trace { located, index, source: OnceLock::new(), budget: *budget }, Phase::Done);
-        return Ok(());
-    }
-
-    let mut diagnostics = Diagnostics::default();
-    let progress = |share| shared.send(Update::Opening(share));
-    let source = pool.install(|| {
-        import::open(&located, &mut diagnostics, Opening { cancel, progress: &progress })
-    })?;
-    cache.tidy(&key, located.bytes / 3);
-    let index = Index::create(cache, &key, source.definitions(), budget.threads)?;
-    let trace =
-        announce(Trace { located, index, source: source.into(), budget: *budget }, Phase::Reading);
-    let loader = Loader {
-        source: trace.source(cancel)?,
-        index: &trace.index,
-        trace_bytes: trace.located.bytes,
-        budget: *budget,
-        cancel,
-    };
-    loader.run(diagnostics, &|phase, progress| {
-        shared.send(Update::Status(trace.status(phase, progress)))
-    })?;
-    cache.tidy(&key, 0);
-    shared.send(Update::Status(trace.status(Phase::Done, 1.0)));
-    Ok(())
 }

@@ -6,18 +6,20 @@ use super::protocol::{Phase, Reply, Request, Status};
 use super::tile::{RowSource, Tile};
 use super::{curves, lane_tiles, merged_tiles, overlay, search};
 use crate::analysis::{self, Files, Job, Outlet, Query, Table};
-use crate::import::{self, Located, Opening, Source};
-use crate::model::{Cancel, CounterId, Diagnostics, Error, LaneId, Lanes, Result, Span, Time};
+use crate::import::{self, Located, Opening, Retimed, Source};
+use crate::model::{
+    Cancel, CounterId, Diagnostics, Error, LaneId, Lanes, Repair, Result, Span, Time,
+};
 use crate::store::{Budget, Index, Series, Sweep};
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub(super) struct Trace {
     pub located: Located,
     pub index: Index,
     /// With a cached index, the trace's own files are opened only when a record is asked for.
-    pub source: OnceLock<Box<dyn Source>>,
+    pub source: OnceLock<Arc<dyn Source>>,
     pub budget: Budget,
 }
 
@@ -43,11 +45,19 @@ impl Files for Trace {
             &mut Diagnostics::default(),
             Opening { cancel, progress: &|_| {} },
         )?;
+        let source = match self.repair().filter(|repair| repair.is_applied) {
+            Some(repair) => Arc::new(Retimed::new(source, repair)),
+            None => source,
+        };
         Ok(self.source.get_or_init(|| source).as_ref())
     }
 }
 
 impl Trace {
+    pub fn repair(&self) -> Option<&Repair> {
+        self.index.links()?.repair.as_ref()
+    }
+
     pub fn status(&self, phase: Phase, progress: f32) -> Status {
         let lanes = self.index.lane_infos();
         let last = lanes.iter().filter_map(|lane| Some(lane.lifetime?.1)).max();
@@ -66,6 +76,7 @@ impl Trace {
             collectives: links.map_or(0, |links| links.collectives.iter().map(Series::count).sum()),
             windows: links.map(|links| links.windows[..].into()).unwrap_or_default(),
             communication: links.and_then(|links| links.communication()),
+            repair: self.repair().cloned(),
             diagnostics: self.index.diagnostics().cloned().unwrap_or_default(),
             index_bytes: links.map_or(0, |_| self.index.bytes()),
         }

@@ -7,15 +7,18 @@ mod listing;
 mod locate;
 mod nesting;
 mod otf2;
+mod retimed;
 mod stack;
 
 pub(crate) use locate::{Located, locate};
+pub(crate) use retimed::Retimed;
 
 use crate::model::{
     Batch, Call, Cancel, Definition, Definitions, Diagnostics, Error, LaneId, Record, Result, Time,
 };
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 const MAX_LANES: usize = 1 << 24;
 
@@ -57,10 +60,10 @@ pub(crate) fn open(
     trace: &Located,
     diagnostics: &mut Diagnostics,
     opening: Opening,
-) -> Result<Box<dyn Source>> {
+) -> Result<Arc<dyn Source>> {
     Ok(match locate::dumpi_run(&trace.path) {
-        Some(run) => Box::new(dumpi::open(&run, trace.bytes, diagnostics, opening)?),
-        None => Box::new(otf2::Archive::open(&trace.path, diagnostics, opening)?),
+        Some(run) => Arc::new(dumpi::open(&run, trace.bytes, diagnostics, opening)?),
+        None => Arc::new(otf2::Archive::open(&trace.path, diagnostics, opening)?),
     })
 }
 

@@ -79,6 +79,9 @@ fn emit(joiner: &mut Joiner, instance: Instance, members: &[&Arrival]) {
             root,
             members: same_op.iter().map(|arrival| arrival.member).collect(),
         };
+        if collective.has_early_exit() && collective.holds_all(definitions) {
+            joiner.links.note_early_exit();
+        }
         joiner.links.collective(&collective, joiner.out);
     }
     if !agree {

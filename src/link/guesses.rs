@@ -100,9 +100,9 @@ pub(super) fn join(joiner: &mut Joiner, sends: Leftovers, wildcards: &Series) ->
                 None => emit_unmatched(joiner, None, Some(&receive)),
             }
         }
-        waiting.sends.values().for_each(|send| emit_unmatched(joiner, Some(send), None));
+        waiting.sends.values().for_each(|send| joiner.blind.add_send(send, joiner.scratch));
         while let Some(send) = sends.next_with(&[to, comm])? {
-            emit_unmatched(joiner, Some(&half(&send)), None);
+            joiner.blind.add_send(&half(&send), joiner.scratch);
         }
     }
     joiner.links.cut(joiner.out);

@@ -54,7 +54,11 @@ fn join_in_memory(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Res
         next.push(NONE);
     })?;
     RecordReader::new(receives, segments).for_each(|receive: Half| {
-        let send = chains.get_mut(&receive.channel).and_then(|(first, _)| {
+        let chain = chains.get_mut(&receive.channel);
+        if chain.is_none() && may_be_misnamed(joiner, &receive) {
+            return joiner.blind.add_receive(&receive, joiner.scratch);
+        }
+        let send = chain.and_then(|(first, _)| {
             let send = loaded.get(*first as usize)?;
             *first = std::mem::replace(&mut next[*first as usize], TAKEN);
             Some(send)
@@ -65,6 +69,15 @@ fn join_in_memory(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Res
         emit(joiner, Some(send), None);
     }
     Ok(())
+}
+
+/// EZTrace completes some requests with the envelope of another. A sender whose events are missing
+/// explains a receive with no send better.
+#[cold]
+fn may_be_misnamed(joiner: &Joiner, receive: &Half) -> bool {
+    let mut lanes = joiner.definitions.processes[receive.channel.from.index()].lanes.iter();
+    receive.end.start.step != receive.end.finish.step
+        && lanes.any(|lane| joiner.index.lane(lane).info().events > 0)
 }
 
 /// One channel cannot be split, and needs no table: both series are in matching order.
@@ -102,7 +115,7 @@ fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     }
 }
 
-/// A send that no receive names may be one that a wildcard got.
+/// A send that no receive names may be one that a wildcard got, or a receive with no envelope.
 #[inline(never)]
 fn leave_over(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     match (send, joiner.leftovers.take_if(|_| send.is_some())) {
@@ -110,6 +123,7 @@ fn leave_over(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) 
             leftovers.push(send, joiner);
             joiner.leftovers = Some(leftovers);
         }
+        (Some(send), None) => joiner.blind.add_send(send, joiner.scratch),
         _ => emit_unmatched(joiner, send, receive),
     }
 }

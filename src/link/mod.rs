@@ -3,7 +3,10 @@
 //! Each process's exchanges become halves of messages and members of collectives, which are spilled
 //! to scratch files in buckets. Each bucket is then joined on its own, in bounded memory.
 
+mod blind;
+mod clocks;
 mod collectives;
+mod completions;
 mod epochs;
 mod guesses;
 mod handles;
@@ -18,33 +21,60 @@ mod spill;
 mod threads;
 mod windows;
 
+pub(crate) use clocks::estimate as estimate_clocks;
 pub(crate) use requests::Process;
 pub(crate) use router::{Bucket, Router};
 pub(crate) use threads::{Deferred, merge_threads};
 
 use crate::model::{Cancel, Definitions, Diagnostics, Result};
-use crate::store::{LinkWriter, SegmentWriter};
+use crate::store::{Index, LinkWriter, SegmentWriter};
 
 /// What one worker needs to join buckets.
 pub(crate) struct Joiner<'w, 's> {
-    pub definitions: &'w Definitions,
-    pub links: &'w mut LinkWriter,
-    pub out: &'w mut SegmentWriter<'s>,
-    pub scratch: &'w mut SegmentWriter<'s>,
-    pub memory_bytes: usize,
-    pub cancel: &'w Cancel,
-    pub diagnostics: Diagnostics,
-    /// Start it as `None`. It is there while a bucket with wildcard receives is joined.
-    pub leftovers: Option<guesses::Leftovers>,
+    index: &'s Index,
+    definitions: &'w Definitions,
+    links: &'w mut LinkWriter,
+    out: &'w mut SegmentWriter<'s>,
+    scratch: &'w mut SegmentWriter<'s>,
+    memory_bytes: usize,
+    cancel: &'w Cancel,
+    diagnostics: Diagnostics,
+    /// It is there while a bucket with wildcard receives is joined.
+    leftovers: Option<guesses::Leftovers>,
+    blind: blind::Blind,
 }
 
-impl Joiner<'_, '_> {
+impl<'w, 's> Joiner<'w, 's> {
+    /// The lanes of `index` must have been read.
+    pub fn new(
+        index: &'s Index,
+        links: &'w mut LinkWriter,
+        [out, scratch]: [&'w mut SegmentWriter<'s>; 2],
+        memory_bytes: usize,
+        cancel: &'w Cancel,
+    ) -> Self {
+        Joiner {
+            index,
+            definitions: &index.definitions,
+            links,
+            out,
+            scratch,
+            memory_bytes,
+            cancel,
+            diagnostics: Diagnostics::default(),
+            leftovers: None,
+            blind: blind::Blind::new(memory_bytes),
+        }
+    }
+
     pub fn join(mut self, bucket: &Bucket) -> Result<Diagnostics> {
         self.leftovers = (!bucket.wildcards.is_empty()).then(|| guesses::Leftovers::new(&self));
         messages::join(&mut self, &bucket.sends, &bucket.receives, 0)?;
         if let Some(sends) = self.leftovers.take() {
             guesses::join(&mut self, sends, &bucket.wildcards)?;
         }
+        completions::find(&mut self, &bucket.posts)?;
+        blind::join(&mut self)?;
         epochs::join(&mut self, &bucket.pieces)?;
         collectives::join(&mut self, &bucket.members, 0)?;
         self.out.check().map(|()| self.diagnostics)

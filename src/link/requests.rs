@@ -276,6 +276,12 @@ impl<'a> Process<'a> {
     fn route_transfer(&mut self, kind: Kind, transfer: Transfer, router: &mut Router) {
         let Transfer { end, envelope, bytes, is_wildcard } = transfer;
         let Some(Envelope { comm, peer, tag }) = envelope else {
+            let (from, tag) = (Rank(Envelope::ANY), Envelope::ANY);
+            router.post(&Half {
+                channel: Channel { from, to: self.rank, comm: CommId::UNDEFINED, tag },
+                bytes,
+                end,
+            });
             return self.report(Oddity::UnfinishedReceive, end.start);
         };
         let half = |from, to| Half { channel: Channel { from, to, comm, tag }, bytes, end };

@@ -16,6 +16,8 @@ pub(crate) struct Bucket {
     pub(super) receives: Series,
     pub(super) members: Series,
     pub(super) wildcards: Series,
+    /// Receives that are posted, and whose completion is not recorded.
+    pub(super) posts: Series,
     pub(super) pieces: Series,
 }
 
@@ -25,6 +27,7 @@ impl Bucket {
             + self.receives.count()
             + self.members.count()
             + self.wildcards.count()
+            + self.posts.count()
             + self.pieces.count()
     }
 }
@@ -42,6 +45,7 @@ struct Writers {
     receives: RecordWriter<Half>,
     members: RecordWriter<Arrival>,
     wildcards: RecordWriter<Half>,
+    posts: RecordWriter<Half>,
     pieces: RecordWriter<PieceWords>,
 }
 
@@ -91,6 +95,11 @@ impl<'a> Router<'a> {
         self.buckets[bucket].wildcards.push(half, &mut self.scratch);
     }
 
+    pub(super) fn post(&mut self, half: &Half) {
+        let bucket = self.bucket_of(half.channel.to);
+        self.buckets[bucket].posts.push(half, &mut self.scratch);
+    }
+
     /// A window's epochs are numbered together, so all its pieces meet.
     pub(super) fn piece(&mut self, piece: &Piece) {
         self.buckets[piece.window.index() % BUCKETS].pieces.push(&piece.words(), &mut self.scratch);
@@ -104,6 +113,7 @@ impl<'a> Router<'a> {
             bucket.receives.append(writers.receives.finish(&mut self.scratch));
             bucket.members.append(writers.members.finish(&mut self.scratch));
             bucket.wildcards.append(writers.wildcards.finish(&mut self.scratch));
+            bucket.posts.append(writers.posts.finish(&mut self.scratch));
             bucket.pieces.append(writers.pieces.finish(&mut self.scratch));
         }
     }

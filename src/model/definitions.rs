@@ -27,6 +27,8 @@ pub(crate) struct Definitions {
     pub rank_lists: Vec<Vec<Option<Rank>>>,
     /// Whether ranks come from `MPI_COMM_WORLD`.
     pub has_mpi: bool,
+    /// For each rank, the lowest that reads the same clock. Empty if ranks' times cannot be compared.
+    pub clock_owners: Vec<Rank>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -63,6 +63,10 @@ oddities! {
         "The trace has no clock. Calls are shown in order, 1 µs apart, and no time means anything."
     CpuClock "cpu_clock" Warning
         "The trace has only each process's CPU time. Ranks do not line up, and idle time is missing."
+    ClocksRepaired "clocks_repaired" Warning
+        "The clocks disagree, and have been repaired."
+    ClocksDisagree "clocks_disagree" Warning
+        "The clocks disagree, and are used as recorded."
     TimeOutOfOrder "time_out_of_order" Warning
         "A time stamp runs backwards or is out of range. The event takes the time of the one before."
     UnknownRecord "unknown_record" Warning
@@ -155,6 +159,9 @@ impl Diagnostic {
     /// How often it was seen, and where.
     pub fn cases(&self) -> String {
         match self.count {
+            _ if matches!(self.oddity, Oddity::ClocksRepaired | Oddity::ClocksDisagree) => {
+                self.place.clone()
+            }
             1 => format!("Once: {}.", self.place),
             count => format!("{} times, as in: {}.", super::units::exact(count), self.place),
         }

@@ -195,6 +195,26 @@ impl Collective {
         self.members.iter().find(|m| definitions.lane(m.end.start.lane).rank == root)
     }
 
+    /// Whether no member can leave before all have entered. One that moves no data may return at once.
+    pub fn holds_all(&self, definitions: &Definitions) -> bool {
+        let holds = match CollectiveOp::NAMES.get(usize::from(self.op.0)).copied() {
+            Some("barrier") => true,
+            Some("allreduce" | "allgather" | "alltoall" | "reduce_scatter_block") => {
+                self.members.iter().all(|member| member.bytes_sent > 0)
+            }
+            _ => false,
+        };
+        holds
+            && matches!(definitions.comm(self.comm).members, super::Members::Intra(_))
+            && self.members.len() == definitions.comm_size(self.comm)
+    }
+
+    /// Whether a member leaves before another has entered.
+    pub fn has_early_exit(&self) -> bool {
+        let first_exit = self.members.iter().map(|member| member.end.finish.time).min();
+        first_exit < self.last_to_arrive().map(|member| member.end.start.time)
+    }
+
     pub fn last_to_arrive(&self) -> Option<&Member> {
         self.members.iter().max_by_key(|m| m.end.start.time)
     }

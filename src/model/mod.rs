@@ -2,6 +2,7 @@
 
 mod bands;
 mod cancel;
+mod clocks;
 mod counters;
 mod definitions;
 mod diagnostics;
@@ -16,6 +17,7 @@ mod value;
 
 pub(crate) use bands::{Annotation, Band, BandFamily, BandKind, Window};
 pub(crate) use cancel::Cancel;
+pub(crate) use clocks::{Clock, Repair};
 pub(crate) use counters::{Counter, CounterMode, Gauge, Sample};
 pub(crate) use definitions::{
     Comm, Definitions, Group, Lane, LaneKind, Machine, Members, Node, Process, Region, Side,

@@ -31,7 +31,8 @@ impl From<io::Error> for Trouble {
 
 type Written = std::result::Result<(), Trouble>;
 
-/// Replaces a file only once its new content is whole.
+/// Replaces a file only once its new content is whole. It does not wait for the disk, which can take
+/// a second while a new index is being written out.
 pub(crate) fn write_file(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&std::fs::File>) -> Written,
@@ -51,7 +52,7 @@ pub(crate) fn write_file(
         )?;
         let mut to = BufWriter::new(draft.as_file());
         write(&mut to)?;
-        to.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
+        to.into_inner().map_err(io::IntoInnerError::into_error)?;
         Ok(draft.persist(path).map(drop).map_err(|failure| failure.error)?)
     };
     attempt().map_err(|trouble| match trouble {

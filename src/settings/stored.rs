@@ -47,7 +47,9 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
         let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         write_file(&file, |to| {
             serde_json::to_writer_pretty(&mut *to, &content).map_err(std::io::Error::from)?;
-            Ok(writeln!(to)?)
+            writeln!(to)?;
+            to.flush()?;
+            Ok(to.get_ref().sync_all()?)
         })
     }
 }

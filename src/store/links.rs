@@ -11,7 +11,7 @@ use super::segment::{SegmentWriter, Segments};
 use super::series::{Bounds, Series};
 use crate::model::{
     Band, BandFamily, Cancel, Collective, CollectiveOp, CommId, Lanes, Member, Message,
-    MessageKind, Rank, Result, Span, Window,
+    MessageKind, Rank, Repair, Result, Span, Window,
 };
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,10 @@ pub(crate) struct LinkIndex {
     /// Once the index is finished, a window's position here is its number.
     pub windows: Vec<Window>,
     pub counts: MessageCounts,
+    /// Where the clocks disagree, and can be made to agree.
+    pub repair: Option<Repair>,
+    /// Whether a member leaves a collective too early, by the clocks.
+    pub has_early_exit: bool,
 }
 
 impl LinkIndex {
@@ -62,6 +66,7 @@ impl LinkIndex {
             .chain(other.bands.into_iter().flatten());
         ours.zip(theirs).for_each(|(ours, theirs)| ours.append(theirs));
         self.windows.extend(other.windows);
+        self.has_early_exit |= other.has_early_exit;
         self.counts.inferred += other.counts.inferred;
         self.counts.transfers += other.counts.transfers;
         self.counts.sent += other.counts.sent;
@@ -368,6 +373,10 @@ impl LinkWriter {
         self.bands[band.kind.family() as usize]
             .pick(band.sparsity(), band.bounds())
             .push(band, out);
+    }
+
+    pub fn note_early_exit(&mut self) {
+        self.index.has_early_exit = true;
     }
 
     pub fn window(&mut self, window: Window) {

@@ -28,7 +28,7 @@ pub(crate) use blocks::Block;
 pub(crate) use budget::Budget;
 pub(crate) use cache::{Cache, CacheEntry, CacheKey};
 pub(crate) use index::Index;
-pub(crate) use lane::{LaneInfo, LaneReader};
+pub(crate) use lane::{LaneInfo, LaneReader, Replay};
 pub(crate) use lane_writer::{LaneWriter, Workspace};
 pub(crate) use links::{LinkIndex, LinkWriter, Linked, MessageCounts, SPARSITY_PER_TIER};
 pub(crate) use records::{Packed, RecordReader, RecordWriter, pack_end, pair, unpack_end, unpair};

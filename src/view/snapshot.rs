@@ -5,8 +5,8 @@ use super::command::Command;
 use super::folding::Nesting;
 use super::state::View;
 use crate::analysis::Choice;
-use crate::engine::{Details, Target};
-use crate::model::{CounterId, LaneId, Lanes, Rank, Span, Time};
+use crate::engine::{Details, Status, Target};
+use crate::model::{CounterId, Definitions, LaneId, Lanes, Rank, Span, Time};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,9 @@ pub(crate) struct Snapshot {
     hides_collectives: bool,
     hides_bands: bool,
     lanes: LaneChoices,
+    /// Whether the times are repaired ones. None if the trace's clocks agree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repaired_clocks: Option<bool>,
     /// What a later release has added.
     #[serde(flatten)]
     unknown: serde_json::Map<String, serde_json::Value>,
@@ -73,6 +76,45 @@ impl Snapshot {
     pub fn span(&self) -> Option<Span> {
         self.selected_ns.or(self.visible_ns).map(span)
     }
+
+    pub fn has_recorded_clocks(&self) -> bool {
+        self.repaired_clocks == Some(false)
+    }
+
+    /// Turns its times into those of `status`, by the clock of the selected call or the top lane.
+    fn converter(&self, status: &Status, definitions: &Definitions) -> impl Fn(i64) -> i64 + use<> {
+        let lane = self.selected_call.map_or(self.lanes.top as usize, |call| call.lane as usize);
+        let repair = status
+            .repair
+            .as_ref()
+            .filter(|repair| self.repaired_clocks == Some(!repair.is_applied));
+        let change = repair
+            .zip(definitions.lanes.get(lane))
+            .map(|(repair, lane)| (repair.clock(lane.rank), repair.is_applied));
+        move |ns| {
+            let time = Time(ns).clamp(Time::ZERO, Time::MAX);
+            change.map_or(ns, |(clock, is_applied)| if is_applied { clock.repaired(time) } else { clock.recorded(time) }.0)
+        }
+    }
+
+    pub fn span_in(&self, view: &View) -> Option<Span> {
+        let convert = self.converter(&view.status, view.definitions());
+        self.selected_ns.or(self.visible_ns).map(|ends| span(ends.map(convert)))
+    }
+
+    /// The same place, in the times of `status`.
+    pub fn on_clocks_of(&self, status: &Status, definitions: &Definitions) -> Snapshot {
+        let convert = self.converter(status, definitions);
+        Snapshot {
+            visible_ns: self.visible_ns.map(|ends| ends.map(&convert)),
+            selected_ns: self.selected_ns.map(|ends| ends.map(&convert)),
+            selected_call: self
+                .selected_call
+                .map(|call| CallPlace { start_ns: convert(call.start_ns), ..call }),
+            repaired_clocks: status.repair.as_ref().map(|repair| repair.is_applied),
+            ..self.clone()
+        }
+    }
 }
 
 impl View {
@@ -116,6 +158,7 @@ impl View {
                 pinned_ranks: folding.pinned.iter().map(|rank| rank.0).collect(),
                 sorted_ranks: folding.sorted.iter().map(|rank| rank.0).collect(),
             },
+            repaired_clocks: self.status.repair.as_ref().map(|repair| repair.is_applied),
             unknown: Default::default(),
         }
     }
@@ -127,6 +170,7 @@ impl View {
 
     /// It may be of another run, so whatever this trace does not have is left out.
     pub fn restore(&mut self, saved: &Snapshot) -> Result<(), String> {
+        let saved = &saved.on_clocks_of(&self.status, self.definitions());
         self.remember();
         self.choose(saved.filter.clone())?;
         self.search_for(&saved.search);

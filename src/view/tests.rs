@@ -24,6 +24,7 @@ impl Sample {
             cache: Cache { folder: folder.path().into(), limit_bytes: u64::MAX },
             budget: Budget::default(),
             is_interactive: false,
+            repairs_clocks: true,
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
         let mut session = Session::open(&path, &options, Box::new(|_| {})).unwrap();

@@ -43,12 +43,12 @@ fn traces_of_other_writers_give_the_reference_figures() {
         let has = |actual: &Value, wanted: &Value| {
             wanted.as_object().unwrap().iter().all(|(key, value)| actual[key] == *value)
         };
-        assert!(has(&home.json("info", trace), &expected["info"]), "{file:?}");
+        assert!(has(&home.json("info --clocks recorded", trace), &expected["info"]), "{file:?}");
         for kind in ["profile", "messages", "collectives", "rma", "rma-epochs"]
             .into_iter()
             .filter(|kind| expected[kind].is_array())
         {
-            let rows = home.json(&format!("report {kind}"), trace);
+            let rows = home.json(&format!("report {kind} --clocks recorded"), trace);
             // The reference has no row for fences, which are no collectives in MPI's own terms.
             let rows: Vec<&Value> =
                 rows.as_array().unwrap().iter().filter(|row| row["op"] != "fence").collect();

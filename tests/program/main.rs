@@ -3,6 +3,7 @@
 mod archive;
 mod bad_input;
 mod cache;
+mod clocks;
 mod commands;
 mod contents;
 mod desktop;

@@ -26,6 +26,7 @@ impl Driver {
             cache: Cache { folder: home.join("cache"), limit_bytes: u64::MAX },
             budget: Budget::default(),
             is_interactive: false,
+            repairs_clocks: true,
         };
         let mut start = Some(Start {
             trace,

@@ -3,6 +3,7 @@
 use super::driver::{Driver, project};
 use crate::app::dialog::Picked;
 use crate::app::task::Task;
+use crate::engine::Details;
 use crate::store::Cache;
 use egui::{Event, Key, Modifiers, PointerButton};
 use std::path::{Path, PathBuf};
@@ -75,7 +76,8 @@ fn a_dropped_folder_opens_or_says_what_is_wrong_with_it() {
         driver.see(text);
     }
     driver.click("late-sender");
-    driver.click("1 warning");
+    driver.click("Show as recorded");
+    driver.click("2 warnings");
     driver.see("20 times");
 }
 
@@ -191,4 +193,26 @@ fn a_damaged_index_is_rebuilt_without_asking() {
     }
     let driver = Driver::with_sample(home.path());
     assert!(driver.view().shows_calls() && driver.view().outline.index_folder != folder);
+}
+
+#[test]
+fn one_click_undoes_a_clock_repair_and_keeps_the_selected_call() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::start(home.path(), Some(project("tests/fixtures/late-sender")));
+    driver.see("Clocks repaired.");
+    driver.settle();
+    let point = driver.point(0.6, 0.8);
+    driver.gesture(PointerButton::Primary, Modifiers::NONE, &[point]);
+    driver.key(Modifiers::NONE, Key::ArrowLeft);
+    driver.settle();
+    let selected = |driver: &Driver| match &driver.view().selection {
+        Some(Details::Call(details)) => Some((details.lane, details.call.step)),
+        _ => None,
+    };
+    let before = selected(&driver).unwrap();
+    assert_eq!(driver.view().status.messages.backwards, 0);
+    driver.click("Show as recorded");
+    driver.see("Clocks disagree.");
+    driver.until("the selection", |driver| selected(driver) == Some(before));
+    assert_eq!(driver.view().status.messages.backwards, 20);
 }

@@ -21,6 +21,8 @@ pub const REGIONS: u32 = 13;
 #[derive(Clone, Debug, Default)]
 pub struct TestLane {
     pub rank: u32,
+    /// Whether its times are to be compared with those of others.
+    pub has_clock: bool,
     pub steps: Vec<Step>,
     pub exchanges: Vec<(Site, Exchange)>,
     pub samples: Vec<Sample>,
@@ -137,6 +139,7 @@ pub fn group_of(region: RegionId) -> Group {
 }
 
 fn definitions(lanes: &[TestLane]) -> Definitions {
+    let has_clocks = lanes.iter().all(|lane| lane.has_clock);
     let ranks = lanes.iter().map(|lane| lane.rank + 1).max().unwrap_or(1);
     let region = |id| Region::without_source(&format!("f{id}"), group_of(RegionId(id)));
     let process = |rank| {
@@ -167,6 +170,7 @@ fn definitions(lanes: &[TestLane]) -> Definitions {
             list(&mut (1..ranks)),
         ],
         has_mpi: true,
+        clock_owners: if has_clocks { (0..ranks).map(Rank).collect() } else { Vec::new() },
         counters: vec![Counter {
             name: "c".into(),
             unit: String::new(),
@@ -264,6 +268,7 @@ impl Built {
             trace_bytes: 0,
             budget,
             cancel: &Cancel::default(),
+            repair: None,
         };
         // A finished index is read back from its files.
         let index = match loader.run(Diagnostics::default(), &|_, _| {}) {

@@ -1,6 +1,7 @@
 //! The engine against brute force, on traces made in memory.
 
 mod calls;
+mod clocks;
 mod fixture;
 mod inspect;
 mod layers;

@@ -226,7 +226,24 @@ fn add_lanes(surveys: &Surveys, definitions: &mut Definitions) -> Result<()> {
         }
     }
     hosts.arrange(lanes, definitions);
+    definitions.clock_owners = clock_owners(surveys);
     Ok(())
+}
+
+/// The ranks of one host read one clock.
+fn clock_owners(surveys: &Surveys) -> Vec<Rank> {
+    let has_wall_clock =
+        |survey: &Survey| survey.threads.is_empty() || matches!(survey.clock, Clock::Wall);
+    if !surveys.iter().flatten().all(|(_, survey)| has_wall_clock(survey)) {
+        return Vec::new();
+    }
+    let (mut first_on, mut owners) = (FxHashMap::default(), Vec::new());
+    for (rank, found) in (0..).map(Rank).zip(surveys) {
+        let host =
+            found.as_ref().map(|(_, survey)| &survey.sections.host).filter(|host| !host.is_empty());
+        owners.push(host.map_or(rank, |host| *first_on.entry(host).or_insert(rank)));
+    }
+    owners
 }
 
 /// Merges the functions and counters of all ranks by name: each has addresses of its own.

@@ -179,16 +179,19 @@ impl Stream {
             return [position.latest; 2];
         }
         let mut stamps = Bytes(stamps);
-        [(); 2].map(|()| {
-            let (stored, ns) = (stamps.u16(), stamps.u32());
-            // Sixteen bits of seconds turn over after 18 hours.
-            let nearest =
-                position.seconds + i64::from(stored.wrapping_sub(position.seconds as u16) as i16);
-            position.seconds = if nearest < 0 { stored.into() } else { nearest };
-            (self.bias_seconds + position.seconds)
-                .saturating_mul(1_000_000_000)
-                .saturating_add(ns.into())
-        })
+        [self.time(&mut stamps, position), self.time(&mut stamps, position)]
+    }
+
+    #[inline(always)]
+    fn time(&self, stamps: &mut Bytes, position: &mut Position) -> i64 {
+        let (stored, ns) = (stamps.u16(), stamps.u32());
+        // Sixteen bits of seconds turn over after 18 hours.
+        let nearest =
+            position.seconds + i64::from(stored.wrapping_sub(position.seconds as u16) as i16);
+        position.seconds = if nearest < 0 { stored.into() } else { nearest };
+        (self.bias_seconds + position.seconds)
+            .saturating_mul(1_000_000_000)
+            .saturating_add(ns.into())
     }
 
     /// The end of the last record, if that is a short one, without reading those before it.

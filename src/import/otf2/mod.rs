@@ -34,7 +34,7 @@ mod tests;
 pub(super) use anchor::is_anchor;
 
 use super::{DefinitionSink, Opening, RecordSink, Sink, Source};
-use crate::model::{Call, Definitions, Diagnostics, GaugeId, LaneId, Record, Result, Time};
+use crate::model::{Call, Definitions, Diagnostics, GaugeId, LaneId, Rank, Record, Result, Time};
 use anchor::Anchor;
 use clock::Timer;
 use regions::Regions;
@@ -98,6 +98,8 @@ impl Archive {
             ..Definitions::new()
         };
         let system = system::resolve(&registry, &mut definitions)?;
+        // A node's name does not tell: EZTrace starts each process's clock at its own start.
+        definitions.clock_owners = (0..definitions.processes.len() as u32).map(Rank).collect();
         let comms = comms::resolve(&registry, &system, &mut definitions);
         let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
         let scopes =
