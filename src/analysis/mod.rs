@@ -7,6 +7,7 @@ mod calls;
 mod collectives;
 mod counters;
 mod definitions;
+mod efficiency;
 mod events;
 mod job;
 mod messages;
@@ -16,6 +17,7 @@ mod rma;
 mod scope;
 mod table;
 mod totals_by;
+mod waits;
 
 pub(crate) use events::{EventKey, EventQuery, event_page};
 pub(crate) use job::{Files, Job, Outlet};
@@ -51,6 +53,10 @@ pub(crate) enum Report {
     Collectives,
     /// How many members of each communicator are in a collective, over time
     Occupancy,
+    /// Time spent waiting inside MPI; --by rank, pattern or call
+    Waits,
+    /// Load balance, communication efficiency and parallel efficiency
+    Efficiency,
     /// One-sided operations between each pair of ranks
     Rma,
     /// The epochs of each window
@@ -80,6 +86,7 @@ impl Report {
             Report::Profile => &["region", "group", "rank"],
             Report::Messages => &["pair", "size", "tag", "communicator", "message"],
             Report::Collectives => &["op", "communicator"],
+            Report::Waits => &["rank", "pattern", "call"],
             Report::RmaStats => &["run", "rank", "window", "epoch"],
             Report::Io => &["file", "rank", "operation"],
             Report::Counters => &["counter", "lane"],
@@ -113,6 +120,9 @@ pub(crate) fn answer(report: Report, by: &str, job: &Job, outlet: Outlet) -> Res
         (Report::InFlight, _) => over_time::in_flight(job, rows),
         (Report::Collectives, _) => collectives::totals(by, job, rows),
         (Report::Occupancy, _) => over_time::occupancy(job, rows),
+        (Report::Waits, "call") => waits::longest(job, rows),
+        (Report::Waits, _) => waits::totals(by, job, rows),
+        (Report::Efficiency, _) => efficiency::figures(job, rows),
         (Report::Rma, _) => rma::pairs(job, rows),
         (Report::RmaEpochs, _) => rma::epochs(job, rows),
         (Report::RmaWindows, _) => rma::windows(job, rows),

@@ -246,6 +246,8 @@ static PANELS: [&[Entry]; 3] = [
         panel("Communication matrix", &[key(Key::Num3)], "Messages", "Matrix"),
         panel("Collectives", &[key(Key::Num4)], "Collectives", "Operations"),
         panel("Communicators over time", &[], "Collectives", "Over time"),
+        panel("Waits", &[key(Key::Num0)], "Waits", "Patterns"),
+        panel("Efficiency", &[], "Waits", "Efficiency"),
         panel("One-sided communication", &[key(Key::Num5)], "RMA", ""),
         panel("File I/O", &[key(Key::Num6)], "I/O", ""),
         panel("Counters", &[key(Key::Num7)], "Counters", ""),

@@ -44,14 +44,20 @@ fn traces_of_other_writers_give_the_reference_figures() {
             wanted.as_object().unwrap().iter().all(|(key, value)| actual[key] == *value)
         };
         assert!(has(&home.json("info --clocks recorded", trace), &expected["info"]), "{file:?}");
-        for kind in ["profile", "messages", "collectives", "rma", "rma-epochs"]
+        for kind in ["profile", "messages", "collectives", "waits", "rma", "rma-epochs"]
             .into_iter()
             .filter(|kind| expected[kind].is_array())
         {
             let rows = home.json(&format!("report {kind} --clocks recorded"), trace);
             // The reference has no row for fences, which are no collectives in MPI's own terms.
-            let rows: Vec<&Value> =
-                rows.as_array().unwrap().iter().filter(|row| row["op"] != "fence").collect();
+            // Nor has it these patterns.
+            let is_judged = |row: &&Value| {
+                row["op"] != "fence"
+                    && !["late_receiver", "early_scan", "wait_at_fence", "wait_at_alltoallv"]
+                        .iter()
+                        .any(|name| row["pattern"] == *name)
+            };
+            let rows: Vec<&Value> = rows.as_array().unwrap().iter().filter(is_judged).collect();
             let wanted = expected[kind].as_array().unwrap();
             assert!(
                 rows.len() == wanted.len()
@@ -61,7 +67,7 @@ fn traces_of_other_writers_give_the_reference_figures() {
             compared += 1;
         }
     }
-    assert_eq!(compared, 29);
+    assert_eq!(compared, 34);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn has_calls(status: &Status, _: &model::Definitions) -> bool {
     status.lanes.iter().any(|lane| lane.depth > 0)
 }
 
-pub(super) static TABS: [Tab; 10] = [
+pub(super) static TABS: [Tab; 11] = [
     Tab {
         title: "Profile",
         has_content: has_calls,
@@ -88,6 +88,16 @@ pub(super) static TABS: [Tab; 10] = [
             page("Operations", Collectives, "", Look::Table("time_ns")),
             page("By communicator", Collectives, "communicator", Look::Table("time_ns")),
             page("Over time", Occupancy, "", Look::Occupancy),
+        ],
+    },
+    Tab {
+        title: "Waits",
+        has_content: |status, _| status.messages.sent + status.collectives > 0,
+        pages: &[
+            page("Patterns", Waits, "pattern", Look::Table("wait_ns")),
+            page("By rank", Waits, "", Look::Table("wait_ns")),
+            page("Longest", Waits, "call", Look::Table("wait_ns")),
+            page("Efficiency", Efficiency, "", Look::Table("")),
         ],
     },
     Tab {

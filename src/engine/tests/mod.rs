@@ -9,3 +9,4 @@ mod links;
 mod profile;
 mod tiles;
 mod traffic;
+mod waits;

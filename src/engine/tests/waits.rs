@@ -1,0 +1,164 @@
+//! Expected waits are worked out from Scalasca's definitions, by hand or while a run is simulated.
+
+use super::fixture::*;
+use crate::analysis::{Filter, Report, Scope};
+use crate::model::*;
+use crate::store::Budget;
+use proptest::prelude::*;
+use std::collections::BTreeMap;
+
+const MPI: u32 = 4;
+
+/// An MPI call with its records at its start, or for a completion at its end.
+fn call(lane: &mut TestLane, [start, end]: [i64; 2], exchanges: &[Exchange]) {
+    let step = lane.steps.len() as u64;
+    lane.enter(start, MPI);
+    for &exchange in exchanges {
+        let posts = matches!(
+            exchange,
+            Exchange::Send { .. } | Exchange::PostReceive { .. } | Exchange::PostCollective { .. }
+        );
+        let time = Time(if posts { start } else { end });
+        lane.exchanges.push((Site { lane: LaneId(0), time, open_calls: 1, step }, exchange));
+    }
+    lane.leave(end);
+}
+
+fn lanes(count: u32) -> Vec<TestLane> {
+    (0..count).map(|rank| TestLane::default().with_rank(rank)).collect()
+}
+
+fn send(peer: u32, request: Option<u64>) -> Exchange {
+    Exchange::Send { envelope: Envelope { comm: WORLD, peer, tag: 0 }, bytes: 8, request }
+}
+
+fn receive(peer: u32, request: Option<u64>) -> Exchange {
+    Exchange::Receive { envelope: Envelope { comm: WORLD, peer, tag: 0 }, bytes: 8, request }
+}
+
+fn collective(op: &str, comm: CommId) -> CollectiveCall {
+    let op = CollectiveOp::named(op).unwrap_or(CollectiveOp::FENCE);
+    CollectiveCall { op, comm, root: Root::Peer(1), bytes_sent: 8, bytes_received: 8 }
+}
+
+fn scope(start: i64, end: i64) -> Scope {
+    Scope { span: Span::new(Time(start), Time(end)), filter: Filter::default() }
+}
+
+fn waits(built: &Built, scope: &Scope) -> Vec<String> {
+    let mut rows = built.table((Report::Waits, ""), scope, "pattern rank wait_ns count");
+    rows.sort();
+    rows
+}
+
+#[test]
+fn a_call_waits_once_and_a_late_sender_comes_before_a_late_receiver() {
+    let mut run = lanes(3);
+    call(
+        &mut run[0],
+        [0, 5],
+        &[
+            Exchange::PostReceive { request: 1 },
+            Exchange::PostReceive { request: 2 },
+            send(1, Some(3)),
+        ],
+    );
+    call(
+        &mut run[0],
+        [10, 100],
+        &[receive(1, Some(1)), receive(2, Some(2)), Exchange::SendComplete { request: 3 }],
+    );
+    call(&mut run[1], [40, 45], &[send(0, None)]);
+    call(&mut run[2], [60, 65], &[send(0, None)]);
+    call(&mut run[1], [90, 99], &[receive(0, None)]);
+    // The first of these sends is held up by its receiver; the second is over before it comes.
+    call(&mut run[1], [200, 290], &[send(2, None)]);
+    call(&mut run[2], [270, 295], &[receive(1, None)]);
+    call(&mut run[1], [300, 310], &[send(2, None)]);
+    call(&mut run[2], [350, 360], &[receive(1, None)]);
+    let built = Built::new(&run);
+    assert_eq!(waits(&built, &scope(0, 400)), ["late_receiver 1 70 1", "late_sender 0 50 1"]);
+    assert_eq!(waits(&built, &scope(20, 30)), ["late_sender 0 10 1"]);
+    assert_eq!(
+        built.table((Report::Waits, "call"), &scope(0, 400), "rank waited_for start_ns"),
+        ["1 2 200", "0 2 10"]
+    );
+    // Outside MPI, between their first and last events, the ranks spend 5, 156 and 260 of 360 ns.
+    let figures = built.table(
+        (Report::Efficiency, ""),
+        &scope(0, 400),
+        "load_balance communication parallel",
+    );
+    let figures = figures[0].split(' ').map(|figure| figure.parse::<f64>().unwrap());
+    let mean = 421.0 / 3.0;
+    assert!(
+        figures.zip([mean / 260.0, 260.0 / 360.0, mean / 360.0]).all(|(a, b)| (a - b).abs() < 1e-6)
+    );
+}
+
+#[test]
+fn each_collective_has_its_pattern() {
+    for (op, comm, first_exit, expected) in [
+        ("barrier", WORLD, 100, "wait_at_barrier 0 60 1, wait_at_barrier 1 40 1"),
+        ("allreduce", WORLD, 50, "wait_at_nxn 0 40 1, wait_at_nxn 1 40 1"),
+        ("alltoallw", WORLD, 100, "wait_at_alltoallv 0 60 1, wait_at_alltoallv 1 40 1"),
+        ("scatter", WORLD, 100, "late_broadcast 0 20 1"),
+        ("gatherv", WORLD, 100, "early_reduce 1 40 1"),
+        ("scan", WORLD, 100, ""),
+        ("scan", REVERSED, 100, "early_scan 0 60 1, early_scan 1 40 1"),
+        ("fence", WORLD, 100, "wait_at_fence 0 60 1, wait_at_fence 1 40 1"),
+        ("fence", WORLD, 50, ""),
+    ] {
+        let mut run = lanes(3);
+        for (lane, times) in run.iter_mut().zip([[10, first_exit], [30, 100], [70, 100]]) {
+            call(
+                lane,
+                times,
+                &[Exchange::Collective { call: collective(op, comm), start: Time(times[0]) }],
+            );
+        }
+        assert_eq!(waits(&Built::new(&run), &scope(0, 200)).join(", "), expected, "{op}");
+    }
+}
+
+#[test]
+fn a_non_blocking_collective_waits_in_the_call_that_completes_it() {
+    let mut run = lanes(2);
+    for (lane, [post, wait]) in run.iter_mut().zip([[0, 20], [50, 60]]) {
+        call(lane, [post, post + 5], &[Exchange::PostCollective { request: 1 }]);
+        call(
+            lane,
+            [wait, 90],
+            &[Exchange::CollectiveComplete { call: collective("allreduce", WORLD), request: 1 }],
+        );
+    }
+    assert_eq!(waits(&Built::new(&run), &scope(0, 100)), ["wait_at_nonblocking 0 30 1"]);
+}
+
+proptest! {
+    #![proptest_config(cases(6))]
+
+    /// The run has far more sites than a slice of the smallest budget holds.
+    #[test]
+    fn any_range_of_a_long_ring_has_the_waits_that_were_simulated(seed: u64, from in 0..4_000_000i64, ns in 1..8_000_000i64) {
+        let (mut random, mut run, mut now) = (Random(seed), lanes(4), [0; 4]);
+        let mut expected = BTreeMap::<usize, (i64, u64)>::new();
+        for _ in 0..20_000 {
+            let sent = now.map(|now| now + 1 + random.below(400) as i64);
+            for (rank, lane) in run.iter_mut().enumerate() {
+                let (left, start) = ((rank + 3) % 4, sent[rank] + 2);
+                now[rank] = start.max(sent[left]) + 20;
+                call(lane, [sent[rank], sent[rank]], &[send((rank as u32 + 1) % 4, None)]);
+                call(lane, [start, now[rank]], &[receive(left as u32, None)]);
+                let inside = sent[left].min(from + ns) - start.max(from);
+                if inside > 0 {
+                    let (total, count) = expected.entry(rank).or_default();
+                    (*total, *count) = (*total + inside, *count + 1);
+                }
+            }
+        }
+        let expected: Vec<_> = expected.iter().map(|(rank, (ns, count))| format!("late_sender {rank} {ns} {count}")).collect();
+        let built = Built::with(&run, Budget::new(Some(2), Budget::MIN_MEMORY), usize::MAX);
+        prop_assert_eq!(waits(&built, &scope(from, from + ns)), expected);
+    }
+}
