@@ -1,6 +1,6 @@
 /* Writes the sample trace: a simulated run of a heat solver on eight ranks, in two nodes.
  *
- *   cc heat.c -o /tmp/heat $(otf2-config --cflags --ldflags --libs) && /tmp/heat OUTPUT_FOLDER
+ *   cc heat.c -o heat $(otf2-config --cflags --ldflags --libs) && ./heat OUTPUT_FOLDER
  *
  * Rank 0 reads the mesh and broadcasts it. Each of 12 steps exchanges halos along a line, relaxes
  * the grid, and reduces the residual. Every sixth step ends with a checkpoint that rank 0 gathers

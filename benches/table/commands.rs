@@ -113,6 +113,7 @@ pub fn panels(workshop: &Workshop, trace: &Path) -> Figures {
         ("Matrix, s", "matrix"),
         ("Bytes in flight, s", "in-flight"),
         ("Communicators over time, s", "occupancy"),
+        ("Waits, s", "waits"),
     ]
     .map(|(name, report)| (name, run(workshop, &format!("report {report} --format csv"), trace)));
     let peak = runs.iter().map(|(_, run)| run.peak_mib).fold(0.0, f64::max);

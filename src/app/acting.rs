@@ -35,11 +35,9 @@ impl App {
             }
             Action::Open(path) => self.open(context, &path, self.options.repairs_clocks),
             Action::ToggleClocks => {
-                if let Some(Document { view: Some(view), path, repairs_clocks, .. }) =
-                    &mut self.document
-                {
-                    if view.status.repair.is_some() {
-                        let (path, repairs_clocks) = (path.clone(), !*repairs_clocks);
+                if let Some(Document { view: Some(view), path, .. }) = &mut self.document {
+                    if let Some(repair) = &view.status.repair {
+                        let (path, repairs_clocks) = (path.clone(), !repair.is_applied);
                         self.open(context, &path, repairs_clocks);
                     } else {
                         view.hint = Some("This trace's clocks have no repair.");

@@ -83,7 +83,7 @@ impl Open {
 
 /// Gives the posts that have a completing call to `joiner.blind`.
 pub(super) fn find(joiner: &mut Joiner, posts: &Series) -> Result<()> {
-    if posts.is_empty() {
+    if posts.is_empty() || !joiner.definitions.omits_completions {
         return Ok(());
     }
     // A post or a call, behind its lane, its step, and which of the two it is.

@@ -76,7 +76,8 @@ fn join_in_memory(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Res
 #[cold]
 fn may_be_misnamed(joiner: &Joiner, receive: &Half) -> bool {
     let mut lanes = joiner.definitions.processes[receive.channel.from.index()].lanes.iter();
-    receive.end.start.step != receive.end.finish.step
+    joiner.definitions.omits_completions
+        && receive.end.start.step != receive.end.finish.step
         && lanes.any(|lane| joiner.index.lane(lane).info().events > 0)
 }
 

@@ -29,6 +29,9 @@ pub(crate) struct Definitions {
     pub has_mpi: bool,
     /// For each rank, the lowest that reads the same clock. Empty if ranks' times cannot be compared.
     pub clock_owners: Vec<Rank>,
+    /// Whether the tracer is known to leave out the completions of receives. With any other, a
+    /// receive that never completes is the program's fault, and a guess would hide it.
+    pub omits_completions: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

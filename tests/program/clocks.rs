@@ -120,3 +120,16 @@ fn the_corpus_is_repaired_and_its_missing_receives_are_inferred() {
         assert_eq!((senders.len(), senders.values().next()), (2, senders.values().last()));
     }
 }
+
+#[test]
+fn a_receive_that_a_faithful_tracer_never_saw_complete_gets_no_guess() {
+    const IRECV: u16 = 12;
+    const TEST: u16 = 14;
+    let home = Home::new();
+    let [mut sender, mut receiver] = [0, 1].map(|rank| RankFile::create(&home.path("run"), rank));
+    sender.call(SEND, 100, &[Int(1), Handle(INT), Int(1), Int(7), Handle(WORLD)]);
+    receiver.call(IRECV, 100, &[Int(1), Handle(INT), Int(0), Int(8), Handle(WORLD), Int(2)]);
+    receiver.call(TEST, 500, &[Int(2), Int(0), Statuses(&[])]);
+    [sender, receiver].into_iter().for_each(|file| file.finish("a"));
+    assert_eq!(home.oddities(&home.path("run")), "missing_receives 1, unfinished_receive 1");
+}

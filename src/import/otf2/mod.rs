@@ -102,6 +102,9 @@ impl Archive {
         definitions.clock_owners = (0..definitions.processes.len() as u32).map(Rank).collect();
         let comms = comms::resolve(&registry, &system, &mut definitions);
         let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
+        // It does not sign its archives.
+        definitions.omits_completions =
+            definitions.regions.iter().any(|region| region.name.starts_with("EZTrace "));
         let scopes =
             scopes::Scopes::new(&registry, &system, &definitions, markers_file(path).is_file());
         let metrics = metrics::resolve(&registry, &scopes, &mut definitions);

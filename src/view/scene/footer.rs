@@ -119,7 +119,7 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
 
     for (count, text, is_open) in [
         (sent - matched - inferred, "in the run with no receive", true),
-        (inferred, "in the run inferred", false),
+        (inferred, "in the run with a guessed receive", false),
     ] {
         let text = format!("{} {text}", units::count(count));
         if count > 0 && view.shows_arrows && right - pen.width_of(&text) > 2 * gap {
