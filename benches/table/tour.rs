@@ -16,7 +16,7 @@ fn number(value: &Value) -> f64 {
 }
 
 fn is_ready(view: &Value) -> bool {
-    view["loading"] == false && view["exact"] == true
+    view["loading"] == false && view["finding_waits"] == false && view["exact"] == true
 }
 
 pub fn run(workshop: &Workshop, trace: &Path) -> Figures {

@@ -1,7 +1,7 @@
 //! How long do single calls take? Each that reaches into the range counts, at its full length.
 
 use super::{Columns, Job, Place, Row, Rows, Unit, row};
-use crate::model::{Call, LaneId, Result, Span};
+use crate::model::{Call, LaneId, RegionId, Result, Span};
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
@@ -92,16 +92,32 @@ pub(super) fn durations(job: &Job, rows: &mut Rows) -> Result<()> {
 }
 
 pub(super) fn longest(job: &Job, rows: &mut Rows) -> Result<()> {
+    rows.columns(CALL);
+    rows.extend(
+        find_longest(job, LONGEST)?.into_iter().map(|(lane, call)| call_row(job, lane, call)),
+    )
+}
+
+pub(super) fn longest_of(job: &Job, region: RegionId) -> Result<Place> {
+    let mut scope = job.scope.clone();
+    scope.filter.regions =
+        Some((0..job.index.groups.len()).map(|id| id == region.index()).collect());
+    Ok(find_longest(&Job { scope: &scope, ..*job }, 1)?
+        .pop()
+        .map_or(Place::Nowhere, |(lane, call)| Place::Call(lane, call)))
+}
+
+fn find_longest(job: &Job, most: usize) -> Result<Vec<(LaneId, Call)>> {
     let keep_longest = |calls: &mut Vec<(LaneId, Call)>| {
         calls.sort_unstable_by_key(|&(lane, call)| (-call.ns(), lane, call.step));
-        calls.truncate(LONGEST);
-        calls.get(LONGEST - 1).map_or(0, |(_, call)| call.ns())
+        calls.truncate(most);
+        calls.get(most - 1).map_or(0, |(_, call)| call.ns())
     };
     let least_ns = AtomicI64::new(0);
     let offer = |calls: &mut Vec<_>, lane, call: Call| {
         if call.ns() >= least_ns.load(Relaxed) && counts(job, call) {
             calls.push((lane, call));
-            if calls.len() == 2 * LONGEST {
+            if calls.len() == 2 * most {
                 least_ns.fetch_max(keep_longest(calls), Relaxed);
             }
         }
@@ -133,8 +149,7 @@ pub(super) fn longest(job: &Job, rows: &mut Rows) -> Result<()> {
         .concat(),
     );
     keep_longest(&mut calls);
-    rows.columns(CALL);
-    rows.extend(calls.into_iter().map(|(lane, call)| call_row(job, lane, call)))
+    Ok(calls)
 }
 
 /// Within a lane, in no particular order.

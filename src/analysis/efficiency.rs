@@ -6,10 +6,9 @@ use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(super) fn figures(job: &Job, rows: &mut Rows) -> Result<()> {
+/// The time that each chosen rank spends outside MPI, in the order of the ranks.
+pub(super) fn outside_mpi(job: &Job, span: Span) -> Result<Vec<(i64, Reverse<Rank>)>> {
     let infos = job.index.lane_infos();
-    let end = infos.iter().filter_map(|lane| Some(lane.lifetime?.1)).max().unwrap_or_default();
-    let span = job.scope.span.intersect(Span::new(Time::ZERO, end));
     // The thread that spends most time in MPI stands for its rank.
     let mut threads = BTreeMap::<Rank, LaneId>::new();
     for id in job.scope.filter.lanes(job.definitions()) {
@@ -27,7 +26,12 @@ pub(super) fn figures(job: &Job, rows: &mut Rows) -> Result<()> {
             if alive.is_empty() { 0 } else { alive.ns() - job.index.lane(lane).mpi_ns(alive)? };
         Ok((ns, Reverse(rank)))
     };
-    let outside: Vec<_> = threads.par_iter().map(outside).collect::<Result<_>>()?;
+    threads.par_iter().map(outside).collect()
+}
+
+pub(super) fn figures(job: &Job, rows: &mut Rows) -> Result<()> {
+    let span = job.scope.span.intersect(Span::new(Time::ZERO, job.index.end()));
+    let outside = outside_mpi(job, span)?;
     rows.columns(&[
         ("mean_ns", "Outside MPI, mean", Unit::Nanoseconds),
         ("max_ns", "Most", Unit::Nanoseconds),

@@ -50,7 +50,7 @@ fn visit(
 ) -> Result<()> {
     let mut key = EventKey(Time(-1), lane, 0);
     job.cancel.check()?;
-    job.files.source(job.cancel)?.records(lane, from.0, &mut |time, record| {
+    job.extras.source(job.cancel)?.records(lane, from.0, &mut |time, record| {
         key = if time == key.0 { key.next() } else { EventKey(time, lane, 0) };
         if key < to && (key < from || each(key, record)) { Continue(()) } else { Break(()) }
     })

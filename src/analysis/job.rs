@@ -1,6 +1,6 @@
 //! What an analysis works with: the index, ways to go through it on all threads, and a place for rows.
 
-use super::{Columns, Row, Scope, Table};
+use super::{Columns, Row, Scope, Table, Waits};
 use crate::import::Source;
 use crate::model::{Cancel, Definitions, Error, LaneId, Result, Span, Time};
 use crate::store::{Bounds, Index, Linked, Series};
@@ -10,14 +10,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const PAGE_ROWS: usize = 4096;
 const PROGRESS_STEPS: u64 = 50;
 
-/// The trace's own files, which are opened only for the questions that need them.
-pub(crate) trait Files: Sync {
+/// What is opened or worked out only for the questions that need it.
+pub(crate) trait Extras: Sync {
+    /// The trace's own files.
     fn source(&self, cancel: &Cancel) -> Result<&dyn Source>;
+    fn waits(&self, job: &Job) -> Result<&Waits>;
 }
 
 pub(crate) struct Job<'a> {
     pub index: &'a Index,
-    pub files: &'a dyn Files,
+    pub extras: &'a dyn Extras,
     pub scope: &'a Scope,
     pub memory_bytes: usize,
     pub cancel: &'a Cancel,
@@ -48,14 +50,17 @@ impl<'a> Job<'a> {
         &self.index.definitions
     }
 
+    pub(super) fn waits(&self) -> Result<&'a Waits> {
+        self.extras.waits(self)
+    }
+
     pub(super) fn meter(&self, all: u64) -> Meter<'_> {
         Meter { job: self, done: AtomicU64::new(0), all }
     }
 
     /// The range, cut to the run.
     pub(super) fn span(&self) -> Span {
-        let last = self.index.lane_infos().iter().filter_map(|lane| Some(lane.lifetime?.1)).max();
-        self.scope.span.intersect(Span::through(Time::ZERO, last.unwrap_or_default()))
+        self.scope.span.intersect(Span::through(Time::ZERO, self.index.end()))
     }
 
     /// Folds the chosen lanes, each in slices of the range, into one value for each thread.
@@ -154,6 +159,10 @@ impl<'a> Rows<'a> {
     /// Call it before the first row, as often as there are parts.
     pub(super) fn columns(&mut self, columns: Columns) {
         self.table.columns.extend(Table::new(columns, []).columns);
+    }
+
+    pub(super) fn note(&mut self, notes: impl IntoIterator<Item = String>) {
+        self.table.notes.extend(notes);
     }
 
     /// Pass its error on: that is how the work is stopped.

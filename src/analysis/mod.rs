@@ -9,6 +9,7 @@ mod counters;
 mod definitions;
 mod efficiency;
 mod events;
+mod findings;
 mod job;
 mod messages;
 mod over_time;
@@ -20,10 +21,11 @@ mod totals_by;
 mod waits;
 
 pub(crate) use events::{EventKey, EventQuery, event_page};
-pub(crate) use job::{Files, Job, Outlet};
+pub(crate) use job::{Extras, Job, Outlet};
 pub(crate) use rma::window_name;
 pub(crate) use scope::{Choice, Filter, Pattern, Regions, Scope};
 pub(crate) use table::{Columns, Place, Row, Table, Unit, row};
+pub(crate) use waits::{Chain, Delay, Stay, Waits};
 
 use crate::model::Result;
 use job::Rows;
@@ -55,6 +57,12 @@ pub(crate) enum Report {
     Occupancy,
     /// Time spent waiting inside MPI; --by rank, pattern or call
     Waits,
+    /// The ranks and regions that the waiting is due to; --by both, rank or region
+    Causes,
+    /// What the length of the run depends on; --by both, rank, region or stretch
+    CriticalPath,
+    /// The few things that cost most, in sentences
+    Findings,
     /// Load balance, communication efficiency and parallel efficiency
     Efficiency,
     /// One-sided operations between each pair of ranks
@@ -80,6 +88,10 @@ pub(crate) enum Report {
 }
 
 impl Report {
+    pub fn needs_waits(self) -> bool {
+        matches!(self, Report::Waits | Report::Causes | Report::CriticalPath | Report::Findings)
+    }
+
     /// What its rows can stand for. The first is the usual one.
     pub fn groupings(self) -> &'static [&'static str] {
         match self {
@@ -87,6 +99,8 @@ impl Report {
             Report::Messages => &["pair", "size", "tag", "communicator", "message"],
             Report::Collectives => &["op", "communicator"],
             Report::Waits => &["rank", "pattern", "call"],
+            Report::Causes => &["both", "rank", "region"],
+            Report::CriticalPath => &["both", "rank", "region", "stretch"],
             Report::RmaStats => &["run", "rank", "window", "epoch"],
             Report::Io => &["file", "rank", "operation"],
             Report::Counters => &["counter", "lane"],
@@ -122,6 +136,9 @@ pub(crate) fn answer(report: Report, by: &str, job: &Job, outlet: Outlet) -> Res
         (Report::Occupancy, _) => over_time::occupancy(job, rows),
         (Report::Waits, "call") => waits::longest(job, rows),
         (Report::Waits, _) => waits::totals(by, job, rows),
+        (Report::Causes, _) => waits::causes(by, job, rows),
+        (Report::CriticalPath, _) => waits::critical_path(by, job, rows),
+        (Report::Findings, _) => findings::list(job, rows),
         (Report::Efficiency, _) => efficiency::figures(job, rows),
         (Report::Rma, _) => rma::pairs(job, rows),
         (Report::RmaEpochs, _) => rma::epochs(job, rows),

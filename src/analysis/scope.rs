@@ -66,6 +66,10 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    pub fn whole() -> Scope {
+        Scope { span: Span::ALL, filter: Filter::default() }
+    }
+
     /// A message or a transfer counts where it starts, and for the rank that starts it.
     #[inline]
     pub(super) fn counts(&self, message: &Message) -> bool {

@@ -1,8 +1,8 @@
 //! What every question is answered with.
 
 use crate::model::{
-    Band, Call, CounterId, DefinitionKey, Fields, Group, LaneId, Message, Rank, RegionId, Span,
-    Value, units,
+    Band, Call, CounterId, DefinitionKey, Fields, Group, LaneId, Message, Rank, RegionId, Site,
+    Span, Value, units,
 };
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,8 @@ pub(crate) enum Place {
     Definition(DefinitionKey),
     Stretch(Span, Option<LaneId>),
     Call(LaneId, Call),
+    /// The call around it.
+    Site(Site),
     Message(Box<Message>),
     Band(Box<Band>),
 }
@@ -102,6 +104,8 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
     /// Whether there are more rows than were asked for.
     pub is_cut: bool,
+    /// What the figures leave out or rest on, in sentences.
+    pub notes: Vec<String>,
     /// Whoever holds several tables may number them, to tell when one has been replaced.
     pub serial: u64,
 }

@@ -86,6 +86,9 @@ impl App {
             }
             Action::ToggleSidePanel => self.side_panel.is_hidden ^= true,
             Action::ToggleTables => self.panels.toggle(),
+            Action::ShowFindings => {
+                (self.side_panel.is_hidden, self.side_panel.tab) = (false, Tab::Findings)
+            }
             Action::ShowWarnings => {
                 (self.side_panel.is_hidden, self.side_panel.tab) = (false, Tab::Warnings)
             }

@@ -26,6 +26,7 @@ pub(super) enum Action {
     ToggleSidePanel,
     ToggleTables,
     ShowWarnings,
+    ShowFindings,
     /// With commands, and not regions, first.
     ShowPalette {
         for_commands: bool,
@@ -68,6 +69,7 @@ impl Entry {
                 | ToggleTables
                 | ToggleClocks
                 | ShowWarnings
+                | ShowFindings
                 | ShowFilter
                 | ShowBookmarks
                 | AddBookmark
@@ -179,6 +181,8 @@ static VIEW: [&[Entry]; 5] = [
         view("Show or hide messages", &[key(Key::M)], Command::ToggleArrows),
         view("Show or hide collectives", &[key(Key::C)], Command::ToggleMarkers),
         view("Show or hide the strips under lanes", &[key(Key::U)], Command::ToggleBands),
+        view("Show or hide waiting", &[key(Key::V)], Command::ToggleWaiting),
+        view("Show or hide the critical path", &[shift(Key::C)], Command::TogglePath),
         view("Next counter", &[key(Key::K)], Command::NextCounter),
         view("Counter as heat map or plot", &[shift(Key::K)], Command::ToggleHeatMap),
     ],
@@ -247,6 +251,8 @@ static PANELS: [&[Entry]; 3] = [
         panel("Collectives", &[key(Key::Num4)], "Collectives", "Operations"),
         panel("Communicators over time", &[], "Collectives", "Over time"),
         panel("Waits", &[key(Key::Num0)], "Waits", "Patterns"),
+        panel("Causes of waiting", &[], "Waits", "Causes"),
+        panel("Critical path", &[], "Waits", "Critical path"),
         panel("Efficiency", &[], "Waits", "Efficiency"),
         panel("One-sided communication", &[key(Key::Num5)], "RMA", ""),
         panel("File I/O", &[key(Key::Num6)], "I/O", ""),
@@ -255,7 +261,11 @@ static PANELS: [&[Entry]; 3] = [
         panel("Events", &[key(Key::Num8)], "Events", ""),
         panel("Definitions", &[key(Key::Num9)], "Definitions", ""),
     ],
-    &[app("Bookmarks", &[], Action::ShowBookmarks), app("Warnings", &[], Action::ShowWarnings)],
+    &[
+        app("Findings", &[shift(Key::F)], Action::ShowFindings),
+        app("Bookmarks", &[], Action::ShowBookmarks),
+        app("Warnings", &[], Action::ShowWarnings),
+    ],
     &[
         app("Show or hide the side panel", &[key(Key::F9)], Action::ToggleSidePanel),
         app("Show or hide the tables", &[key(Key::T)], Action::ToggleTables),
@@ -291,6 +301,7 @@ static GO: [&[Entry]; 5] = [
         view("Call in the lane below", &[alt(Key::ArrowDown)], Command::StepLanes(1)),
     ],
     &[
+        view("Cause of the selected wait", &[key(Key::J)], Command::StepToCause),
         view("Follow a message back", &[key(Key::OpenBracket)], Command::Follow { forward: false }),
         view(
             "Follow a message forward",

@@ -111,6 +111,7 @@ impl Document {
             }
         }
         if let Some(view) = &mut self.view {
+            view.waits.is_eager = true;
             self.notes.poll(view);
         }
         news

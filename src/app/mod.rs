@@ -7,6 +7,7 @@ mod clock_bar;
 mod description;
 mod dialog;
 mod document;
+mod findings;
 mod frame_log;
 mod help;
 mod launch;

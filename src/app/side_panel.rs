@@ -1,9 +1,9 @@
-//! The panel beside the timeline: details, legend, bookmarks and warnings.
+//! The panel beside the timeline: findings, details, legend, bookmarks and warnings.
 
 use super::actions::Action;
 use super::legend::Legend;
 use super::notes::Notes;
-use super::{description, style, widgets};
+use super::{description, findings, style, widgets};
 use crate::engine::Details;
 use crate::model::{Severity, units};
 use crate::view::View;
@@ -11,8 +11,9 @@ use egui::{RichText, Ui};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Tab {
-    Details,
     #[default]
+    Findings,
+    Details,
     Legend,
     Bookmarks,
     Warnings,
@@ -39,12 +40,15 @@ impl SidePanel {
             self.selection.clone_from(&view.selection);
             // Going through bookmarks changes the selection too.
             if !(self.tab == Tab::Bookmarks && view.pointer.is_none()) {
-                self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Legend };
+                self.tab = if self.selection.is_some() { Tab::Details } else { Tab::Findings };
             }
         }
-        // In a small window the legend gives way; the timeline has a short one of its own.
-        let is_hidden = self.is_hidden || (self.tab == Tab::Legend && ui.available_width() < 900.0);
-        view.panels.wants_profile = !is_hidden && self.tab == Tab::Legend;
+        let shown =
+            if self.tab == Tab::Findings && !view.can_wait() { Tab::Legend } else { self.tab };
+        // In a small window these give way; the timeline has a short legend of its own.
+        let is_hidden = self.is_hidden
+            || (matches!(shown, Tab::Legend | Tab::Findings) && ui.available_width() < 900.0);
+        view.panels.wants_profile = !is_hidden && shown == Tab::Legend;
         if is_hidden {
             return;
         }
@@ -57,28 +61,31 @@ impl SidePanel {
                 let oddities = [(Severity::Warning, "Warnings"), (Severity::Note, "Notes")]
                     .into_iter()
                     .find(|(s, _)| has(*s));
-                ui.horizontal(|ui| {
+                ui.horizontal_wrapped(|ui| {
                     ui.spacing_mut().item_spacing.x = 0.0;
                     ui.add_space(4.0);
+                    ui.spacing_mut().button_padding.x = 6.0;
                     let tabs = [
-                        (Tab::Details, "Details"),
-                        (Tab::Legend, "Legend"),
-                        (Tab::Bookmarks, "Bookmarks"),
+                        view.can_wait().then_some((Tab::Findings, "Findings")),
+                        Some((Tab::Details, "Details")),
+                        Some((Tab::Legend, "Legend")),
+                        (shown == Tab::Bookmarks || !notes.bookmarks().is_empty())
+                            .then_some((Tab::Bookmarks, "Bookmarks")),
+                        oddities.map(|(_, title)| (Tab::Warnings, title)),
                     ];
-                    for (tab, title) in
-                        tabs.into_iter().chain(oddities.map(|(_, title)| (Tab::Warnings, title)))
-                    {
-                        if widgets::tab(ui, title, self.tab == tab).clicked() {
+                    for (tab, title) in tabs.into_iter().flatten() {
+                        if widgets::tab(ui, title, shown == tab).clicked() {
                             self.tab = tab;
                         }
                     }
                 });
-                egui::ScrollArea::vertical().id_salt(self.tab as u8).auto_shrink(false).show(
+                egui::ScrollArea::vertical().id_salt(shown as u8).auto_shrink(false).show(
                     ui,
                     |ui| {
                         egui::Frame::NONE.inner_margin(egui::Margin::symmetric(12, 8)).show(
                             ui,
-                            |ui| match self.tab {
+                            |ui| match shown {
+                                Tab::Findings => findings::show(ui, view, actions),
                                 Tab::Details => details(ui, view, actions),
                                 Tab::Legend => self.legend.show(ui, view, actions),
                                 Tab::Bookmarks => notes.show(ui, actions),
@@ -103,7 +110,7 @@ fn details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
                 ui.collapsing("Records in the file", |ui| description::sections(ui, &records, actions));
             }
         }
-        None => _ = ui.weak("Click a call, a message or a collective. The arrow keys move between calls; [ and ] follow messages."),
+        None => _ = ui.weak("Click a call, a message or a collective. The arrow keys move between calls; [ and ] follow messages; J goes to the cause of a wait."),
     }
 }
 

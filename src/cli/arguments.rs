@@ -44,7 +44,12 @@ pub(super) enum Command {
         part: Part,
     },
     /// Build the index and stop
-    Index { trace: PathBuf },
+    Index {
+        trace: PathBuf,
+        /// Also work out the waits, their causes and the critical path
+        #[arg(long)]
+        waits: bool,
+    },
     /// List the indexes in the cache, or remove them
     Cache {
         #[arg(value_enum, default_value_t)]
@@ -87,6 +92,12 @@ pub(super) struct Render {
     /// Light up the regions that match a name or a regular expression
     #[arg(long, value_name = "PATTERN")]
     pub search: Option<String>,
+    /// Mark the waiting part of each call
+    #[arg(long)]
+    pub waits: bool,
+    /// Draw the critical path
+    #[arg(long)]
+    pub critical_path: bool,
     /// Plot this counter under each lane
     #[arg(long, value_name = "NAME")]
     pub counter: Option<String>,

@@ -42,7 +42,7 @@ fn dispatch(arguments: Arguments) -> Outcome {
     let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
     match command {
         Command::Info { trace, format } => info::info(&trace, format, &options, out),
-        Command::Index { trace } => info::index(&trace, &options, out),
+        Command::Index { trace, waits } => info::index(&trace, waits, &options, out),
         Command::Report(arguments) => report::run(&arguments, &options, out),
         Command::Export { trace, output, part } => {
             report::export(&trace, (&output, &part), &options)

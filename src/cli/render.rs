@@ -20,6 +20,8 @@ pub(super) fn run(arguments: &Render, options: &Options) -> Outcome {
             .into());
         }
         view.visible_ns = view.visible_ns.map(|[from, to]| [from, to.min(whole.end.0)]);
+        (view.hides_waiting, view.critical_path) =
+            (!arguments.waits, view.critical_path || arguments.critical_path);
         view.search = arguments.search.clone().unwrap_or(view.search);
         if let Some(name) = &arguments.counter {
             let counters = &loaded.trace.outline.definitions.counters;

@@ -1,7 +1,7 @@
 //! `ranklane report` and `ranklane export`.
 
 use super::arguments::{Part, Table};
-use super::failure::{Failure, Outcome};
+use super::failure::{Failure, Outcome, warn};
 use super::loaded::Loaded;
 use crate::analysis::Query;
 use crate::engine::Options;
@@ -42,7 +42,10 @@ pub(super) fn run(arguments: &Table, options: &Options, out: &mut impl Write) ->
         let mut scope = loaded.scope(&arguments.part)?;
         scope.filter.text = arguments.matching.clone().unwrap_or_default();
         let query = Query { report: arguments.kind, by: by.clone(), scope };
-        Ok(loaded.trace.write_report(query, arguments.format, &mut out)?)
+        loaded.trace.write_report(query, arguments.format, &mut out)?;
+        out.flush()?;
+        loaded.trace.notes.iter().for_each(|note| warn(note));
+        Ok(())
     })
 }
 

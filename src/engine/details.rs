@@ -1,5 +1,6 @@
 //! What can be pointed at, and all that is known about it.
 
+use crate::analysis::Chain;
 use crate::model::{Band, Call, Collective, CommId, LaneId, Message, RegionId, Site, Time};
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,8 @@ pub(crate) struct CallDetails {
     pub operations: Vec<Band>,
     /// How many more of these there are than are listed.
     pub unlisted: u64,
+    /// If it waits, and the waits have been worked out.
+    pub chain: Option<Chain>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

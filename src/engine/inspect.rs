@@ -1,6 +1,7 @@
 //! Finds what a `Target` means, and gathers its details.
 
 use super::details::{CallDetails, Details, Direction, MessageDetails, Target};
+use crate::analysis::Waits;
 use crate::model::{
     Band, BandFamily, Call, Cancel, Collective, Group, LaneId, Message, Result, Site, Span, Time,
 };
@@ -11,6 +12,7 @@ const LISTED_COLLECTIVES: usize = 8;
 
 pub(super) struct Inspector<'a> {
     pub index: &'a Index,
+    pub waits: Option<&'a Waits>,
     pub cancel: &'a Cancel,
 }
 
@@ -95,8 +97,7 @@ impl Inspector<'_> {
     }
 
     fn around(&self, site: Site) -> Result<Option<Call>> {
-        let span = Span::through(site.time, site.time);
-        self.best(site.lane, span, |call| site.is_in(site.lane, call).then_some(()))
+        self.index.lane(site.lane).call_around(site)
     }
 
     fn neighbour(&self, lane: LaneId, from: Call, direction: Direction) -> Result<Option<Call>> {
@@ -196,6 +197,23 @@ impl Inspector<'_> {
             .sort_by_key(|message| (message.arrow().0.time, message.from, message.to, message.tag));
         collectives.sort_by_key(|collective| (collective.comm, collective.sequence));
         let callers = self.callers(lane, call)?;
-        Ok(CallDetails { lane, call, callers, inside, messages, collectives, operations, unlisted })
+        let waits = self.waits.filter(|_| {
+            matches!(self.index.groups[call.region.index()], Group::Mpi | Group::ThreadWait)
+        });
+        let chain = waits
+            .map(|waits| waits.chain(self.index, (lane, call.start, call.step), self.cancel))
+            .transpose()?
+            .flatten();
+        Ok(CallDetails {
+            lane,
+            call,
+            callers,
+            inside,
+            messages,
+            collectives,
+            operations,
+            unlisted,
+            chain,
+        })
     }
 }

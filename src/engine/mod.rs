@@ -11,6 +11,7 @@ mod overlay;
 mod protocol;
 mod search;
 mod session;
+mod shading;
 mod tile;
 mod trace;
 mod workers;
@@ -23,4 +24,5 @@ pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, Target
 pub(crate) use overlay::{Marker, Overlay, OverlayQuery};
 pub(crate) use protocol::{Options, Outline, Phase, Reply, Request, RequestId, Status, Update};
 pub(crate) use session::Session;
+pub(crate) use shading::{Shade, Shading, ShadingQuery};
 pub(crate) use tile::{BAND_ROWS, CallBox, Content, Grid, RowSource, TILE_COLUMNS, Tile, TileKey};

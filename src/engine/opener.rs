@@ -78,7 +78,7 @@ impl Opener<'_> {
         index: Index,
         source: OnceLock<Arc<dyn Source>>,
     ) -> Arc<Trace> {
-        Arc::new(Trace { located: located.clone(), index, source, budget: self.options.budget })
+        Arc::new(Trace::new(located.clone(), index, source, self.options.budget))
     }
 
     fn cached(&self, located: &Located, is_repaired: bool) -> Option<Arc<Trace>> {

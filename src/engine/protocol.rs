@@ -3,12 +3,13 @@
 use super::curves::Curves;
 use super::details::{Details, Target};
 use super::overlay::{Overlay, OverlayQuery};
+use super::shading::{Shading, ShadingQuery};
 use super::tile::Grid;
 use super::tile::{RowSource, Tile};
 use crate::analysis::{EventKey, EventQuery, Query, Regions, Scope, Table};
 use crate::model::{
-    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Repair, Result, Span,
-    Time, Window,
+    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Region, Repair,
+    Result, Span, Time, Window,
 };
 use crate::store::{Budget, Cache, LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,10 @@ pub(crate) enum Request {
     Stream(Query),
     Events(Scope, EventQuery),
     Curves(CounterId, Grid),
+    /// Works out the waits, unless the index has them. Whatever needs them does so too, but then a
+    /// change of question would throw the work away.
+    AnalyseWaits,
+    Shading(ShadingQuery),
     /// The columns in which any of the regions is open.
     Matches(Regions, Grid),
     /// The nearest call of one of the regions, on any of the lanes, that comes after or before this place.
@@ -69,6 +74,8 @@ pub(crate) enum Reply {
     Report(Table),
     Events(Vec<EventKey>, Table),
     Curves(Curves),
+    Analysed,
+    Shading(Shading),
     /// By row and column.
     Matches(Vec<Vec<bool>>),
 }
@@ -126,6 +133,18 @@ pub(crate) struct Status {
     pub repair: Option<Repair>,
     pub diagnostics: Diagnostics,
     pub index_bytes: u64,
+}
+
+impl Status {
+    /// Whether the trace is read, and has anything that makes one lane wait for another.
+    pub fn can_wait(&self, definitions: &Definitions) -> bool {
+        let has_barriers = || {
+            definitions.drawn_lanes().len() > definitions.processes.len()
+                && definitions.regions.iter().any(Region::is_thread_barrier)
+        };
+        self.phase == Phase::Done
+            && (self.communication.is_some() || !self.windows.is_empty() || has_barriers())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

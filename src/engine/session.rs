@@ -53,6 +53,8 @@ pub(crate) struct Session {
     slow_pool: ThreadPool,
     /// For searches and records, which a table must not hold up either.
     lookup_pool: ThreadPool,
+    /// For working out the waits, which takes as long as the import.
+    analysis_pool: ThreadPool,
     updates: Receiver<Update>,
     loader: Option<JoinHandle<()>>,
     loading: Cancel,
@@ -72,7 +74,7 @@ impl Session {
             builder.build().map_err(|cause| no_thread(&cause))
         };
         let (pool, slow_pool) = (Arc::new(new_pool(PICTURE_NICENESS)?), new_pool(BULK_NICENESS)?);
-        let lookup_pool = new_pool(BULK_NICENESS)?;
+        let (lookup_pool, analysis_pool) = (new_pool(BULK_NICENESS)?, new_pool(BULK_NICENESS + 2)?);
         // Unbounded is safe: a request has one reply, a few reports, and two pages at a time.
         let (sender, updates) = crossbeam_channel::unbounded();
         let shared = Arc::new(Shared {
@@ -109,6 +111,7 @@ impl Session {
             pool,
             slow_pool,
             lookup_pool,
+            analysis_pool,
             updates,
             loading,
             pending: FxHashMap::default(),
@@ -128,6 +131,7 @@ impl Session {
             | Request::Events(..)
             | Request::Matches(..)
             | Request::Find { .. } => &self.lookup_pool,
+            Request::AnalyseWaits => &self.analysis_pool,
             _ => &self.pool,
         };
         shared.unanswered.fetch_add(1, Ordering::SeqCst);

@@ -4,8 +4,8 @@ use super::details::Target;
 use super::inspect::Inspector;
 use super::protocol::{Phase, Reply, Request, Status};
 use super::tile::{RowSource, Tile};
-use super::{curves, lane_tiles, merged_tiles, overlay, search};
-use crate::analysis::{self, Files, Job, Outlet, Query, Table};
+use super::{curves, lane_tiles, merged_tiles, overlay, search, shading};
+use crate::analysis::{self, Extras, Job, Outlet, Query, Scope, Table, Waits};
 use crate::import::{self, Located, Opening, Retimed, Source};
 use crate::model::{
     Cancel, CounterId, Diagnostics, Error, LaneId, Lanes, Repair, Result, Span, Time,
@@ -21,6 +21,7 @@ pub(super) struct Trace {
     /// With a cached index, the trace's own files are opened only when a record is asked for.
     pub source: OnceLock<Arc<dyn Source>>,
     pub budget: Budget,
+    waits: OnceLock<Waits>,
 }
 
 /// Where a long request says how far it is, and sends its rows.
@@ -29,7 +30,19 @@ pub(super) struct Messenger<'a> {
     pub page: &'a dyn Fn(Table) -> Result<()>,
 }
 
-impl Files for Trace {
+impl Extras for Trace {
+    /// Two threads may both do the work. A lock could stop one that has taken the other's request.
+    fn waits(&self, job: &Job) -> Result<&Waits> {
+        if let Some(waits) = self.waits.get() {
+            return Ok(waits);
+        }
+        if self.index.links().is_none() {
+            return Err(Error::unusable("Waits need all of the trace.", "Load it again."));
+        }
+        let waits = Waits::open(&self.index).map_or_else(|| Waits::build(job), Ok)?;
+        Ok(self.waits.get_or_init(|| waits))
+    }
+
     fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
         if let Some(source) = self.source.get() {
             return Ok(source.as_ref());
@@ -54,6 +67,15 @@ impl Files for Trace {
 }
 
 impl Trace {
+    pub fn new(
+        located: Located,
+        index: Index,
+        source: OnceLock<Arc<dyn Source>>,
+        budget: Budget,
+    ) -> Trace {
+        Trace { located, index, source, budget, waits: OnceLock::new() }
+    }
+
     pub fn repair(&self) -> Option<&Repair> {
         self.index.links()?.repair.as_ref()
     }
@@ -113,11 +135,12 @@ impl Trace {
         messenger: &Messenger,
     ) -> Result<Reply> {
         cancel.check()?;
-        let index = &self.index;
+        let (index, whole) = (&self.index, &Scope::whole());
+        let inspector = Inspector { index, waits: self.waits.get(), cancel };
 
         let job = |scope| Job {
             index,
-            files: self,
+            extras: self,
             scope,
             memory_bytes: self.budget.report_bytes(),
             cancel,
@@ -131,9 +154,7 @@ impl Trace {
                 Reply::Overlay(overlay::make(index, query, cancel)?.into())
             }
             Request::Load(span, lanes) => Reply::Load(self.outside_mpi(span, lanes, cancel)?),
-            Request::Inspect(target) => {
-                Reply::Inspect(Inspector { index, cancel }.inspect(target)?.map(Box::new))
-            }
+            Request::Inspect(target) => Reply::Inspect(inspector.inspect(target)?.map(Box::new)),
             Request::Records(lane, call) => {
                 Reply::Records(self.source(cancel)?.call_records(lane, call)?)
             }
@@ -155,14 +176,16 @@ impl Trace {
             Request::Curves(counter, ref grid) => {
                 Reply::Curves(curves::make(index, counter, grid, cancel)?)
             }
+            Request::AnalyseWaits => self.waits(&job(whole)).map(|_| Reply::Analysed)?,
+            Request::Shading(ref query) => {
+                Reply::Shading(shading::make(self.waits(&job(whole))?, query, cancel)?)
+            }
             Request::Matches(ref regions, ref grid) => {
                 Reply::Matches(search::matches(index, regions, grid, cancel)?)
             }
             Request::Find { ref regions, ref lanes, from, forward } => {
                 let found = search::find(index, (regions, lanes), (from, forward), cancel)?;
-                let details = found.map(|(lane, call)| {
-                    Inspector { index, cancel }.inspect(Target::Call(lane, call))
-                });
+                let details = found.map(|(lane, call)| inspector.inspect(Target::Call(lane, call)));
                 Reply::Inspect(details.transpose()?.flatten().map(Box::new))
             }
         })

@@ -90,6 +90,11 @@ impl Region {
         self.demangled.as_ref().unwrap_or(&self.name)
     }
 
+    pub fn is_thread_barrier(&self) -> bool {
+        self.group == Group::ThreadWait
+            && ["barrier", "Barrier"].iter().any(|word| self.name.contains(word))
+    }
+
     /// The region at `RegionId::OUTSIDE`.
     pub fn outside() -> Region {
         Region::without_source("(uninstrumented)", Group::Outside)

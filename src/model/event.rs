@@ -90,6 +90,10 @@ pub(crate) struct Site {
 }
 
 impl Site {
+    pub fn entering(lane: LaneId, call: Call) -> Site {
+        Site { lane, time: call.start, open_calls: call.depth + 1, step: call.step }
+    }
+
     pub fn is_in(self, lane: LaneId, call: Call) -> bool {
         self.lane == lane && self.open_calls > 0 && self.step == call.step
     }

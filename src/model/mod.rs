@@ -14,6 +14,7 @@ mod links;
 mod time;
 pub(crate) mod units;
 mod value;
+mod waits;
 
 pub(crate) use bands::{Annotation, Band, BandFamily, BandKind, Window};
 pub(crate) use cancel::Cancel;
@@ -32,3 +33,4 @@ pub(crate) use ids::{CommId, CounterId, GaugeId, LaneId, Lanes, NumberSet, Rank,
 pub(crate) use links::{Collective, CollectiveOp, End, Member, Message, MessageKind};
 pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};
+pub(crate) use waits::{Cause, Explained, Wait, WaitKind, apportion};

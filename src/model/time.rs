@@ -68,6 +68,11 @@ impl Span {
         Span::new(self.start.max(other.start), self.end.min(other.end))
     }
 
+    /// The smallest range that holds both.
+    pub fn hull(self, other: Span) -> Span {
+        Span::new(self.start.min(other.start), self.end.max(other.end))
+    }
+
     pub fn padded(self, ns: i64) -> Span {
         Span::new(self.start + -ns, self.end + ns)
     }

@@ -3,7 +3,7 @@
 //! The window shows the timeline as one texture drawn here. That costs the same with any number of
 //! calls, and stays fast under software OpenGL, where thousands of triangles do not.
 
-use crate::view::{Bar, Color, Point, Rect};
+use crate::view::{Bar, Color, Point, Rect, Shape};
 use std::cmp::Ordering;
 
 /// Rows lower than this blend their two colours; stacked, they would look like stripes.
@@ -116,6 +116,48 @@ impl Canvas<'_> {
                 Ordering::Greater => row.copy_from_slice(bottom),
             }
             unusual[..if are_few { count } else { 0 }].iter().for_each(|&x| row[x] = pick(x, y));
+        }
+    }
+
+    pub fn hatch(&mut self, rect: Rect, color: Color, period: i32, phase: i32) {
+        let (shown, [ground, stripe, _]) = (rect.intersect(self.clip), Shape::TINT_ALPHAS);
+        for y in (shown.top..shown.bottom).filter(|_| !shown.is_empty()) {
+            let mut across = (shown.left + y + phase).rem_euclid(period);
+            for pixel in self.row(y, shown.xs()) {
+                *pixel = pixel.toward(color, if 3 * across < period { stripe } else { ground });
+                across = if across + 1 == period { 0 } else { across + 1 };
+            }
+        }
+    }
+
+    pub fn shares(
+        &mut self,
+        rect: Rect,
+        color: Color,
+        shares: &[u8],
+        columns: &[u32],
+        scratch: &mut BarScratch,
+    ) {
+        let (shown, height, [.., alpha]) =
+            (rect.intersect(self.clip), rect.height(), Shape::TINT_ALPHAS);
+        if shown.is_empty() {
+            return;
+        }
+        // In 256ths of a pixel. A low row is tinted evenly, as its bars are blended.
+        let (heights, is_low) = (&mut scratch.meeting_ys, height < LOWEST_STACK as i32);
+        let columns = &columns[(shown.left - rect.left) as usize..][..shown.width() as usize];
+        heights.clear();
+        heights.extend(
+            columns.iter().map(|&column| {
+                i32::from(shares[column as usize]) * if is_low { 1 } else { height }
+            }),
+        );
+        let highest = if is_low { height } else { (heights.iter().max().unwrap_or(&0) + 255) >> 8 };
+        for y in shown.top.max(rect.bottom - highest)..shown.bottom {
+            let below = if is_low { 0 } else { (rect.bottom - 1 - y) << 8 };
+            for (pixel, height) in self.row(y, shown.xs()).iter_mut().zip(&*heights) {
+                *pixel = pixel.toward(color, ((height - below).clamp(0, 256) as u32 * alpha) >> 8);
+            }
         }
     }
 

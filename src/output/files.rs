@@ -76,6 +76,8 @@ pub(crate) struct Opened {
     pub session: Session,
     pub outline: Outline,
     pub status: Status,
+    /// Those of the last table.
+    pub notes: Vec<String>,
     options: Options,
     progress: Box<dyn Fn(&'static str, f32)>,
 }
@@ -101,29 +103,54 @@ impl Opened {
             };
             if let Some(outline) = opened.take_if(|_| status.phase == crate::engine::Phase::Done) {
                 progress("Done", 1.0);
-                return Ok(Opened { session, outline, status, options: options.clone(), progress });
+                return Ok(Opened {
+                    session,
+                    outline,
+                    status,
+                    notes: Vec::new(),
+                    options: options.clone(),
+                    progress,
+                });
             }
             progress(status.phase.name(), status.progress);
         }
     }
 
-    fn stream(&mut self, query: Query, mut each: impl FnMut(&Table) -> io::Result<()>) -> Written {
-        self.session.request(Request::Stream(query));
+    /// Waits for the reply. `each` takes the pages before it.
+    pub fn ask(
+        &mut self,
+        request: Request,
+        mut each: impl FnMut(&Table) -> io::Result<()>,
+    ) -> std::result::Result<Reply, Trouble> {
+        let what = if request == Request::AnalyseWaits { "Finding waits" } else { "Working" };
+        self.session.request(request);
         loop {
             match self.session.wait() {
-                Update::Progress(_, share) => (self.progress)("Working", share),
+                Update::Progress(_, share) => (self.progress)(what, share),
                 Update::Page(_, page) => each(&page)?,
                 Update::Reply(_, reply) => {
-                    (self.progress)("Working", 1.0);
-                    return if let Reply::Report(page) = reply? {
-                        Ok(each(&page)?)
-                    } else {
-                        Ok(())
-                    };
+                    (self.progress)(what, 1.0);
+                    return Ok(reply?);
                 }
+                Update::Failed(error) => return Err(error.into()),
                 _ => {}
             }
         }
+    }
+
+    pub fn analyse_waits(&mut self) -> Written {
+        self.ask(Request::AnalyseWaits, |_| Ok(())).map(drop)
+    }
+
+    fn stream(&mut self, query: Query, mut each: impl FnMut(&Table) -> io::Result<()>) -> Written {
+        if query.report.needs_waits() {
+            self.analyse_waits()?;
+        }
+        if let Reply::Report(page) = self.ask(Request::Stream(query), &mut each)? {
+            each(&page)?;
+            self.notes = page.notes;
+        }
+        Ok(())
     }
 
     pub fn write_report(&mut self, query: Query, format: Format, to: &mut impl Write) -> Written {

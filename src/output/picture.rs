@@ -28,6 +28,12 @@ impl Rasterizer {
                     canvas.bars(*rect, bars, columns, &mut self.scratch)
                 }
                 Shape::Title(_) => {}
+                &Shape::Hatch { rect, color, period, phase } => {
+                    canvas.hatch(rect, color, period, phase)
+                }
+                Shape::Shares { rect, color, shares, columns } => {
+                    canvas.shares(*rect, *color, shares, columns, &mut self.scratch)
+                }
                 Shape::Image { rect, pixels } => canvas.image(*rect, pixels),
                 &Shape::Line { ends, width, color, alpha, is_dashed } => {
                     canvas.line(ends, (width, is_dashed), color, alpha)

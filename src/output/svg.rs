@@ -81,6 +81,7 @@ pub(crate) fn write_svg(scene: &Scene, to: &mut impl Write) -> io::Result<()> {
     )?;
     writeln!(to, r#" font-family="Inter, Helvetica, Arial, sans-serif">"#)?;
     writeln!(to, "<style>rect {{ shape-rendering: crispEdges }}</style><g>")?;
+    let mut has_pattern = false;
     for (position, shape) in scene.shapes.iter().enumerate() {
         match shape {
             Shape::Clip(rect) => {
@@ -101,6 +102,46 @@ pub(crate) fn write_svg(scene: &Scene, to: &mut impl Write) -> io::Result<()> {
                 }
             }
             Shape::Title(_) => {}
+            &Shape::Hatch { rect, color, period, .. } => {
+                let ([ground, stripe, _], color) = (Shape::TINT_ALPHAS, color.text());
+                if !std::mem::replace(&mut has_pattern, true) {
+                    let side = period as f32 * std::f32::consts::FRAC_1_SQRT_2;
+                    write!(
+                        to,
+                        r#"<pattern id="hatch" width="{side}" height="{side}" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">"#
+                    )?;
+                    for (width, alpha) in [(side, ground), (side / 3.0, stripe - ground / 2)] {
+                        write!(
+                            to,
+                            r#"<path d="M0 0H{width}V{side}H0Z" fill="{color}"{}/>"#,
+                            opacity(alpha)
+                        )?;
+                    }
+                    writeln!(to, "</pattern>")?;
+                }
+                writeln!(to, r#"<rect {} fill="url(#hatch)"/>"#, place(rect))?;
+            }
+            Shape::Shares { rect, color, shares, columns } => {
+                let shares: Vec<u8> =
+                    columns.iter().map(|&column| shares[column as usize]).collect();
+                write!(
+                    to,
+                    r#"<path fill="{}"{} d="M{} {}"#,
+                    color.text(),
+                    opacity(Shape::TINT_ALPHAS[2]),
+                    rect.left,
+                    rect.bottom
+                )?;
+                for (share, [_, right]) in runs(&shares) {
+                    write!(
+                        to,
+                        "V{:.1}H{}",
+                        rect.bottom as f32 - rect.height() as f32 * f32::from(share) / 255.0,
+                        rect.left + right
+                    )?;
+                }
+                writeln!(to, r#"V{}Z"/>"#, rect.bottom)?;
+            }
             Shape::Bars { rect, bars, columns } => {
                 write_bars(
                     *rect,

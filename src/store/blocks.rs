@@ -173,7 +173,7 @@ fn file_long(by_class: &mut Vec<RecordWriter<Call>>, call: Call, out: &mut Segme
 pub(crate) struct Block {
     /// The time of the last step before it.
     pub start: Time,
-    first_step: u64,
+    pub(super) first_step: u64,
     /// The calls open at its start.
     pub stack: Vec<RegionId>,
     pub steps: Vec<Step>,

@@ -161,7 +161,12 @@ fn inspect(folder: PathBuf) -> CacheEntry {
 
 fn size(folder: &Path) -> u64 {
     let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    files.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
+    let bytes = |file: fs::DirEntry| {
+        file.metadata()
+            .ok()
+            .map(|found| if found.is_dir() { size(&file.path()) } else { found.len() })
+    };
+    files.filter_map(bytes).sum()
 }
 
 /// The manifest goes first, so that half an index is never taken for a whole one.

@@ -5,9 +5,11 @@
 
 use super::cache::{Cache, CacheKey, Folder, MANIFEST};
 use super::lane::{LaneIndex, LaneInfo, LaneReader};
+use super::layer::{self, Draft};
 use super::links::LinkIndex;
 use super::segment::Segments;
-use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, Result};
+use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, Result, Time};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::fs;
@@ -86,6 +88,22 @@ impl Index {
             .or_else(|_| Segments::scratch(&std::env::temp_dir(), workers))
     }
 
+    pub fn draft(&self, layer: &str, writers: usize) -> Result<Draft> {
+        Draft::create(self.folder(), layer, writers)
+    }
+
+    pub fn layer<T: DeserializeOwned>(&self, name: &str) -> Option<(T, Segments)> {
+        layer::open(&self.folder().join(name))
+    }
+
+    /// The time of the last event.
+    pub fn end(&self) -> Time {
+        self.lane_ids()
+            .filter_map(|lane| Some(self.lane_index(lane).info.lifetime?.1))
+            .max()
+            .unwrap_or_default()
+    }
+
     fn lane_index(&self, lane: LaneId) -> Arc<LaneIndex> {
         self.lanes[lane.index()].read().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -127,9 +145,8 @@ impl Index {
                 links: Cow::Borrowed(links),
                 diagnostics: Cow::Borrowed(diagnostics),
             };
-            let body = postcard::to_stdvec(&manifest).map_err(std::io::Error::other)?;
             let draft = self.folder().join("manifest.draft");
-            fs::write(&draft, [MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())?;
+            write_checked(&draft, &manifest)?;
             fs::rename(draft, self.folder().join(MANIFEST))
         };
         write().map_err(|cause| Error::cache(self.folder(), cause))
@@ -145,13 +162,20 @@ impl Index {
     }
 }
 
-fn read_manifest(folder: &Path) -> Option<(Manifest<'static>, Segments)> {
-    let bytes = fs::read(folder.join(MANIFEST)).ok()?;
+pub(super) fn write_checked(file: &Path, value: &impl Serialize) -> std::io::Result<()> {
+    let body = postcard::to_stdvec(value).map_err(std::io::Error::other)?;
+    fs::write(file, [MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+}
+
+pub(super) fn read_checked<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    let bytes = fs::read(file).ok()?;
     let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
-    if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
-        return None;
-    }
-    let manifest: Manifest = postcard::from_bytes(body).ok()?;
-    let segments = Segments::open(folder, manifest.segment_bytes.len()).ok()?;
-    (segments.sizes().ok()? == manifest.segment_bytes).then_some((manifest, segments))
+    (crc32fast::hash(body) == u32::from_le_bytes(*checksum))
+        .then(|| postcard::from_bytes(body).ok())?
+}
+
+fn read_manifest(folder: &Path) -> Option<(Manifest<'static>, Segments)> {
+    let manifest: Manifest = read_checked(&folder.join(MANIFEST))?;
+    let segments = Segments::open_whole(folder, &manifest.segment_bytes)?;
+    Some((manifest, segments))
 }

@@ -188,6 +188,35 @@ impl<'a> LaneReader<'a> {
         Ok(())
     }
 
+    /// Visits the exclusive time of each region in `span`. All the rest is outside calls.
+    pub fn exclusive(
+        &self,
+        span: Span,
+        tally: &mut Tally,
+        mut each: impl FnMut(RegionId, i64),
+    ) -> Result<()> {
+        tally.clear();
+        self.tally(span, tally)?;
+        let mut rest = span.ns();
+        for (region, total) in tally.totals().filter(|(_, total)| total.exclusive_ns > 0) {
+            each(region, total.exclusive_ns);
+            rest -= total.exclusive_ns;
+        }
+        if rest > 0 {
+            each(RegionId::OUTSIDE, rest);
+        }
+        Ok(())
+    }
+
+    /// The start of the outermost call that is open just before `time`, or else that time.
+    pub fn busy_since(&self, time: Time) -> Result<Time> {
+        let mut since = time;
+        self.calls(Span::new(time + -1, time), &Cancel::default(), |call| {
+            since = if call.end >= time { since.min(call.start) } else { since };
+        })?;
+        Ok(since)
+    }
+
     /// Counts the calls that began before `time` and end after it.
     fn count_cut_calls(&self, time: Time, tally: &mut Tally) -> Result<()> {
         let mut replay = self.replay();

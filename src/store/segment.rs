@@ -46,8 +46,10 @@ impl Segments {
             .map_err(|e| Error::cache(folder, e))
     }
 
-    pub(super) fn open(folder: &Path, count: usize) -> io::Result<Segments> {
-        Segments::with(folder, count, |path| File::open(path))
+    /// `None` unless they have the sizes that they were published with.
+    pub(super) fn open_whole(folder: &Path, sizes: &[u64]) -> Option<Segments> {
+        let segments = Segments::with(folder, sizes.len(), |path| File::open(path)).ok()?;
+        (segments.sizes().ok()? == sizes).then_some(segments)
     }
 
     pub(super) fn sizes(&self) -> io::Result<Vec<u64>> {

@@ -90,7 +90,7 @@ impl Series {
         self.roots.iter().map(|entry| entry.bounds.count).sum()
     }
 
-    pub(super) fn bounds(&self) -> Option<Bounds> {
+    pub fn bounds(&self) -> Option<Bounds> {
         self.roots.iter().map(|entry| entry.bounds).reduce(Bounds::join)
     }
 

@@ -8,7 +8,7 @@ use super::navigation::Arrival;
 use super::selection;
 use super::snapshot::Snapshot;
 use super::state::View;
-use crate::analysis::Choice;
+use crate::analysis::{Choice, Delay};
 use crate::engine::{Direction, Target};
 use crate::model::{CounterId, Group, LaneId, Lanes, RegionId, Span, Time};
 
@@ -95,6 +95,11 @@ pub(crate) enum Command {
     Forward,
     ToggleArrows,
     ToggleMarkers,
+    ToggleWaiting,
+    TogglePath,
+    /// One link back along the chain behind the selected wait.
+    StepToCause,
+    ShowDelay(Delay),
 }
 
 impl View {
@@ -262,6 +267,15 @@ impl View {
             }
             Command::Back => self.retrace(false),
             Command::Forward => self.retrace(true),
+            Command::ToggleWaiting | Command::TogglePath
+                if !self.can_wait() && !self.is_loading =>
+            {
+                self.hint = Some("Nothing in this trace waits for another lane.")
+            }
+            Command::ToggleWaiting => self.waits.shows_waiting ^= true,
+            Command::TogglePath => self.waits.shows_path ^= true,
+            Command::StepToCause => self.step_to_cause(),
+            Command::ShowDelay(delay) => self.show_delay(delay),
             Command::ToggleArrows => self.shows_arrows = !self.shows_arrows,
             Command::ToggleMarkers => self.shows_markers = !self.shows_markers,
         }

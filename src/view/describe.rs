@@ -136,6 +136,7 @@ impl View {
             collectives,
             operations,
             unlisted,
+            chain,
         } = details;
         let region = self.definitions().region(call.region);
         let own_ns =
@@ -186,7 +187,7 @@ impl View {
             .filter(|message| message.receive.is_some_and(|end| end.finish.is_in(*lane, *call)));
         let sent_late = received
             .filter_map(|message| Some((message.send?.start.time - call.start, message)))
-            .filter(|(ns, _)| *ns > 0);
+            .filter(|(ns, _)| *ns > 0 && chain.is_none());
         facts.extend(sent_late.max_by_key(|(ns, _)| *ns).map(|(ns, message)| {
             let text = format!(
                 "{}, {} into this call",
@@ -195,6 +196,9 @@ impl View {
             );
             line("Sent last", text).leading_to(Target::Message(*message))
         }));
+        let (waiting, behind) =
+            chain.as_ref().map(|chain| self.describe_chain(chain)).unwrap_or_default();
+        facts.splice(1..1, waiting);
         let caller_line = |caller: &Call| {
             self.region_line(caller.region, duration(caller.ns()))
                 .leading_to(Target::Call(*lane, *caller))
@@ -203,8 +207,7 @@ impl View {
             link: Some(Command::ToggleHighlight(region)),
             ..self.region_line(region, duration(ns))
         };
-        let sections = [
-            Some(Section::Facts(String::new(), facts)),
+        let others = [
             list("Communication", collectives.len() + messages.len() + *unlisted as usize, links),
             list("Files", operations.len(), operations.iter().map(operation_line)),
             list("Called from", callers.len(), callers.iter().rev().map(caller_line)),
@@ -213,7 +216,11 @@ impl View {
         ];
         let Line { swatch, name: title, .. } = self.region_line(call.region, String::new());
         let subtitle = printable(&self.definitions().lane_title(*lane)).into();
-        Description { swatch, title, subtitle, sections: sections.into_iter().flatten().collect() }
+        let sections = [Section::Facts(String::new(), facts)]
+            .into_iter()
+            .chain(behind)
+            .chain(others.into_iter().flatten());
+        Description { swatch, title, subtitle, sections: sections.collect() }
     }
 
     /// The arguments, parameters and attributes of the selected call, and the other records in it.

@@ -67,20 +67,23 @@ impl View {
         self.lay_out();
     }
 
+    /// The visible rows, and the tiles where the camera is going.
+    pub(super) fn grid(&self) -> Grid {
+        let (level, span) = (self.level_of(self.camera.target), self.camera.target.span());
+        let (tiles, mut rows) = (
+            TileKey::indices(span, level),
+            Vec::from_iter(self.visible_rows().iter().map(|row| row.lanes)),
+        );
+        rows.sort_by_key(|lanes| lanes.start);
+        Grid { rows, level, columns: tiles.start * TILE_COLUMNS..tiles.end * TILE_COLUMNS }
+    }
+
     /// Returns whether the answers are in. Those before stand in until then.
     pub(super) fn ask_layers(&mut self, session: &mut Session) -> bool {
         let lit = self.search.as_ref().map(|search| search.regions.clone());
-        let grid = || {
-            let (level, span) = (self.level_of(self.camera.target), self.camera.target.span());
-            let (tiles, mut rows) = (
-                TileKey::indices(span, level),
-                self.visible_rows().iter().map(|row| row.lanes).collect::<Vec<_>>(),
-            );
-            rows.sort_by_key(|lanes| lanes.start);
-            Grid { rows, level, columns: tiles.start * TILE_COLUMNS..tiles.end * TILE_COLUMNS }
-        };
-        let curves = self.layers.counter.map(|counter| Request::Curves(counter, grid()));
-        let matches = lit.map(|regions| Request::Matches(regions, grid()));
+
+        let curves = self.layers.counter.map(|counter| Request::Curves(counter, self.grid()));
+        let matches = lit.map(|regions| Request::Matches(regions, self.grid()));
         let mut has_all = true;
         for (topic, request) in [(Topic::Curves, curves), (Topic::Matches, matches)] {
             match request.filter(|_| !self.is_loading) {

@@ -11,6 +11,7 @@ mod color;
 mod command;
 pub(crate) mod describe;
 mod describe_links;
+mod describe_waits;
 mod folding;
 pub(crate) mod font;
 mod hit;
@@ -30,6 +31,7 @@ mod theme;
 mod tile_cache;
 mod tile_feed;
 mod tooltip;
+mod waits;
 
 #[cfg(test)]
 mod tests;

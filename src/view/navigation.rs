@@ -115,6 +115,7 @@ impl View {
         let visible = span.intersect(shown.span());
         if arrival == Arrival::Zoom {
             self.remember();
+            let span = self.chain().map_or(span, |chain| chain.span().hull(span));
             self.camera.glide(Window::of(span.padded(span.ns() / 8)));
         } else if visible != span && (visible.ns() as f64) < shown.ns / 8.0 {
             let near_edge = if span.start.0 as f64 > shown.start { span.start } else { span.end };

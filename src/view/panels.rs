@@ -80,6 +80,8 @@ impl View {
     pub fn set_progress(&mut self, id: RequestId, share: f32) {
         if self.questions.is_pending(Topic::Panel, id) {
             self.panels.progress = Some(share);
+        } else if self.questions.is_pending(Topic::Analysis, id) {
+            self.waits.progress = Some(share);
         }
     }
 
@@ -88,6 +90,8 @@ impl View {
         self.panels.stopped.take_if(|stopped| Some(&*stopped) != wanted.as_ref());
         let is_profile = wanted.as_ref() == Some(&profile);
         let panel = wanted.filter(|_| !is_profile && self.panels.stopped.is_none());
+        let lacks_waits = matches!(&panel, Some(Request::Report(query, _)) if query.report.needs_waits())
+            && self.is_finding_waits();
         let is_time = self.has_everything && !self.camera.is_moving() && !self.is_loading;
         self.panels.are_current = true;
         for (topic, request) in [
@@ -100,7 +104,7 @@ impl View {
             }
             match request {
                 Some(request)
-                    if is_time
+                    if (is_time && !(lacks_waits && topic == Topic::Panel))
                         || is_pending
                         || self.questions.answered(topic) == Some(&request) =>
                 {

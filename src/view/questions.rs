@@ -15,9 +15,12 @@ pub(super) enum Topic {
     Matches,
     Find,
     Sort,
+    Analysis,
+    Findings,
+    Shading,
 }
 
-const TOPICS: [Topic; 11] = [
+const TOPICS: [Topic; 14] = [
     Topic::Overlay,
     Topic::Load,
     Topic::Hover,
@@ -29,6 +32,9 @@ const TOPICS: [Topic; 11] = [
     Topic::Matches,
     Topic::Find,
     Topic::Sort,
+    Topic::Analysis,
+    Topic::Findings,
+    Topic::Shading,
 ];
 
 #[derive(Default)]

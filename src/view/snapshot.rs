@@ -23,6 +23,10 @@ pub(crate) struct Snapshot {
     hides_messages: bool,
     hides_collectives: bool,
     hides_bands: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hides_waiting: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub critical_path: bool,
     lanes: LaneChoices,
     /// Whether the times are repaired ones. None if the trace's clocks agree.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,6 +149,8 @@ impl View {
             hides_messages: !self.shows_arrows,
             hides_collectives: !self.shows_markers,
             hides_bands: !self.shows_bands,
+            hides_waiting: !self.waits.shows_waiting,
+            critical_path: self.waits.shows_path,
             lanes: LaneChoices {
                 heights: (!folding.fitted).then(|| Heights {
                     nested: nested.into(),
@@ -176,6 +182,8 @@ impl View {
         self.search_for(&saved.search);
         (self.shows_arrows, self.shows_markers, self.shows_bands) =
             (!saved.hides_messages, !saved.hides_collectives, !saved.hides_bands);
+        (self.waits.shows_waiting, self.waits.shows_path) =
+            (!saved.hides_waiting, saved.critical_path);
         let (drawn, processes) =
             (self.definitions().drawn_lanes(), self.definitions().processes.len());
         let lanes = |ids: &[u32]| {

@@ -16,6 +16,7 @@ use super::scene::Leftovers;
 use super::theme::Theme;
 use super::tile_cache::TileCache;
 use super::tile_feed::TileFeed;
+use super::waits::WaitLayer;
 use crate::analysis::{Choice, Filter};
 use crate::engine::{Details, Outline, Overlay, Request, Status, Target};
 use crate::model::{
@@ -62,6 +63,7 @@ pub(crate) struct View {
     pub filter: Filter,
     pub search: Option<Search>,
     pub layers: Layers,
+    pub waits: WaitLayer,
     /// The request whose answer will be selected, or will sort the lanes.
     pub(super) finding: Option<Request>,
     pub(super) sorting: Option<Request>,
@@ -101,6 +103,8 @@ pub(crate) struct View {
     pub(super) has_everything: bool,
     /// Whether more has been read since the answers at hand were made.
     pub(super) answers_are_stale: bool,
+    /// The same for the details of calls alone.
+    pub(super) details_are_stale: bool,
     /// Whether idle time is used to fetch what lies around the view.
     pub(super) prefetches: bool,
 }
@@ -127,6 +131,8 @@ impl View {
             filter: Filter::default(),
             search: None,
             layers: Layers::default(),
+            waits: WaitLayer { shows_waiting: true, ..WaitLayer::default() },
+            details_are_stale: false,
             finding: None,
             sorting: None,
             annexes: Vec::new(),

@@ -54,6 +54,11 @@ impl View {
             (reply, Some(topic @ (Topic::Profile | Topic::Panel)), Some(request)) => {
                 self.panels.receive(topic, request, reply)
             }
+            (
+                reply,
+                Some(topic @ (Topic::Analysis | Topic::Findings | Topic::Shading)),
+                Some(request),
+            ) => self.receive_waits(topic, request.clone(), reply),
             (Ok(reply), Some(Topic::Curves | Topic::Matches), Some(request)) => {
                 self.layers.receive(request, reply)
             }
@@ -102,13 +107,10 @@ impl View {
             return;
         }
         if std::mem::take(&mut self.answers_are_stale) && !self.is_loading {
-            self.sought =
-                self.sought.or(self.selected_target().map(|target| (target, Arrival::Stay)));
+            self.details_are_stale = true;
             for topic in [
                 Topic::Overlay,
                 Topic::Load,
-                Topic::Hover,
-                Topic::Select,
                 Topic::Profile,
                 Topic::Panel,
                 Topic::Curves,
@@ -117,12 +119,19 @@ impl View {
                 self.questions.withdraw(topic, session);
             }
         }
+        if std::mem::take(&mut self.details_are_stale) {
+            self.sought =
+                self.sought.or(self.selected_target().map(|target| (target, Arrival::Stay)));
+            [Topic::Hover, Topic::Select]
+                .into_iter()
+                .for_each(|topic| self.questions.withdraw(topic, session));
+        }
         self.tiles.start_frame();
         self.ask_details(session);
         let has_tiles = self.ask_tiles(session);
         let has_overlay = self.ask_overlay(session);
         let has_load = self.ask_load(session);
-        let has_layers = self.ask_layers(session);
+        let has_layers = self.ask_layers(session) & self.ask_waits(session);
         self.has_everything = has_tiles && has_overlay && has_load && has_layers;
         self.ask_choices(session);
         self.ask_tables(session);
@@ -133,9 +142,7 @@ impl View {
         let Some(Details::Call(selected)) = &self.selection else {
             return None;
         };
-        let (lane, call) = (selected.lane, selected.call);
-        let site = Site { lane, time: call.start, open_calls: call.depth + 1, step: call.step };
-        Some(Target::CallAround(site))
+        Some(Target::CallAround(Site::entering(selected.lane, selected.call)))
     }
 
     fn ask_details(&mut self, session: &mut Session) {

@@ -24,6 +24,9 @@ pub(crate) struct Theme {
     pub marker: Color,
     /// One-sided arrows.
     pub transfer: Color,
+    /// Laid over the waiting part of a call.
+    pub waiting: Color,
+    pub critical_path: Color,
     /// What a search has found.
     pub found: Color,
     /// The time of groups too small to get a part of a column.
@@ -47,6 +50,8 @@ impl Theme {
         is_color_blind: false,
         transfer: Color::hex(0x00615a),
         found: Color::hex(0xf5a300),
+        waiting: Color::hex(0x2a0508),
+        critical_path: Color::hex(0xffc400),
         canvas: PAPER,
         lane: Color::hex(0xf3f5f7),
         panel: Color::hex(0xf7f8fa),
@@ -66,6 +71,8 @@ impl Theme {
         is_color_blind: false,
         transfer: Color::hex(0x7ff0dc),
         found: Color::hex(0xffc94d),
+        waiting: Color::hex(0xf2594b),
+        critical_path: Color::hex(0xffd84d),
         canvas: Color::hex(0x14171c),
         lane: Color::hex(0x1c2027),
         panel: Color::hex(0x1b1f26),

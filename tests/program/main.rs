@@ -3,6 +3,7 @@
 mod archive;
 mod bad_input;
 mod cache;
+mod causes;
 mod clocks;
 mod commands;
 mod contents;

@@ -1,70 +1,220 @@
-//! Goes through a range slice by slice, so that memory does not grow with it.
+//! The waits that messages and collectives cause in a slice.
 
-use super::pattern::Wait;
-use super::slice::{BYTES_PER_SITE, Manner, Slice};
-use crate::analysis::Job;
-use crate::model::{Group, LaneId, Result, Span};
+use super::slice::Slice;
+use crate::analysis::{Job, Scope};
+use crate::model::{
+    Call, Collective, CommId, LaneId, Members, Message, Rank, Result, Site, Time, Wait, WaitKind,
+};
+use rustc_hash::FxHashMap;
 
-const MOST_SITES: usize = 1 << 19;
-
-/// The range, widened to hold the MPI calls at its edges: their links may lie outside it.
-fn reach(job: &Job, lanes: &[LaneId]) -> Result<Span> {
-    let (span, infos) = (job.span(), job.index.lane_infos());
-    let mut reach = span;
-    for &lane in lanes {
-        let cuts = |edge| {
-            infos[lane.index()].lifetime.is_some_and(|(first, last)| first < edge && edge <= last)
-        };
-        for edge in [span.start, span.end].into_iter().filter(|&edge| cuts(edge)) {
-            job.index.lane(lane).calls(Span::through(edge, edge), job.cancel, |call| {
-                if job.index.groups[call.region.index()] == Group::Mpi {
-                    reach = Span::new(reach.start.min(call.start), reach.end.max(call.end + 1));
-                }
-            })?;
-        }
-    }
-    Ok(reach)
+/// What a call's name says about it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manner {
+    Blocks,
+    Polls,
+    /// It returns at once. Where no completion is recorded, it stands in for that.
+    Posts,
 }
 
-/// Visits the one wait of each chosen call that has any in the range, and how much of it is inside.
-pub(super) fn each_wait(job: &Job, mut each: impl FnMut(Wait, i64)) -> Result<()> {
-    let (definitions, filter) = (job.definitions(), &job.scope.filter);
-    let manners: Vec<_> =
-        definitions.regions.iter().map(|region| Manner::of(&region.name)).collect();
-    let mut finish = |wait: Wait| {
-        let ns = wait.span().intersect(job.scope.span).ns();
-        let is_chosen =
-            filter.ranks.contains(definitions.lane(wait.lane).rank) && !filter.hides(wait.lane);
-        if ns > 0 && is_chosen && filter.has_region(wait.call.region) {
-            each(wait, ns);
+impl Manner {
+    pub fn of(name: &str) -> Manner {
+        match name.to_ascii_lowercase().trim_start_matches('p').trim_start_matches("mpi_") {
+            name if name.starts_with("test") => Manner::Polls,
+            name if name.starts_with('i') || name.starts_with("start") => Manner::Posts,
+            _ => Manner::Blocks,
         }
-    };
-    let (mut left, room) = (
-        reach(job, &filter.lanes(definitions))?,
-        (job.memory_bytes / BYTES_PER_SITE).min(MOST_SITES),
-    );
-    // One call's links can finish in several slices, so each lane's last wait is held back.
-    let mut held: Vec<Option<Wait>> = vec![None; definitions.lanes.len()];
-    let (meter, mut width) = (job.meter(left.ns() as u64), left.ns());
-    while !left.is_empty() {
-        let span = Span::new(left.start, left.end.min(left.start + width));
-        // An instant cannot be split.
-        let Some(slice) = Slice::gather(job, span, if span.ns() > 1 { room } else { usize::MAX })?
-        else {
-            width = (span.ns() / 4).max(1);
-            continue;
-        };
-        let mut waits = slice.waits(job, &manners)?;
-        waits.sort_unstable_by_key(|wait| (wait.lane, wait.call.step));
-        for wait in waits {
-            let held = &mut held[wait.lane.index()];
-            held.take_if(|held| held.call.step != wait.call.step).into_iter().for_each(&mut finish);
-            *held = held.take().into_iter().chain([wait]).max_by_key(Wait::precedence);
-        }
-        (left.start, width) =
-            (span.end, if slice.sites() < room / 3 { 2 * span.ns() } else { span.ns() });
-        meter.add(span.ns() as u64)?;
     }
-    held.into_iter().flatten().for_each(finish);
-    Ok(())
+}
+
+/// The moment at which the last member enters an operation that holds all until then.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Meeting {
+    pub time: Time,
+    pub comm: CommId,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    /// A call has one for each thing that it waits for.
+    pub waits: Vec<Wait>,
+    pub meetings: Vec<(LaneId, Meeting)>,
+    /// Operations that finish outside any MPI call.
+    pub outside_mpi: u64,
+}
+
+impl Found {
+    /// `call` waits for `partner` to come at `time`, or else until it returns.
+    #[inline]
+    pub fn add(
+        &mut self,
+        kind: WaitKind,
+        (lane, call): (LaneId, Call),
+        (partner, time): (LaneId, Time),
+        comm: CommId,
+    ) -> Option<&mut Wait> {
+        let ns = time.min(call.end) - call.start;
+        (ns > 0).then(|| {
+            self.waits.push_mut(Wait {
+                kind,
+                lane,
+                call,
+                ns,
+                partner,
+                comm,
+                tag: 0,
+                is_inferred: false,
+            })
+        })
+    }
+}
+
+/// Of the waits of one call, only the one with the highest counts.
+pub(super) fn precedence(wait: &Wait) -> impl Ord + use<> {
+    (
+        wait.kind == WaitKind::LateSender,
+        wait.kind != WaitKind::LateReceiver,
+        wait.ns,
+        wait.partner,
+        (wait.comm, wait.tag, wait.is_inferred),
+    )
+}
+
+/// Of the operations that finish in the slice. `manners` are by region.
+pub(super) fn in_links(slice: &Slice, manners: &[Manner]) -> Result<Vec<Found>> {
+    let scope = &Scope { span: slice.span, filter: Default::default() };
+    let (job, detector) =
+        (Job { scope, progress: &|_| {}, ..*slice.job }, Detector { slice, manners });
+    let mut found = job.fold(Found::default, |found, message| detector.message(&message, found))?;
+    found.extend(
+        job.fold(Found::default, |found, collective| detector.collective(&collective, found))?,
+    );
+    Ok(found)
+}
+
+struct Detector<'a> {
+    slice: &'a Slice<'a>,
+    manners: &'a [Manner],
+}
+
+/// One member of a collective.
+#[derive(Clone, Copy)]
+struct Arrival {
+    start: Site,
+    entry: Time,
+    finish: Site,
+}
+
+impl Detector<'_> {
+    /// The call around `site`, if it is this slice's business and can wait.
+    #[inline]
+    fn waiter(&self, site: Site, may_poll: bool, found: &mut Found) -> Option<Call> {
+        self.slice.span.contains(site.time).then_some(())?;
+        let call = self.slice.mpi_call(site);
+        found.outside_mpi += u64::from(call.is_none() && !may_poll);
+        call.filter(|call| match self.manners[call.region.index()] {
+            Manner::Blocks => true,
+            Manner::Polls => may_poll,
+            Manner::Posts => false,
+        })
+    }
+
+    #[inline]
+    fn message(&self, message: &Message, found: &mut Found) {
+        let (Some(send), Some(receive), false) =
+            (message.send, message.receive, message.is_transfer())
+        else {
+            return;
+        };
+        for (kind, own, other) in [
+            (WaitKind::LateSender, receive.finish, send.start),
+            (WaitKind::LateReceiver, send.finish, receive.start),
+        ] {
+            let is_send = kind == WaitKind::LateReceiver;
+            let Some(call) =
+                self.waiter(own, is_send, found).filter(|call| other.time > call.start)
+            else {
+                continue;
+            };
+            let entry = self.slice.entry(other);
+            if (!is_send || entry < call.end)
+                && let Some(wait) =
+                    found.add(kind, (own.lane, call), (other.lane, entry), message.comm)
+            {
+                (wait.tag, wait.is_inferred) = (message.tag, message.is_inferred);
+            }
+        }
+    }
+
+    fn collective(&self, collective: &Collective, found: &mut Found) {
+        let (slice, comm) = (self.slice, collective.comm);
+        let is_wanted = collective.members.len() == slice.job.definitions().comm_size(comm)
+            && collective.members.iter().any(|member| slice.span.contains(member.end.finish.time));
+        let Some(kind) = WaitKind::of(collective.op).filter(|_| is_wanted) else { return };
+        let ends = collective.members.iter().map(|member| member.end);
+        let members: Vec<_> = ends
+            .map(|end| Arrival {
+                start: end.start,
+                entry: slice.entry(end.start),
+                finish: end.finish,
+            })
+            .collect();
+        let is_meeting = matches!(
+            kind,
+            WaitKind::Barrier | WaitKind::NxN | WaitKind::Alltoallv | WaitKind::Fence
+        );
+        self.partners(collective, kind, &members, |Arrival { start, finish, .. }, partner| {
+            let Some(call) = self.waiter(finish, false, found) else { return };
+            let is_blocking = (start.lane, start.step) == (finish.lane, finish.step);
+            found.add(
+                if is_blocking { kind } else { WaitKind::NonBlocking },
+                (finish.lane, call),
+                (partner.start.lane, partner.entry),
+                comm,
+            );
+            if is_meeting && is_blocking && partner.entry <= call.end {
+                found.meetings.push((finish.lane, Meeting { time: partner.entry, comm }));
+            }
+        });
+    }
+
+    /// Visits each member that depends on others, with the last of those.
+    fn partners(
+        &self,
+        collective: &Collective,
+        kind: WaitKind,
+        members: &[Arrival],
+        mut each: impl FnMut(Arrival, Arrival),
+    ) {
+        let definitions = self.slice.job.definitions();
+        let rank = |member: &Arrival| definitions.lane(member.start.lane).rank;
+        let Some(&last) = members.iter().max_by_key(|member| member.entry) else { return };
+        let root =
+            collective.root.and_then(|root| members.iter().find(|member| rank(member) == root));
+        let has_left = |&Arrival { finish, .. }: &Arrival| {
+            finish.time < last.entry
+                && self.slice.mpi_call(finish).is_none_or(|call| call.end < last.entry)
+        };
+        match (kind, root, definitions.comm(collective.comm).members) {
+            (WaitKind::LateBroadcast, Some(&root), _) => {
+                members.iter().for_each(|&member| each(member, root))
+            }
+            (WaitKind::EarlyReduce, Some(&root), _) => each(root, last),
+            (WaitKind::EarlyScan, _, Members::Intra(side)) => {
+                let by_rank: FxHashMap<Rank, _> =
+                    members.iter().map(|member| (rank(member), *member)).collect();
+                let mut latest: Option<Arrival> = None;
+                for &member in definitions.rank_lists[side.members]
+                    .iter()
+                    .filter_map(|rank| by_rank.get(&(*rank)?))
+                {
+                    latest.into_iter().for_each(|latest| each(member, latest));
+                    latest = latest.into_iter().chain([member]).max_by_key(|member| member.entry);
+                }
+            }
+            (WaitKind::LateBroadcast | WaitKind::EarlyReduce | WaitKind::EarlyScan, ..) => {}
+            // A fence need not synchronise, and this one has not.
+            (WaitKind::Fence, ..) if members.iter().any(has_left) => {}
+            _ => members.iter().for_each(|&member| each(member, last)),
+        }
+    }
 }

@@ -78,6 +78,10 @@ impl Panels {
             Look::InFlight => self.choose_subject(ui, view),
             Look::Definitions => self.definitions.options(ui),
             Look::Events => self.events.options(ui),
+            _ if page.report == Report::CriticalPath => {
+                let is_toggled = ui.checkbox(&mut { view.waits.shows_path }, "Draw it").changed();
+                actions.extend(is_toggled.then_some(Action::View(Command::TogglePath)));
+            }
             _ if page.report == Report::Counters && view.layers.counter.is_none() => {
                 _ = ui.weak("Click a counter to draw it.")
             }

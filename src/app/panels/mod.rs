@@ -188,6 +188,19 @@ impl Panels {
                 }));
             }
         };
+        if !page.meaning.is_empty() {
+            ui.add(egui::Label::new(egui::RichText::new(page.meaning).small().weak()).truncate());
+        }
+        if !table.notes.is_empty() {
+            ui.add(
+                egui::Label::new(
+                    egui::RichText::new(table.notes.join(" "))
+                        .small()
+                        .color(ui.visuals().warn_fg_color),
+                )
+                .truncate(),
+            );
+        }
         if !view.panels.are_current && page.look != Look::Events {
             ui.multiply_opacity(0.6);
         }
@@ -264,6 +277,7 @@ impl Panels {
             },
             Place::Stretch(span, lane) => Command::Show(*span, *lane),
             Place::Call(lane, call) => Command::Focus(Target::Call(*lane, *call)),
+            Place::Site(site) => Command::Focus(Target::CallAround(*site)),
             Place::Message(message) => Command::Focus(Target::Message(**message)),
             Place::Band(band) => Command::Focus(Target::Band(**band)),
         };

@@ -28,6 +28,8 @@ pub(super) struct Page {
     pub look: Look,
     /// Whether it is about the regions that are searched for.
     pub follows_search: bool,
+    /// Explains its terms, where the columns do not.
+    pub meaning: &'static str,
 }
 
 pub(super) struct Tab {
@@ -37,7 +39,11 @@ pub(super) struct Tab {
 }
 
 const fn page(title: &'static str, report: Report, by: &'static str, look: Look) -> Page {
-    Page { title, report, by, look, follows_search: false }
+    Page { title, report, by, look, follows_search: false, meaning: "" }
+}
+
+const fn explained(page: Page, meaning: &'static str) -> Page {
+    Page { meaning, ..page }
 }
 
 const fn of_found(page: Page) -> Page {
@@ -92,12 +98,26 @@ pub(super) static TABS: [Tab; 11] = [
     },
     Tab {
         title: "Waits",
-        has_content: |status, _| status.messages.sent + status.collectives > 0,
+        has_content: Status::can_wait,
         pages: &[
             page("Patterns", Waits, "pattern", Look::Table("wait_ns")),
-            page("By rank", Waits, "", Look::Table("wait_ns")),
+            explained(
+                page("By rank", Waits, "", Look::Table("wait_ns")),
+                "The ranks that wait. Causes names the ranks that make them.",
+            ),
             page("Longest", Waits, "call", Look::Table("wait_ns")),
-            page("Efficiency", Efficiency, "", Look::Table("")),
+            explained(
+                page("Causes", Causes, "", Look::Table("caused_ns")),
+                "Each wait is followed back through the waits behind it, to the rank and the region that took the extra time.",
+            ),
+            explained(
+                page("Critical path", CriticalPath, "", Look::Table("time_ns")),
+                "The chain of work from start to end that never waits. Only what is on it makes the run shorter.",
+            ),
+            explained(
+                page("Efficiency", Efficiency, "", Look::Table("")),
+                "Load balance is low when some ranks have more work; communication is low when even the busiest spends long in MPI.",
+            ),
         ],
     },
     Tab {

@@ -226,3 +226,28 @@ fn a_row_of_the_rma_panel_leads_to_its_epoch_and_the_details_have_a_calls_argume
     driver.click(", put 256 B");
     driver.see("MPI_Win_fence on Rank");
 }
+
+#[test]
+fn a_finding_leads_to_its_worst_wait_and_one_key_to_the_cause() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.click("Show the worst case of");
+    driver.see("Root cause");
+    driver.settle();
+    let Some(crate::engine::Details::Call(details)) = driver.view().selection.clone() else {
+        panic!()
+    };
+    let chain = details.chain.unwrap();
+    assert!(driver.scene().shapes.iter().any(|shape| matches!(shape, crate::view::Shape::Text { text, .. } if text.starts_with("Cause: "))));
+    for _ in &chain.waits {
+        let before = driver.view().selection.clone();
+        driver.key(Modifiers::NONE, Key::J);
+        driver.until("the next link", |driver| driver.view().selection != before);
+    }
+    let (Some(crate::engine::Details::Call(root)), Some(delay)) =
+        (&driver.view().selection, chain.delay)
+    else {
+        panic!()
+    };
+    assert_eq!((root.lane, root.call.region), (delay.lane, delay.region));
+}

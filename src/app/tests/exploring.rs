@@ -99,6 +99,7 @@ fn the_wheel_and_drags_zoom_pan_and_select() {
     driver.key(Modifiers::NONE, Key::Home);
     driver.settle();
     driver.gesture(PointerButton::Primary, Modifiers::SHIFT, &across(&driver, 0.5, 0.75));
+    driver.click("Legend");
     driver.see("selected range");
     driver.key(Modifiers::NONE, Key::F);
     driver.settle();

@@ -17,6 +17,8 @@ pub const SELF: CommId = CommId(3);
 /// Rank 0 against all others.
 pub const INTER: CommId = CommId(4);
 pub const REGIONS: u32 = 13;
+/// A further region, which no random lane has.
+pub const BARRIER: u32 = REGIONS;
 
 #[derive(Clone, Debug, Default)]
 pub struct TestLane {
@@ -161,7 +163,11 @@ fn definitions(lanes: &[TestLane]) -> Definitions {
             .iter()
             .map(|l| Lane { name: "thread".into(), kind: LaneKind::Thread, rank: Rank(l.rank) })
             .collect(),
-        regions: [Region::outside()].into_iter().chain((1..REGIONS).map(region)).collect(),
+        regions: [Region::outside()]
+            .into_iter()
+            .chain((1..REGIONS).map(region))
+            .chain([Region::without_source("!$omp barrier", Group::ThreadWait)])
+            .collect(),
         comms: members.map(|members| Comm::named("comm", members)).into(),
         rank_lists: vec![
             list(&mut (0..ranks)),
@@ -276,7 +282,7 @@ impl Built {
             Err(error) => (assert_eq!(error, Error::Cancelled), index).1,
         };
         let located = Located { path: key.trace, fingerprint: 0, bytes: 0 };
-        Built { trace: Trace { located, index, source: OnceLock::new(), budget }, _cache: folder }
+        Built { trace: Trace::new(located, index, OnceLock::new(), budget), _cache: folder }
     }
 
     pub fn ask(&self, request: Request) -> Reply {

@@ -1,49 +1,12 @@
 //! Expected waits are worked out from Scalasca's definitions, by hand or while a run is simulated.
 
 use super::fixture::*;
-use crate::analysis::{Filter, Report, Scope};
+use super::programs::*;
+use crate::analysis::{Report, Scope};
 use crate::model::*;
 use crate::store::Budget;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
-
-const MPI: u32 = 4;
-
-/// An MPI call with its records at its start, or for a completion at its end.
-fn call(lane: &mut TestLane, [start, end]: [i64; 2], exchanges: &[Exchange]) {
-    let step = lane.steps.len() as u64;
-    lane.enter(start, MPI);
-    for &exchange in exchanges {
-        let posts = matches!(
-            exchange,
-            Exchange::Send { .. } | Exchange::PostReceive { .. } | Exchange::PostCollective { .. }
-        );
-        let time = Time(if posts { start } else { end });
-        lane.exchanges.push((Site { lane: LaneId(0), time, open_calls: 1, step }, exchange));
-    }
-    lane.leave(end);
-}
-
-fn lanes(count: u32) -> Vec<TestLane> {
-    (0..count).map(|rank| TestLane::default().with_rank(rank)).collect()
-}
-
-fn send(peer: u32, request: Option<u64>) -> Exchange {
-    Exchange::Send { envelope: Envelope { comm: WORLD, peer, tag: 0 }, bytes: 8, request }
-}
-
-fn receive(peer: u32, request: Option<u64>) -> Exchange {
-    Exchange::Receive { envelope: Envelope { comm: WORLD, peer, tag: 0 }, bytes: 8, request }
-}
-
-fn collective(op: &str, comm: CommId) -> CollectiveCall {
-    let op = CollectiveOp::named(op).unwrap_or(CollectiveOp::FENCE);
-    CollectiveCall { op, comm, root: Root::Peer(1), bytes_sent: 8, bytes_received: 8 }
-}
-
-fn scope(start: i64, end: i64) -> Scope {
-    Scope { span: Span::new(Time(start), Time(end)), filter: Filter::default() }
-}
 
 fn waits(built: &Built, scope: &Scope) -> Vec<String> {
     let mut rows = built.table((Report::Waits, ""), scope, "pattern rank wait_ns count");
@@ -161,4 +124,57 @@ proptest! {
         let built = Built::with(&run, Budget::new(Some(2), Budget::MIN_MEMORY), usize::MAX);
         prop_assert_eq!(waits(&built, &scope(from, from + ns)), expected);
     }
+}
+
+#[test]
+fn a_lock_waits_for_the_release_of_one_that_excludes_it() {
+    let mut run = lanes(4);
+    // Rank 1 gets its lock when it asks for it, and rank 2 only when it unlocks.
+    let epochs = [
+        (0, true, [0, 5], [50, 55]),
+        (1, false, [10, 60], [70, 75]),
+        (2, true, [20, 22], [30, 90]),
+        (3, true, [15, 80], [81, 82]),
+    ];
+    for (rank, is_exclusive, lock, unlock) in epochs {
+        let target = u32::from(rank == 3);
+        for (times, action) in
+            [(lock, OneSided::Lock { target, is_exclusive }), (unlock, OneSided::Unlock { target })]
+        {
+            call(
+                &mut run[rank],
+                times,
+                &[Exchange::OneSided { window: WORLD, action, start: Time(times[0]) }],
+            );
+        }
+    }
+    let longest = Built::new(&run).table(
+        (Report::Waits, "call"),
+        &scope(0, 100),
+        "pattern rank waited_for start_ns wait_ns",
+    );
+    assert_eq!(longest, ["wait_at_lock 1 0 10 40", "wait_at_lock 2 1 30 40"]);
+}
+
+#[test]
+fn threads_wait_in_a_barrier_for_the_last_and_an_idle_one_is_not_blamed() {
+    let mut run = vec![TestLane::default(); 2];
+    run[0].enter(0, 1);
+    work(&mut run[0], 3, [0, 100]);
+    for (lane, [first, second]) in run.iter_mut().zip([[120, 200], [150, 170]]) {
+        lane.enter(100, 5);
+        work(lane, 7, [100, first]);
+        work(lane, BARRIER, [first, 155]);
+        work(lane, 9, [155, second]);
+        work(lane, BARRIER, [second, 205]);
+        lane.leave(205);
+    }
+    run[0].leave(210);
+    let (built, all) = (Built::new(&run), scope(0, 300));
+    assert_eq!(waits(&built, &all), ["wait_at_omp_barrier 0 60 2"]);
+    assert_eq!(built.table((Report::Causes, ""), &all, "region caused_ns"), ["f7 30", "f9 30"]);
+    assert_eq!(
+        built.table((Report::CriticalPath, "stretch"), &all, "lane start_ns end_ns"),
+        ["0 0 100", "1 100 150", "0 150 210"]
+    );
 }

@@ -3,6 +3,7 @@
 use super::lanes::{inset, label};
 use super::links::{Stroke, draw_arrow, draw_marker};
 use super::shapes::Pen;
+use super::waits;
 use crate::engine::{Details, Marker};
 use crate::model::{Call, Collective, Group, LaneId, Time};
 use crate::view::areas::Rect;
@@ -33,6 +34,7 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
             Stroke { color: pen.theme.accent, points: 2.0, alpha: 256, is_sample: false },
         );
     }
+    view.chain().iter().for_each(|chain| waits::draw_chain(view, pen, chain));
     if let Some(hovered) =
         view.hovered.as_ref().filter(|&hovered| Some(hovered) != view.selection.as_ref())
     {
@@ -43,7 +45,7 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
 }
 
 /// The rectangle of a stretch of time at one depth; at least wide enough to see.
-fn place(
+pub(super) fn place(
     view: &View,
     pen: &Pen,
     lane: LaneId,
@@ -89,6 +91,12 @@ fn emphasise(view: &View, pen: &mut Pen, details: &Details, stroke: Stroke) {
             if let Some(rect) = place_of(view, pen, details.lane, details.call) {
                 frame(pen, rect);
             }
+            // Its chain is what matters about a wait, so its other links step back.
+            let stroke = if details.chain.is_some() {
+                Stroke { color: pen.theme.arrow, points: 1.0, ..stroke }
+            } else {
+                stroke
+            };
             details.collectives.iter().for_each(|collective| tie(view, pen, collective, stroke));
             let stroke = Stroke {
                 points: if details.messages.len() > 16 { 1.0 } else { stroke.points },
@@ -102,7 +110,7 @@ fn emphasise(view: &View, pen: &mut Pen, details: &Details, stroke: Stroke) {
         Details::Message(details) => {
             let [send, _, _, receive] = details.message.sites().map(|site| site.lane);
             for (lane, call) in [(send, details.calls[0]), (receive, details.calls[3])] {
-                call.into_iter().for_each(|call| redraw(view, pen, lane, call));
+                call.into_iter().for_each(|call| redraw(view, pen, lane, call, None));
             }
             draw_arrow(view, pen, view.axis(), &details.message, stroke);
         }
@@ -114,7 +122,7 @@ fn emphasise(view: &View, pen: &mut Pen, details: &Details, stroke: Stroke) {
 }
 
 /// Draws a call in full colour, unless that would cover the calls inside it in a flat lane.
-fn redraw(view: &View, pen: &mut Pen, lane: LaneId, call: Call) {
+pub(super) fn redraw(view: &View, pen: &mut Pen, lane: LaneId, call: Call, waiting: Option<Rect>) {
     let is_stack =
         view.layout.row_of(lane).is_some_and(|row| matches!(row.kind, RowKind::Nested { .. }));
     let paint = view.palette.region(call.region);
@@ -122,6 +130,7 @@ fn redraw(view: &View, pen: &mut Pen, lane: LaneId, call: Call) {
         place_of(view, pen, lane, call).filter(|_| is_stack || paint.group == Group::Mpi)
     {
         pen.fill(rect.intersect(view.areas.lanes), paint.fill);
+        waiting.iter().for_each(|rect| waits::hatch(view, pen, rect.intersect(view.areas.lanes)));
         let name = view.definitions().region(call.region).label();
         label(pen, rect, view.areas.lanes, name, paint.text)
             .into_iter()

@@ -9,6 +9,7 @@ use crate::view::color::Color;
 use crate::view::command::Command;
 use crate::view::font;
 use crate::view::state::View;
+use crate::view::theme::Theme;
 
 fn tally(total: u64, thinning: u32, noun: &str, is_shown: bool) -> String {
     match thinning {
@@ -136,6 +137,44 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         }
     }
 
+    for (is_shown, text, command) in [
+        (view.waits.shows_waiting, "waiting", Command::ToggleWaiting),
+        (view.waits.shows_path, "critical path", Command::TogglePath),
+    ] {
+        if is_shown && view.waits.is_ready && right - pen.width_of(text) > 2 * gap {
+            let start = pen.label_right(text, [0, right], y, theme.faint_text);
+            let key = |half: f32| {
+                Rect::new(
+                    [start - pen.px(24.0), start - pen.px(6.0)],
+                    [y as i32 - pen.px(half), y as i32 + pen.px(half)],
+                )
+            };
+            let (square, line) = (key(5.0), key(1.5));
+            if command == Command::ToggleWaiting {
+                pen.fill(square, theme.group(Group::Mpi));
+                pen.add(Shape::Hatch {
+                    rect: square,
+                    color: theme.waiting,
+                    period: pen.px(6.0),
+                    phase: 0,
+                });
+            } else {
+                pen.fill(line.grown(pen.hair), Theme::text_on(theme.critical_path));
+                pen.fill(line, theme.critical_path);
+            }
+            let tip = if command == Command::ToggleWaiting {
+                "The part of a call in which another rank has not yet done its part."
+            } else {
+                "The chain of work that the length of the run depends on."
+            };
+            view.leftovers.buttons.push((
+                Rect::new([square.left, right], area.ys()),
+                command,
+                format!("{tip}\nClick to hide it."),
+            ));
+            right = square.left - gap;
+        }
+    }
     let wedge = "last into a fence";
     if view.shows_markers
         && markers.items.iter().any(|marker| marker.latest.is_some())

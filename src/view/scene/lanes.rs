@@ -72,7 +72,8 @@ pub(super) fn label(pen: &Pen, rect: Rect, area: Rect, name: &str, color: Color)
     Some(Shape::Text { at: [(left + inset) as f32, rect.middle_y()], size, text, color })
 }
 
-pub(super) fn draw(view: &mut View, pen: &mut Pen) {
+/// Returns the names, which go over whatever marks the calls.
+pub(super) fn draw(view: &mut View, pen: &mut Pen) -> Vec<Shape> {
     let (axis, area, ys) = (view.axis(), view.areas.lanes, view.visible_ys());
     let level = view.level_of(view.camera.now);
     let span = Span::through(axis.time(area.left.into()), axis.time(area.right.into()));
@@ -141,7 +142,7 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
         painter.name_crowds();
     }
     view.leftovers.shows_calls = painter.shows_calls;
-    painter.labels.into_iter().for_each(|label| pen.add(label));
+    painter.labels
 }
 
 /// What showed this row's first lane in the last exact picture, if that was a single row.

@@ -12,6 +12,7 @@ mod load;
 mod overview;
 mod ruler;
 mod shapes;
+mod waits;
 
 pub(super) use bands::band_at;
 pub(super) use links::{arrow_ends, marker_points};
@@ -49,12 +50,17 @@ impl View {
         pen.clip(self.areas.lanes);
         match self.layers.shows_heat_map() {
             true => pen.fill(self.areas.lanes, pen.theme.canvas),
-            false => lanes::draw(self, &mut pen),
+            false => {
+                let names = lanes::draw(self, &mut pen);
+                waits::draw_waiting(self, &mut pen);
+                names.into_iter().for_each(|name| pen.add(name));
+            }
         }
         columns::draw_counter(self, &mut pen);
         bands::draw(self, &mut pen);
         columns::draw_matches(self, &mut pen);
         links::draw(self, &mut pen);
+        waits::draw_path(self, &mut pen);
         emphasis::draw(self, &mut pen);
 
         pen.clip(self.areas.all);

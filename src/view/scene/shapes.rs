@@ -28,6 +28,20 @@ pub(crate) enum Shape {
         bars: Arc<[Bar]>,
         columns: Arc<[u8]>,
     },
+    /// A tint with diagonal stripes, `period` pixels apart and moved by `phase`.
+    Hatch {
+        rect: Rect,
+        color: Color,
+        period: i32,
+        phase: i32,
+    },
+    /// The pixel `x` from the left of `rect` is tinted from the bottom for `shares[columns[x]]` of 255.
+    Shares {
+        rect: Rect,
+        color: Color,
+        shares: Arc<[u8]>,
+        columns: Arc<[u32]>,
+    },
     /// Row after row.
     Image {
         rect: Rect,
@@ -57,6 +71,11 @@ pub(crate) enum Shape {
         text: String,
         color: Color,
     },
+}
+
+impl Shape {
+    /// Of the ground of a hatch, of its stripes, and of shares.
+    pub const TINT_ALPHAS: [u32; 3] = [70, 170, 140];
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

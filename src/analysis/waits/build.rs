@@ -1,0 +1,169 @@
+//! Works out the waits of the whole run, slice by slice, so that memory does not grow with it.
+
+use super::barriers::Barriers;
+use super::blame::{Batch, Blamer};
+use super::detect::{self, Manner};
+use super::layer::{NAME, Page, Root, Waits};
+use super::slice::Slice;
+use super::totals::{Blamed, Sums, Waited};
+use super::{locks, path, start_up};
+use crate::analysis::Job;
+use crate::model::{Explained, Result, Span, Time, Wait};
+use crate::store::{MarkWriter, Parcel, SegmentWriter, WaitWriter};
+use rayon::prelude::*;
+use std::cmp::Reverse;
+
+const BYTES_PER_STEP: usize = 24;
+const BYTES_PER_WAIT: usize = 500;
+/// Larger slices are slower, because they leave the processor's cache.
+const USUAL_BYTES: usize = 48 << 20;
+/// With less, most of the work would be to find each lane's place again.
+const LEAST_BYTES_PER_LANE: usize = 12 << 10;
+/// A page ends when it has this many waits, and this many for each of its sums.
+const PAGE_WAITS: (usize, usize) = (1 << 16, 24);
+const MOST_SUMS: usize = 1 << 17;
+/// The part of the progress that stands for the critical path.
+const PATH_SHARE: f32 = 0.1;
+
+#[derive(Default)]
+struct Ledger {
+    records: WaitWriter,
+    waited: Waited,
+    blamed: Blamed,
+    /// Of the open page: its range, and the number of its waits.
+    open: Option<(Span, usize)>,
+    pages: Vec<Page>,
+    /// By lane.
+    marks: Vec<MarkWriter>,
+}
+
+impl Ledger {
+    fn push(&mut self, waits: &[Explained], out: &mut SegmentWriter) -> Result<()> {
+        for waits in waits.chunks(PAGE_WAITS.0 / 2) {
+            let Ledger { records, waited, blamed, open, marks, .. } = self;
+            let store = || {
+                for explained @ Explained { wait, .. } in waits {
+                    records.push(explained, out);
+                    marks[wait.lane.index()].push(wait.span(), wait.call.depth, out);
+                    let (span, count) = open.unwrap_or((wait.span(), 0));
+                    *open = Some((span.hull(wait.span()), count + 1));
+                }
+            };
+            let add_up = || {
+                for Explained { wait, causes, .. } in waits {
+                    waited.push(wait, causes, wait.ns);
+                    blamed.push(wait, causes, wait.ns);
+                }
+            };
+            rayon::join(store, add_up);
+            let sums = self.waited.by_call.len() + self.blamed.by_cause.len();
+            if sums > MOST_SUMS
+                || self
+                    .open
+                    .is_some_and(|(_, count)| count >= PAGE_WAITS.0.max(PAGE_WAITS.1 * sums))
+            {
+                self.end_page(out)?;
+            }
+        }
+        out.check()
+    }
+
+    fn end_page(&mut self, out: &mut SegmentWriter) -> Result<()> {
+        if let Some((span, _)) = self.open.take() {
+            self.waited.settle();
+            self.blamed.settle();
+            self.pages.push(Page {
+                span,
+                waits: self.records.finish(out),
+                waited: Parcel::write(&std::mem::take(&mut self.waited), out)?,
+                blamed: Parcel::write(&std::mem::take(&mut self.blamed), out)?,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Keeps one wait for each call, by lane and then by the call's end. Returns those whose calls last
+/// beyond `end`: more of their operations may finish later.
+fn settle(waits: &mut Vec<Wait>, end: Time) -> Vec<Wait> {
+    waits.par_sort_by_key(|wait| {
+        (wait.lane, wait.call.end, wait.call.start, Reverse(wait.call.step))
+    });
+    waits.dedup_by(|next, kept| {
+        let is_same = (next.lane, next.call.step) == (kept.lane, kept.call.step);
+        if is_same && detect::precedence(next) > detect::precedence(kept) {
+            *kept = *next;
+        }
+        is_same
+    });
+    waits.extract_if(.., |wait| wait.call.end >= end).collect()
+}
+
+fn find_all(job: &Job, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
+    let (definitions, whole) = (job.definitions(), Span::through(Time::ZERO, job.index.end()));
+    let lanes = definitions.lanes.len();
+    let manners: Vec<_> =
+        definitions.regions.iter().map(|region| Manner::of(&region.name)).collect();
+    let (mut slice, mut barriers, mut blamer) =
+        (Slice::new(job), Barriers::new(definitions), Blamer::new(lanes));
+    let mut ledger =
+        Ledger { marks: (0..lanes).map(|_| MarkWriter::default()).collect(), ..Ledger::default() };
+    let can_wait = barriers.are_possible()
+        || job
+            .index
+            .links()
+            .is_some_and(|links| links.communication().is_some() || !links.windows.is_empty());
+    let aim = USUAL_BYTES.max(lanes * LEAST_BYTES_PER_LANE).min(job.memory_bytes) as f64;
+    let events: u64 = job.index.lane_infos().iter().map(|lane| lane.events).sum();
+    let mut width = whole.ns() as f64 * aim / (events.max(1) as f64 * 4.0 * BYTES_PER_STEP as f64);
+    let (mut left, mut waits, mut batch) = (whole, Vec::new(), Batch::default());
+    while can_wait && !left.is_empty() {
+        let span = Span::new(left.start, left.start + (width as i64).clamp(1, left.ns()));
+        // An instant cannot be split.
+        let room = if span.ns() > 1 { 2 * aim as usize / BYTES_PER_STEP } else { usize::MAX };
+        // Explaining takes one thread, so the slice before is finished meanwhile.
+        let (stored, found) = rayon::join(
+            || ledger.push(&blamer.explain(std::mem::take(&mut batch)), out),
+            || {
+                slice
+                    .load(span, room)?
+                    .map(|steps| Ok((steps, detect::in_links(&slice, &manners)?)))
+                    .transpose()
+            },
+        );
+        let Some((steps, found)) = stored.and(found)? else {
+            width = span.ns() as f64 / 4.0;
+            continue;
+        };
+        for found in found.into_iter().chain([locks::find(&slice)?, barriers.find(&slice)]) {
+            found.meetings.into_iter().for_each(|(lane, meeting)| blamer.meet(lane, meeting));
+            waits.extend(found.waits);
+            root.outside_mpi += found.outside_mpi;
+        }
+        let later = settle(&mut waits, span.end);
+        root.unmet += waits.iter().filter(|wait| wait.end() == wait.call.end).count() as u64;
+        let bytes = steps * BYTES_PER_STEP + waits.len() * BYTES_PER_WAIT;
+        batch = blamer.compare(&slice, waits);
+        slice.check()?;
+        (left.start, width, waits) =
+            (span.end, (span.ns() as f64 * (aim / bytes as f64).min(4.0)).ceil(), later);
+        (job.progress)((1.0 - PATH_SHARE) * span.end.0 as f32 / whole.ns() as f32);
+    }
+    ledger.push(&blamer.explain(batch), out)?;
+    ledger.end_page(out)?;
+    (root.pages, root.cut_short) = (ledger.pages, blamer.cut_short);
+    root.waiting = ledger.marks.into_iter().map(|marks| marks.finish(out)).collect();
+    out.flush()
+}
+
+impl Waits {
+    /// The scope of `job` plays no part.
+    pub fn build(job: &Job) -> Result<Waits> {
+        let (draft, mut root) = (job.index.draft(NAME, 1)?, Root::default());
+        let out = &mut draft.segments.writer();
+        find_all(job, &mut root, out)?;
+        path::trace(job, &mut root, out)?;
+        root.ready = start_up::last_ready(job)?;
+        Ok(Waits { segments: draft.publish(&root)?, root })
+    }
+}

@@ -1,0 +1,163 @@
+//! The kinds of waiting, by Scalasca's definitions.
+
+use super::{Call, CollectiveOp, CommId, LaneId, RegionId, Site, Span, Time};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum WaitKind {
+    LateSender,
+    LateReceiver,
+    Barrier,
+    NxN,
+    Alltoallv,
+    LateBroadcast,
+    EarlyReduce,
+    EarlyScan,
+    Fence,
+    NonBlocking,
+    Lock,
+    ThreadBarrier,
+}
+
+impl WaitKind {
+    /// By number.
+    pub const ALL: [WaitKind; 12] = {
+        use WaitKind::*;
+        [
+            LateSender,
+            LateReceiver,
+            Barrier,
+            NxN,
+            Alltoallv,
+            LateBroadcast,
+            EarlyReduce,
+            EarlyScan,
+            Fence,
+            NonBlocking,
+            Lock,
+            ThreadBarrier,
+        ]
+    };
+
+    /// Of the blocking form.
+    pub fn of(op: CollectiveOp) -> Option<WaitKind> {
+        if op == CollectiveOp::FENCE {
+            return Some(WaitKind::Fence);
+        }
+        Some(match *CollectiveOp::NAMES.get(usize::from(op.0))? {
+            "barrier" => WaitKind::Barrier,
+            "allreduce"
+            | "allgather"
+            | "allgatherv"
+            | "alltoall"
+            | "reduce_scatter"
+            | "reduce_scatter_block" => WaitKind::NxN,
+            "alltoallv" | "alltoallw" => WaitKind::Alltoallv,
+            "bcast" | "scatter" | "scatterv" => WaitKind::LateBroadcast,
+            "reduce" | "gather" | "gatherv" => WaitKind::EarlyReduce,
+            "scan" | "exscan" => WaitKind::EarlyScan,
+            _ => return None,
+        })
+    }
+
+    /// Its name for scripts, and its meaning.
+    pub fn words(self) -> (&'static str, &'static str) {
+        match self {
+            WaitKind::LateSender => ("late_sender", "A receive waits for its send to start"),
+            WaitKind::LateReceiver => {
+                ("late_receiver", "A send waits for its receive to be posted")
+            }
+            WaitKind::Barrier => ("wait_at_barrier", "A barrier waits for its last member"),
+            WaitKind::NxN => {
+                ("wait_at_nxn", "An Allreduce, Allgather or the like waits for its last member")
+            }
+            WaitKind::Alltoallv => {
+                ("wait_at_alltoallv", "An Alltoallv or Alltoallw is entered before its last member")
+            }
+            WaitKind::LateBroadcast => ("late_broadcast", "A Bcast or Scatter waits for its root"),
+            WaitKind::EarlyReduce => {
+                ("early_reduce", "The root of a Reduce or Gather waits for the last member")
+            }
+            WaitKind::EarlyScan => ("early_scan", "A Scan waits for a lower rank"),
+            WaitKind::Lock => {
+                ("wait_at_lock", "A lock on a window waits for another rank to release it")
+            }
+            WaitKind::ThreadBarrier => {
+                ("wait_at_omp_barrier", "A barrier of threads waits for its last thread")
+            }
+            WaitKind::Fence => ("wait_at_fence", "A fence waits for its last member"),
+            WaitKind::NonBlocking => {
+                ("wait_at_nonblocking", "A non-blocking collective waits for a member to start it")
+            }
+        }
+    }
+}
+
+/// The first part of a call, in which it can do nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wait {
+    pub kind: WaitKind,
+    pub lane: LaneId,
+    pub call: Call,
+    pub ns: i64,
+    /// The lane that it waits for.
+    pub partner: LaneId,
+    pub comm: CommId,
+    /// Of a message.
+    pub tag: u32,
+    /// Whether it rests on a guessed receive.
+    pub is_inferred: bool,
+}
+
+impl Wait {
+    pub fn end(&self) -> Time {
+        self.call.start + self.ns
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.call.start, self.end())
+    }
+
+    pub fn site(&self) -> Site {
+        Site::entering(self.lane, self.call)
+    }
+}
+
+/// Time that a lane spent in a region, and that another had to wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cause {
+    pub lane: LaneId,
+    pub region: RegionId,
+    /// It only has a meaning beside those of the wait's other causes.
+    pub weight: i64,
+}
+
+/// Shares `ns` out by weight, so that the shares add up to it exactly.
+#[inline]
+pub(crate) fn apportion(ns: i64, causes: &[Cause], mut each: impl FnMut(&Cause, i64)) {
+    let all: i64 = causes.iter().map(|cause| cause.weight).sum();
+    let (scale, mut weight, mut given) = (ns as f64 / all as f64, 0, 0);
+    for cause in causes {
+        weight += cause.weight;
+        let due = if weight == all { ns } else { ns.min((weight as f64 * scale) as i64) };
+        if due > given {
+            each(cause, due - given);
+            given = due;
+        }
+    }
+}
+
+/// A wait, with what is behind it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Explained {
+    pub wait: Wait,
+    /// When it and its partner were last in step.
+    pub since: Time,
+    /// The part that is due to the partner's own waits since then.
+    pub passed_ns: i64,
+    /// The end of the longest of those.
+    pub via: Time,
+    /// Never empty.
+    pub causes: Arc<[Cause]>,
+}
