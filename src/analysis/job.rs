@@ -1,6 +1,6 @@
 //! What an analysis works with: the index, ways to go through it on all threads, and a place for rows.
 
-use super::{Columns, Row, Scope, Table, Waits};
+use super::{Columns, Graph, Row, Scope, Table, Waits};
 use crate::import::Source;
 use crate::model::{Cancel, Definitions, Error, LaneId, Result, Span, Time};
 use crate::store::{Bounds, Index, Linked, Series};
@@ -15,6 +15,7 @@ pub(crate) trait Extras: Sync {
     /// The trace's own files.
     fn source(&self, cancel: &Cancel) -> Result<&dyn Source>;
     fn waits(&self, job: &Job) -> Result<&Waits>;
+    fn graph(&self) -> Result<Graph<'_>>;
 }
 
 pub(crate) struct Job<'a> {
@@ -161,8 +162,17 @@ impl<'a> Rows<'a> {
         self.table.columns.extend(Table::new(columns, []).columns);
     }
 
+    pub(super) fn summarise(&mut self, summary: String) {
+        self.table.summary = summary;
+    }
+
     pub(super) fn note(&mut self, notes: impl IntoIterator<Item = String>) {
         self.table.notes.extend(notes);
+    }
+
+    /// How many rows are taken at most.
+    pub(super) fn room(&self) -> usize {
+        if let Outlet::Limit(limit) = self.outlet { limit } else { usize::MAX }
     }
 
     /// Pass its error on: that is how the work is stopped.

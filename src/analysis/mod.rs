@@ -10,19 +10,25 @@ mod definitions;
 mod efficiency;
 mod events;
 mod findings;
+mod graph;
+mod iterations;
 mod job;
 mod messages;
 mod over_time;
 mod profile;
 mod rma;
+pub(crate) mod runs;
 mod scope;
 mod table;
 mod totals_by;
 mod waits;
 
 pub(crate) use events::{EventKey, EventQuery, event_page};
+pub(crate) use graph::{Cone, Graph};
+pub(crate) use iterations::{Which, iteration};
 pub(crate) use job::{Extras, Job, Outlet};
 pub(crate) use rma::window_name;
+pub(crate) use runs::{Arrivals, Usage, arrivals, usage};
 pub(crate) use scope::{Choice, Filter, Pattern, Regions, Scope};
 pub(crate) use table::{Columns, Place, Row, Table, Unit, row};
 pub(crate) use waits::{Chain, Delay, Stay, Waits};
@@ -65,6 +71,8 @@ pub(crate) enum Report {
     Findings,
     /// Load balance, communication efficiency and parallel efficiency
     Efficiency,
+    /// The turns of the main loop; --by REGION names the call that ends each
+    Iterations,
     /// One-sided operations between each pair of ranks
     Rma,
     /// The epochs of each window
@@ -85,6 +93,11 @@ pub(crate) enum Report {
     Events,
     /// The definitions as recorded
     Definitions,
+    /// These two are questions to the event graph.
+    #[value(skip)]
+    GraphNodes,
+    #[value(skip)]
+    GraphEdges,
 }
 
 impl Report {
@@ -139,6 +152,9 @@ pub(crate) fn answer(report: Report, by: &str, job: &Job, outlet: Outlet) -> Res
         (Report::Causes, _) => waits::causes(by, job, rows),
         (Report::CriticalPath, _) => waits::critical_path(by, job, rows),
         (Report::Findings, _) => findings::list(job, rows),
+        (Report::Iterations, _) => iterations::list(by, job, rows),
+        (Report::GraphNodes, _) => graph::nodes(job, rows),
+        (Report::GraphEdges, _) => graph::edges(job, rows),
         (Report::Efficiency, _) => efficiency::figures(job, rows),
         (Report::Rma, _) => rma::pairs(job, rows),
         (Report::RmaEpochs, _) => rma::epochs(job, rows),

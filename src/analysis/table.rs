@@ -13,6 +13,8 @@ pub(crate) enum Unit {
     Id,
     Count,
     Nanoseconds,
+    /// The same, with a sign.
+    Change,
     /// A time on the axis.
     Instant,
     Bytes,
@@ -55,9 +57,13 @@ pub(crate) enum Place {
     Definition(DefinitionKey),
     Stretch(Span, Option<LaneId>),
     Call(LaneId, Call),
+    /// Its number and its range, with the lane that works longest in it.
+    Iteration(u64, Span, LaneId),
     /// The call around it.
     Site(Site),
     Message(Box<Message>),
+    /// One in each of two runs.
+    Messages(Box<[Message; 2]>),
     Band(Box<Band>),
 }
 
@@ -106,6 +112,8 @@ pub(crate) struct Table {
     pub is_cut: bool,
     /// What the figures leave out or rest on, in sentences.
     pub notes: Vec<String>,
+    /// What the table as a whole says, if anything.
+    pub summary: String,
     /// Whoever holds several tables may number them, to tell when one has been replaced.
     pub serial: u64,
 }
@@ -153,6 +161,9 @@ impl Table {
         let own_unit = || self.value(row, "unit").to_string();
         match unit {
             Unit::Nanoseconds => units::duration(number.round() as i64),
+            Unit::Change => {
+                format!("{}{}", if number > 0.0 { "+" } else { "" }, units::duration(number as i64))
+            }
             Unit::Instant => units::instant(crate::model::Time(number as i64), 1),
             Unit::Bytes => units::bytes(number.round() as u64),
             Unit::BytesPerSecond => format!("{}/s", units::bytes(number as u64)),

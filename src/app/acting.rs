@@ -3,17 +3,19 @@
 use super::actions::Action;
 use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
-use super::dialog::Purpose;
+use super::comparison::Comparison;
+use super::dialog::{Export, Purpose};
 use super::document::Document;
+use super::graph_switch::GraphSwitch;
 use super::palette::Palette;
 use super::sample;
 use super::side_panel::Tab;
 use super::task::Task;
-use super::window::{App, Dialog, set_theme};
-use crate::engine::Options;
+use super::window::{App, Dialog, active, set_theme};
+use crate::engine::{Options, Phase};
 use crate::model::Error;
 use crate::settings::SavedView;
-use crate::view::Command;
+use crate::view::{Command, View};
 use egui::{Context, ViewportCommand};
 use std::path::{Path, PathBuf};
 
@@ -44,6 +46,37 @@ impl App {
                     }
                 }
             }
+            Action::CompareDialog => self.pick(context, Purpose::SecondTrace),
+            Action::Compare(path) => {
+                self.leave_graph();
+                self.close_second();
+                self.comparison =
+                    Some(Comparison::new(Document::open(context, &path, &self.options)));
+            }
+            Action::CloseSecond => self.close_second(),
+            Action::Align(alignment) => {
+                if let Some((comparison, first)) =
+                    self.comparison.as_mut().zip(self.document.as_mut())
+                {
+                    comparison.align(context, first, alignment, &self.options)
+                }
+            }
+            Action::ShowChange(rank, pattern) => {
+                let documents = self
+                    .document
+                    .iter_mut()
+                    .chain(self.comparison.iter_mut().map(|comparison| &mut comparison.second));
+                for view in documents.filter_map(|document| document.view.as_mut()) {
+                    view.apply(Command::Search(pattern.clone().unwrap_or_default()));
+                    let lane = rank
+                        .and_then(|rank| view.definitions().processes.get(rank.index()))
+                        .filter(|process| !process.lanes.is_empty());
+                    lane.map(|process| process.lanes.first())
+                        .into_iter()
+                        .for_each(|lane| view.apply(Command::RevealLane(lane)));
+                }
+            }
+            Action::ToggleGraph => self.toggle_graph(context),
             Action::OpenDialog => self.pick(context, Purpose::Trace),
             Action::OpenChooser => self.open_chooser(context, Purpose::Trace),
             Action::OpenSample => {
@@ -126,12 +159,65 @@ impl App {
         self.replace_document(context, Some(Document::open(context, trace, &options)));
     }
 
-    fn act_on_trace(&mut self, context: &Context, action: Action) {
-        let Some(Document { view: Some(view), notes, .. }) = &mut self.document else {
-            return;
+    fn toggle_graph(&mut self, context: &Context) {
+        let Some(document) = &mut self.document else { return };
+        let Some(view) = &mut document.view else { return };
+        view.hint = match &mut self.graph {
+            Some(switch) if switch.hidden.view.is_some() => (switch.is_wanted = true, None).1,
+            Some(_) => return self.leave_graph(),
+            None if self.comparison.is_some() => {
+                Some("The event graph is of one run. Close the second first.")
+            }
+            None if view.status.phase != Phase::Done => {
+                Some("The event graph needs all of the trace.")
+            }
+            None if view.status.communication.is_none() && view.status.windows.is_empty() => {
+                Some("This trace has no communication.")
+            }
+            None => return self.graph = Some(GraphSwitch::open(context, document, &self.options)),
         };
+    }
+
+    /// Shows the timeline as it was left, and closes the graph.
+    fn leave_graph(&mut self) {
+        if let Some((mut switch, shown)) = self.graph.take().zip(self.document.as_mut()) {
+            if shown.is_graph {
+                std::mem::swap(shown, &mut switch.hidden);
+            }
+            self.close(Some(switch.hidden));
+        }
+    }
+
+    fn close_second(&mut self) {
+        let second = self.comparison.take().map(|comparison| comparison.second);
+        self.close(second);
+        self.document
+            .iter_mut()
+            .filter_map(|first| first.view.as_mut())
+            .for_each(View::stand_alone);
+    }
+
+    /// Its loader may take a while to stop.
+    fn close(&mut self, document: Option<Document>) {
+        self.closing.retain(|thread| !thread.is_finished());
+        self.closing.extend(document.map(|document| std::thread::spawn(move || drop(document))));
+    }
+
+    fn act_on_trace(&mut self, context: &Context, action: Action) {
+        let Some(document) = active(&mut self.document, &mut self.comparison) else { return };
+        let opened =
+            matches!(action, Action::Write(..)).then(|| document.fork(&self.options)).flatten();
+        let Document { view: Some(view), notes, .. } = document else { return };
         self.exports.news = None;
         match action {
+            Action::Find(pattern) if view.is_graph() => view.apply(Command::Search(pattern)),
+            Action::ShowPanel(..)
+            | Action::AddBookmark
+            | Action::Write(Export::View | Export::Table | Export::TraceEvents, _)
+                if view.is_graph() =>
+            {
+                view.hint = Some("That is for the timeline; G goes there.")
+            }
             Action::View(command) => {
                 if let Command::FindNext { .. } = command {
                     self.panels.hold(view);
@@ -147,7 +233,10 @@ impl App {
                     true => "That panel needs the rest of the trace.",
                     false => "This trace has nothing for that panel.",
                 };
-                view.hint = (!self.panels.open(view, tab, page)).then_some(why)
+                view.hint = (!self.panels.open(view, tab, page)).then_some(why);
+                self.comparison
+                    .iter_mut()
+                    .for_each(|comparison| comparison.changes.is_hidden = true);
             }
             Action::AddBookmark => {
                 notes.add(view);
@@ -157,7 +246,7 @@ impl App {
                 self.exports.start(
                     context,
                     (export, file),
-                    (view, &self.options),
+                    (view, opened),
                     (self.panels.query(view), notes.bookmarks()),
                 );
             }
@@ -184,6 +273,8 @@ impl App {
     }
 
     pub(super) fn replace_document(&mut self, context: &Context, document: Option<Document>) {
+        self.leave_graph();
+        self.close_second();
         if let Some(old) = std::mem::replace(&mut self.document, document) {
             // A trace that is read again keeps its view, without waiting for the disk.
             if let Some((new, view)) =
@@ -191,8 +282,7 @@ impl App {
             {
                 new.notes.given = Some(SavedView::of(view.snapshot())).filter(|_| !view.is_loading);
             }
-            self.closing.retain(|thread| !thread.is_finished());
-            self.closing.push(std::thread::spawn(move || drop(old)));
+            self.close(Some(old));
         }
         let is_hidden = self.side_panel.is_hidden;
         (self.side_panel, self.panels, self.filter_bar, self.is_fresh) = Default::default();
@@ -229,6 +319,7 @@ impl App {
 pub(super) fn chosen(purpose: Purpose, path: PathBuf) -> Action {
     match purpose {
         Purpose::Trace => Action::Open(path),
+        Purpose::SecondTrace => Action::Compare(path),
         Purpose::CacheFolder => Action::UseCacheFolder(path),
         Purpose::Save(export) => Action::Write(export, path),
     }

@@ -1,7 +1,9 @@
 //! The one list of what the user can do. Menus, keys, the palette and the help all come from it.
 
+use super::comparison::Alignment;
 use super::dialog::Export;
 use crate::engine::Direction;
+use crate::model::Rank;
 use crate::settings::ThemeChoice;
 use crate::view::{Color, Command, LaneOrder, Tier};
 use egui::{Key, KeyboardShortcut, Modifiers};
@@ -13,6 +15,14 @@ pub(super) enum Action {
     Open(PathBuf),
     OpenDialog,
     OpenChooser,
+    /// Asks for a second run, to show under the first.
+    CompareDialog,
+    Compare(PathBuf),
+    CloseSecond,
+    Align(Alignment),
+    /// In both runs: a rank, and the regions that match a pattern.
+    ShowChange(Option<Rank>, Option<String>),
+    ToggleGraph,
     OpenSample,
     Reload,
     CancelLoading,
@@ -70,6 +80,8 @@ impl Entry {
                 | ToggleClocks
                 | ShowWarnings
                 | ShowFindings
+                | CompareDialog
+                | ToggleGraph
                 | ShowFilter
                 | ShowBookmarks
                 | AddBookmark
@@ -84,9 +96,15 @@ impl Entry {
             shortcut.modifiers.is_none(),
             shortcut.logical_key,
         ) {
-            (true, Key::OpenBracket | Key::CloseBracket | Key::Questionmark | Key::Plus) => {
-                shortcut.logical_key.symbol_or_name().to_owned()
-            }
+            (
+                true,
+                Key::OpenBracket
+                | Key::CloseBracket
+                | Key::Questionmark
+                | Key::Plus
+                | Key::Comma
+                | Key::Period,
+            ) => shortcut.logical_key.symbol_or_name().to_owned(),
             (true, Key::Minus) => "-".into(),
             _ => context.format_shortcut(shortcut),
         };
@@ -146,6 +164,7 @@ static FILE: [&[Entry]; 4] = [
         app("Open…", &[ctrl(Key::O)], Action::OpenDialog),
         app("Browse for a trace…", &[ctrl_shift(Key::O)], Action::OpenChooser),
         app("Open the sample", &[], Action::OpenSample),
+        app("Compare with another run…", &[ctrl(Key::D)], Action::CompareDialog),
     ],
     &[
         app("Save the view…", &[ctrl(Key::S)], Action::Export(Export::View)),
@@ -187,6 +206,7 @@ static VIEW: [&[Entry]; 5] = [
         view("Counter as heat map or plot", &[shift(Key::K)], Command::ToggleHeatMap),
     ],
     &[
+        app("Event graph or timeline", &[key(Key::G)], Action::ToggleGraph),
         app("Filter…", &[ctrl(Key::L)], Action::ShowFilter),
         app("Repaired or recorded clocks", &[], Action::ToggleClocks),
     ],
@@ -254,6 +274,7 @@ static PANELS: [&[Entry]; 3] = [
         panel("Causes of waiting", &[], "Waits", "Causes"),
         panel("Critical path", &[], "Waits", "Critical path"),
         panel("Efficiency", &[], "Waits", "Efficiency"),
+        panel("Iterations", &[shift(Key::I)], "Iterations", ""),
         panel("One-sided communication", &[key(Key::Num5)], "RMA", ""),
         panel("File I/O", &[key(Key::Num6)], "I/O", ""),
         panel("Counters", &[key(Key::Num7)], "Counters", ""),
@@ -290,6 +311,8 @@ static GO: [&[Entry]; 5] = [
         view("Later", &[key(Key::D)], Command::Pan(0.12)),
         view("Lanes above", &[key(Key::PageUp)], Command::ScrollPages(-1.0)),
         view("Lanes below", &[key(Key::PageDown)], Command::ScrollPages(1.0)),
+        view("Previous iteration", &[key(Key::Comma)], Command::StepIterations { forward: false }),
+        view("Next iteration", &[key(Key::Period)], Command::StepIterations { forward: true }),
         view("Busiest rank", &[key(Key::B)], Command::RevealBusiest),
     ],
     &[

@@ -31,7 +31,9 @@ fn list(folder: &Path, purpose: Purpose) -> std::io::Result<Vec<Item>> {
         item.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
     };
     let is_trace = |item: &Item| match purpose {
-        Purpose::Trace => OPENERS.iter().any(|ending| has_ending(item, ending)),
+        Purpose::Trace | Purpose::SecondTrace => {
+            OPENERS.iter().any(|ending| has_ending(item, ending))
+        }
         Purpose::Save(export) => has_ending(item, export.extension()),
         Purpose::CacheFolder => false,
     };
@@ -90,6 +92,7 @@ impl Chooser {
         }
         let (title, verb) = match self.purpose {
             Purpose::Trace => ("Open a trace", "Open"),
+            Purpose::SecondTrace => ("Compare with another run", "Open"),
             Purpose::CacheFolder => ("Choose a folder for indexes", "Use"),
             Purpose::Save(_)
                 if self.items.iter().flatten().any(|item| item.path == self.typed_path()) =>

@@ -15,6 +15,7 @@ static BACK_END_FAILED: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Purpose {
     Trace,
+    SecondTrace,
     CacheFolder,
     Save(Export),
 }
@@ -84,7 +85,7 @@ pub(super) fn pick(context: &egui::Context, purpose: Purpose, folder: &Path) -> 
     // macOS wants the dialog made on the main thread; any thread may wait for it.
     let dialog = rfd::AsyncFileDialog::new().set_directory(folder);
     let answer: std::pin::Pin<Box<dyn Future<Output = _> + Send>> = match purpose {
-        Purpose::Trace => {
+        Purpose::Trace | Purpose::SecondTrace => {
             let dialog = dialog
                 .add_filter("Traces and saved views", &OPENERS)
                 .add_filter("All files", &["*"]);

@@ -1,8 +1,9 @@
 //! A trace in the window, from the moment it is asked for.
 
 use super::notes::Notes;
-use crate::engine::{Options, Phase, Session, Update};
+use crate::engine::{Options, Passage, Phase, Session, Update};
 use crate::model::Error;
+use crate::output::Opened;
 use crate::settings::SavedView;
 use crate::view::{Theme, View};
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ pub(super) struct Document {
     pub is_rebuilt: bool,
     pub notes: Notes,
     pub repairs_clocks: bool,
+    pub is_graph: bool,
 }
 
 /// What an update means for the rest of the window.
@@ -54,6 +56,7 @@ impl Document {
             error,
             is_rebuilt: false,
             repairs_clocks: options.repairs_clocks,
+            is_graph: options.is_graph,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -67,6 +70,7 @@ impl Document {
             error: Some(error),
             is_rebuilt: false,
             repairs_clocks: true,
+            is_graph: false,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -121,6 +125,24 @@ impl Document {
         if let (Some(view), Some(session)) = (&mut self.view, &mut self.session) {
             view.sync(session);
         }
+    }
+
+    /// Of a graph: asks where a place is in the other kind of time, until the answer is there.
+    pub fn pass(&mut self, place: Passage) -> Option<Passage> {
+        let view = self.view.as_mut()?;
+        view.ask_passage(place, self.session.as_mut()?);
+        view.crossing.passed.take()
+    }
+
+    /// The trace for another thread, once it has been read.
+    pub fn fork(&self, options: &Options) -> Option<Opened> {
+        let view = self.view.as_ref().filter(|view| view.status.phase == Phase::Done)?;
+        Some(Opened::of(
+            self.session.as_ref()?.fork(),
+            view.outline.clone(),
+            view.status.clone(),
+            options.budget,
+        ))
     }
 
     pub fn cancel_loading(&self) {

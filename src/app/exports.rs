@@ -5,7 +5,7 @@ use super::dialog::Export;
 use super::task::Task;
 use super::widgets;
 use crate::analysis::{Query, Report};
-use crate::engine::Options;
+
 use crate::model::{Error, Result};
 use crate::output::{Figure, Format, Opened, write_file};
 use crate::settings::{Bookmark, SavedView, Stored};
@@ -69,7 +69,7 @@ impl Exports {
         &mut self,
         context: &egui::Context,
         (export, mut file): (Export, PathBuf),
-        (view, options): (&View, &Options),
+        (view, opened): (&View, Option<Opened>),
         (table, bookmarks): (Option<Query>, &[Bookmark]),
     ) {
         if file.extension().is_none() || (export == Export::View && !SavedView::is_one(&file)) {
@@ -85,12 +85,14 @@ impl Exports {
         let query = table
             .filter(|_| export == Export::Table)
             .unwrap_or_else(|| view.query(Report::Profile, "", false));
-        let (trace, options, bookmarks) =
-            (view.outline.path.clone(), options.clone(), bookmarks.to_vec());
-        let repairs_clocks = !figure.view.has_recorded_clocks();
-        let options = Options { repairs_clocks, ..options };
+        let (trace, bookmarks) = (view.outline.path.clone(), bookmarks.to_vec());
         let write = move || {
-            let open = || Opened::open(&trace, &options, Box::new(|_, _| {}));
+            let open = || {
+                opened.ok_or(Error::unusable(
+                    "Only a trace that has been read to its end can be exported.",
+                    "Try again when it is.",
+                ))
+            };
             match export {
                 Export::View => SavedView::update(&file, |saved| {
                     saved.set_trace(&file, &trace);

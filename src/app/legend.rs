@@ -73,7 +73,11 @@ impl Legend {
             });
             return;
         }
-        ui.weak(format!("Share of the time in calls, {}", view.range_name()));
+        ui.weak(format!(
+            "Share of the {}, {}",
+            if view.is_graph() { "operations" } else { "time in calls" },
+            view.range_name()
+        ));
         ui.spacing_mut().item_spacing.y = 0.0;
         if !view.panels.profile_is_current {
             ui.multiply_opacity(0.6);

@@ -103,9 +103,11 @@ fn summary(ui: &mut Ui, document: &Document, view: &View, actions: &mut Vec<Acti
         definitions.processes.len() as u64,
         if definitions.has_mpi { "rank" } else { "process" },
     );
-    for figure in
-        [units::duration(view.status.end.0), units::counted(view.status.events, "event"), processes]
-    {
+    for figure in [
+        view.length(view.status.end.0),
+        units::counted(view.status.events, if view.is_graph() { "operation" } else { "event" }),
+        processes,
+    ] {
         if ui.available_width() > 200.0 {
             ui.weak(figure);
         }

@@ -4,11 +4,12 @@ use super::actions::{self, Action};
 use super::widgets::{ListRow, ROW_POINTS};
 use crate::analysis::Choice;
 use crate::model::{RegionId, Span, units};
+use crate::store::GraphNode;
 use crate::view::{Command, View};
 use egui::{Key, Modifiers};
 
 const OFFERED: usize = 12;
-const HINT: &str = "A name or a pattern, a rank, a time (1.5s), a range (1s..2s) or a command";
+const HINT: &str = "A name, a rank, a time (1.5s), a range (1s..2s), iteration 3, a command";
 
 struct Offer {
     name: String,
@@ -34,9 +35,27 @@ fn places(view: &View, typed: &str) -> Vec<Offer> {
     let mut offers = Vec::new();
     let ends =
         typed.split_once("..").map(|(from, to)| (units::parse_time(from), units::parse_time(to)));
-    if let Some((Ok(from), Ok(to))) = ends.filter(|(from, to)| from < to) {
+    if let Some((Ok(from), Ok(to))) = ends.filter(|(from, to)| from < to && !view.is_graph()) {
         let name = format!("{} to {}", units::instant(from, 1), units::instant(to, 1));
         offers.push(offer(name, "show this range", Command::JumpTo(Span::new(from, to))));
+    }
+    for (words, is_offered) in
+        [(["iteration", "iter"], !view.is_graph()), (["step"; 2], view.is_graph())]
+    {
+        let number = words
+            .iter()
+            .find_map(|word| typed.strip_prefix(word)?.trim().parse::<u32>().ok())
+            .filter(|_| is_offered);
+        offers.extend(number.map(u64::from).map(|number| match view.is_graph() {
+            true => offer(
+                format!("Step {number}"),
+                "go to it",
+                Command::GoToTime(GraphNode::span_of(number).start),
+            ),
+            false => {
+                offer(format!("Iteration {number}"), "go to it", Command::GoToIteration(number))
+            }
+        }));
     }
     let definitions = view.definitions();
     let rank = typed.trim_start_matches("rank").trim().parse::<usize>().ok();
@@ -49,7 +68,7 @@ fn places(view: &View, typed: &str) -> Vec<Offer> {
             Command::RevealLane(process.lanes.first()),
         ));
     }
-    if let Ok(time) = units::parse_time(typed) {
+    if let (Ok(time), false) = (units::parse_time(typed), view.is_graph()) {
         offers.push(offer(units::instant(time, 1), "go to this time", Command::GoToTime(time)));
     }
     offers

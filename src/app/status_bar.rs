@@ -27,14 +27,16 @@ pub(super) fn show(ui: &mut Ui, view: &View, news: Option<&str>, actions: &mut V
                     );
                 }
                 ui.spacing_mut().item_spacing.x = 22.0;
-                ui.weak(format!("Showing {}", units::duration(view.camera.target.ns as i64)));
+                ui.weak(format!("Showing {}", view.length(view.camera.target.ns as i64)));
                 let call = if let Some(Details::Call(details)) = &view.selection {
                     Some(details.call.ns())
                 } else {
                     None
                 };
-                if let Some(ns) = view.range.map(|range| range.ns()).or(call) {
-                    ui.weak(format!("Selected {}", units::duration(ns)));
+                if let Some(ns) =
+                    view.range.map(|range| range.ns()).or(call.filter(|_| !view.is_graph()))
+                {
+                    ui.weak(format!("Selected {}", view.length(ns)));
                 }
                 if view.hidden_lanes() > 0
                     && ui
@@ -50,7 +52,7 @@ pub(super) fn show(ui: &mut Ui, view: &View, news: Option<&str>, actions: &mut V
                     let axis = view.axis();
                     ui.weak(format!(
                         "Pointer at {}",
-                        units::instant(axis.time(x.into()), axis.ns_per_px as i64)
+                        view.moment(axis.time(x.into()), axis.ns_per_px as i64)
                     ));
                 }
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

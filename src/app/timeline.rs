@@ -4,11 +4,11 @@ use super::actions::Action;
 use super::document::{Document, redraw};
 use super::pointer::Pointer;
 use super::{description, lane_menu};
-use crate::model::{LaneId, units};
+use crate::model::LaneId;
 use crate::output::Rasterizer;
 use crate::view::{Scene, View};
 use egui::emath::GuiRounding;
-use egui::{Color32, ColorImage, Rect, Sense, TextureHandle, TextureOptions, Ui, pos2};
+use egui::{Color32, ColorImage, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, pos2};
 use std::sync::Arc;
 
 /// The part of a frame that may go into colouring new tiles.
@@ -31,9 +31,18 @@ pub(super) struct Timeline {
 
 impl Timeline {
     pub fn show(&mut self, ui: &mut Ui, document: &mut Document, actions: &mut Vec<Action>) {
-        let Some(view) = &mut document.view else {
-            return;
-        };
+        if let Some(response) = self.take_input(ui, document, actions) {
+            self.paint(ui, &response, document);
+        }
+    }
+
+    pub fn take_input(
+        &mut self,
+        ui: &mut Ui,
+        document: &mut Document,
+        actions: &mut Vec<Action>,
+    ) -> Option<Response> {
+        let view = document.view.as_mut()?;
         let scale = ui.pixels_per_point();
         let rect = ui.available_rect_before_wrap().round_to_pixels(scale);
         let largest = ui.input(|input| input.max_texture_side) as i32;
@@ -54,6 +63,11 @@ impl Timeline {
         {
             response.context_menu(|ui| lane_menu::show(ui, view, lane, actions));
         }
+        Some(response)
+    }
+
+    pub fn paint(&mut self, ui: &mut Ui, response: &Response, document: &mut Document) {
+        let (Some(view), Some(rect)) = (&mut document.view, self.rect) else { return };
         view.camera.advance(ui.input(|input| input.stable_dt).min(0.05).into());
         document.sync();
         let Some(view) = &mut document.view else {
@@ -118,7 +132,7 @@ impl Timeline {
 /// What a screen reader says of the timeline.
 fn spoken(view: &View) -> String {
     let span = view.camera.target.span();
-    let [start, end] = [span.start, span.end].map(|time| units::instant(time, span.ns() / 1000));
+    let [start, end] = [span.start, span.end].map(|time| view.moment(time, span.ns() / 1000));
     let selected = view.selection.as_ref().map(|selection| view.describe(selection));
     let selected =
         selected.map(|it| format!(". Selected: {}, {}", it.title, it.subtitle)).unwrap_or_default();

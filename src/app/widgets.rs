@@ -2,6 +2,7 @@
 
 use super::style::{self, BODY_POINTS, color};
 use crate::analysis::{Row, Table};
+use crate::output::{Format, write_table};
 use crate::view::{Color, font};
 use egui::{Align2, FontId, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
@@ -159,4 +160,27 @@ pub(super) fn row_tip(response: Response, table: &Table, row: &Row) -> Response 
             }
         });
     })
+}
+
+pub(super) fn quiet_button(ui: &mut Ui, text: &str) -> Response {
+    ui.add(egui::Button::new(text).frame_when_inactive(false))
+}
+
+pub(super) fn copy_button(ui: &mut Ui, table: &Table) {
+    if quiet_button(ui, "Copy").on_hover_text("Copy these rows as CSV").clicked() {
+        let mut csv = Vec::new();
+        write_table(table, Format::Csv, &mut csv).ok();
+        ui.copy_text(String::from_utf8_lossy(&csv).into());
+    }
+}
+
+/// What a table says as a whole, and what it leaves out.
+pub(super) fn comments(ui: &mut Ui, table: &Table) {
+    let notes =
+        egui::RichText::new(table.notes.join(" ")).small().color(ui.visuals().warn_fg_color);
+    for text in [egui::RichText::new(crate::model::units::printable(&table.summary)), notes] {
+        if !text.is_empty() {
+            ui.add(egui::Label::new(text).truncate());
+        }
+    }
 }

@@ -4,11 +4,13 @@ use super::acting::chosen;
 use super::actions::Action;
 use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
+use super::comparison::Comparison;
 use super::dialog::{self, Picked, Picker, Purpose};
 use super::document::{Document, News, redraw};
 use super::exports::Exports;
 use super::filter_bar::FilterBar;
 use super::frame_log::FrameLog;
+use super::graph_switch::GraphSwitch;
 use super::keeper::Keeper;
 use super::palette::Palette;
 use super::panels::{self, Panels};
@@ -26,6 +28,8 @@ use std::thread::JoinHandle;
 
 pub(crate) struct Start {
     pub trace: Option<PathBuf>,
+    /// Another run, to compare with it.
+    pub second: Option<PathBuf>,
     pub options: Options,
     pub settings_file: Option<PathBuf>,
     pub settings: Result<Settings>,
@@ -43,7 +47,10 @@ pub(super) struct App {
     pub options: Options,
     pub preferences: Keeper<Settings>,
     settings_file: Option<PathBuf>,
+    /// The timeline or the event graph, whichever is shown.
     pub document: Option<Document>,
+    pub graph: Option<GraphSwitch>,
+    pub comparison: Option<Comparison>,
     pub timeline: Timeline,
     pub side_panel: SidePanel,
     pub panels: Panels,
@@ -62,6 +69,17 @@ pub(super) struct App {
     frame_log: Option<FrameLog>,
 }
 
+/// The run that keys and panels are about.
+pub(super) fn active<'a>(
+    first: &'a mut Option<Document>,
+    comparison: &'a mut Option<Comparison>,
+) -> Option<&'a mut Document> {
+    match comparison {
+        Some(comparison) if comparison.is_second_active => Some(&mut comparison.second),
+        _ => first.as_mut(),
+    }
+}
+
 pub(super) fn set_theme(context: &Context, choice: ThemeChoice) {
     context.set_theme(match choice {
         ThemeChoice::System => ThemePreference::System,
@@ -77,6 +95,8 @@ impl App {
         set_theme(context, preferences.content.theme);
         let mut app = App {
             document: None,
+            graph: None,
+            comparison: None,
             settings_file: start.settings_file,
             reading_view: None,
             options: start.options,
@@ -94,7 +114,9 @@ impl App {
             closing: Vec::new(),
             frame_log: FrameLog::from_environment(),
         };
-        start.trace.into_iter().for_each(|path| app.act(context, Action::Open(path)));
+        let actions =
+            start.trace.map(Action::Open).into_iter().chain(start.second.map(Action::Compare));
+        actions.for_each(|action| app.act(context, action));
         app
     }
 
@@ -109,50 +131,113 @@ impl App {
         if self.dialog.is_none() {
             keys::actions(context, &mut actions);
         }
-        let dropped = context
-            .input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        actions.extend(dropped.map(Action::Open));
+        let dropped: Vec<_> = context.input(|input| {
+            input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()
+        });
+        let compares = context.input(|input| input.modifiers.shift) && self.view().is_some();
+        actions.extend(dropped.first().cloned().map(if compares {
+            Action::Compare
+        } else {
+            Action::Open
+        }));
         actions.drain(..).for_each(|action| self.act(context, action));
-
+        self.take_other_news(context, style::theme(ui));
         self.show_dialog(context, &mut actions);
         menu_bar::show(ui, self.document.as_ref(), &self.preferences.content.recent, &mut actions);
         self.show_problems(ui, &mut actions);
-        if let Some(Document { view: Some(view), notes, .. }) = &mut self.document {
-            let settings = &self.preferences.content;
-            let colors = settings
-                .colors
-                .iter()
-                .chain(&notes.colors)
-                .map(|(name, color)| (name.clone(), color.clone()))
-                .collect();
-            view.set_colors(style::theme(ui).color_blind(settings.color_blind), &colors);
-            clock_bar::show(ui, view, &mut actions);
-            self.filter_bar.show(ui, view, &mut actions);
-            status_bar::show(ui, view, self.exports.news.as_deref(), &mut actions);
-            self.side_panel.show(ui, view, notes, &mut actions);
-            self.panels.show(ui, view, self.timeline.rect.unwrap_or(ui.max_rect()), &mut actions);
-        }
+        self.show_panels(ui, &mut actions);
         let mut has_acted = !actions.is_empty();
         actions.drain(..).for_each(|action| self.act(context, action));
 
         // The background is the clear colour: a panel under the timeline would be filled twice.
-        let shown_before = self.view().map(View::panel_state);
+        let shown_before = self.panel_state();
         egui::CentralPanel::no_frame().show(ui, |ui| match &mut self.document {
-            Some(document) if document.view.is_some() => {
-                self.timeline.show(ui, document, &mut actions)
-            }
+            Some(document) if document.view.is_some() => match &mut self.comparison {
+                Some(comparison) => {
+                    comparison.show(ui, (&mut self.timeline, document), &mut actions)
+                }
+                None => self.timeline.show(ui, document, &mut actions),
+            },
             document => {
                 welcome::show(ui, document.as_ref(), &self.preferences.content.recent, &mut actions)
             }
         });
-        has_acted |= !actions.is_empty()
-            || self.adapt_panels()
-            || shown_before != self.view().map(View::panel_state);
+        has_acted |=
+            !actions.is_empty() || self.adapt_panels() || shown_before != self.panel_state();
         actions.into_iter().for_each(|action| self.act(context, action));
         if has_acted {
             redraw(context, self.view().is_some_and(|view| !view.is_exact()));
         }
         show_drop_target(ui);
+    }
+
+    fn panel_state(&self) -> impl PartialEq + use<> {
+        let second = self
+            .comparison
+            .as_ref()
+            .map(|it| (it.is_second_active, it.second.view.as_ref().map(View::panel_state)));
+        (self.view().map(View::panel_state), second)
+    }
+
+    fn show_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let Some(first) = &mut self.document else { return };
+        let settings = &self.preferences.content;
+        let colors = settings
+            .colors
+            .iter()
+            .chain(&first.notes.colors)
+            .map(|(name, color)| (name.clone(), color.clone()))
+            .collect();
+        let second =
+            self.comparison.iter_mut().filter_map(|comparison| comparison.second.view.as_mut());
+        first.view.iter_mut().chain(second).for_each(|view| {
+            view.set_colors(style::theme(ui).color_blind(settings.color_blind), &colors)
+        });
+        if let Some(view) = &first.view {
+            self.graph.iter().for_each(|switch| switch.show_bar(ui, view, actions));
+            clock_bar::show(ui, view, actions);
+        }
+        let shows_changes =
+            self.comparison.as_ref().is_some_and(|comparison| !comparison.changes.is_hidden);
+        let Some(Document { view: Some(view), notes, .. }) =
+            active(&mut self.document, &mut self.comparison)
+        else {
+            return;
+        };
+        self.filter_bar.show(ui, view, actions);
+        status_bar::show(ui, view, self.exports.news.as_deref(), actions);
+        self.side_panel.show(ui, view, notes, actions);
+        if view.is_graph() || shows_changes {
+            view.panels.wanted = None;
+        } else {
+            self.panels.show(ui, view, self.timeline.rect.unwrap_or(ui.max_rect()), actions);
+        }
+        if let (Some(comparison), Some(Document { view: Some(view), .. }), true) =
+            (&mut self.comparison, &self.document, shows_changes)
+        {
+            comparison.changes.show(ui, view, actions);
+        }
+    }
+
+    /// Of the graph or the second run.
+    fn take_other_news(&mut self, context: &Context, theme: &'static Theme) {
+        let Some(first) = &mut self.document else { return };
+        if let Some(Err(error)) =
+            self.graph.as_mut().map(|switch| switch.poll(first, theme, &self.options))
+        {
+            (self.graph, self.exports.problem) = (None, Some(error));
+        }
+        if let Some(comparison) = &mut self.comparison {
+            comparison.second.take_updates(theme, &self.options);
+            self.exports.problem = comparison.poll(first).err().or(self.exports.problem.take());
+            let fork = |run: &Document| {
+                run.view
+                    .as_ref()
+                    .filter(|view| !view.is_finding_waits())
+                    .and_then(|_| run.fork(&self.options))
+            };
+            comparison.changes.work(context, || Some([fork(first)?, fork(&comparison.second)?]));
+        }
     }
 
     fn take_news(&mut self, context: &Context, theme: &'static Theme, actions: &mut Vec<Action>) {
@@ -274,8 +359,8 @@ fn show_drop_target(ui: &Ui) {
         painter.text(
             rect.center(),
             egui::Align2::CENTER_CENTER,
-            "Drop to open",
-            style::bold(24.0),
+            "Drop to open. With Shift, it is compared with the run that is open",
+            style::bold(20.0),
             style::color(theme.accent),
         );
     }

@@ -18,6 +18,9 @@ pub(super) struct Arguments {
     pub command: Option<Command>,
     /// The trace to open in the window
     pub trace: Option<PathBuf>,
+    /// Another run, to compare with it
+    #[arg(value_name = "TRACE")]
+    pub second: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -34,11 +37,13 @@ pub(super) enum Command {
     Report(Table),
     /// Draw the timeline as a PNG or SVG file, with no display and no GPU
     Render(Render),
-    /// Write a range as Trace Event JSON, for Perfetto
+    /// Say what has changed between two runs
+    Diff(Diff),
+    /// Write a range as Trace Event JSON for Perfetto, or its event graph as GraphML or DOT
     Export {
         trace: PathBuf,
         /// The file to write
-        #[arg(short, long, value_name = "FILE.json", value_parser = |text: &str| file(text, &["json"]))]
+        #[arg(short, long, value_name = "FILE.json|graphml|dot", value_parser = |text: &str| file(text, &["json", "graphml", "dot"]))]
         output: PathBuf,
         #[command(flatten)]
         part: Part,
@@ -77,6 +82,19 @@ pub(super) struct Table {
 }
 
 #[derive(Args)]
+pub(super) struct Diff {
+    pub before: PathBuf,
+    pub after: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// What a row stands for. With order, it is a rank whose receives get other senders
+    #[arg(long, default_value = "both", value_parser = ["both", "rank", "region", "order"])]
+    pub by: String,
+    #[command(flatten)]
+    pub part: Part,
+}
+
+#[derive(Args)]
 pub(super) struct Render {
     pub trace: PathBuf,
     /// The picture to write
@@ -92,6 +110,9 @@ pub(super) struct Render {
     /// Light up the regions that match a name or a regular expression
     #[arg(long, value_name = "PATTERN")]
     pub search: Option<String>,
+    /// Colour the nodes of the graph by their lateness
+    #[arg(long)]
+    pub lateness: bool,
     /// Mark the waiting part of each call
     #[arg(long)]
     pub waits: bool,
@@ -183,10 +204,12 @@ pub(super) enum Shade {
     Dark,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub(super) enum Picture {
     #[default]
     Timeline,
+    /// The events in logical time
+    Graph,
 }
 
 fn file(text: &str, extensions: &[&str]) -> Result<PathBuf, String> {

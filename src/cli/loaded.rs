@@ -9,7 +9,7 @@ use crate::output::Opened;
 use crate::settings::SavedView;
 use crate::view::Snapshot;
 use indicatif::{ProgressBar, ProgressStyle};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Quick commands show no bar.
@@ -19,10 +19,12 @@ pub(super) struct Loaded {
     pub trace: Opened,
     /// The default, unless a saved view was given in the place of the trace.
     pub saved: SavedView,
+    path: PathBuf,
+    options: Options,
 }
 
 /// Draws on standard error, and only if that is a terminal.
-fn progress_bar() -> Box<dyn Fn(&'static str, f32)> {
+fn progress_bar() -> Box<dyn Fn(&'static str, f32) + Send> {
     let style = ProgressStyle::with_template("{msg:<18} [{bar:36}] {percent:>3}%  {elapsed}");
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar =
@@ -48,10 +50,20 @@ impl Loaded {
             (path.into(), SavedView::default())
         };
         let repairs_clocks = options.repairs_clocks && !saved.view.has_recorded_clocks();
-        let trace =
-            Opened::open(&path, &Options { repairs_clocks, ..options.clone() }, progress_bar())?;
+        let options = Options { repairs_clocks, ..options.clone() };
+        let trace = Opened::open(&path, &options, progress_bar())?;
         saved.view = saved.view.on_clocks_of(&trace.status, &trace.outline.definitions);
-        Ok(Loaded { trace, saved })
+        Ok(Loaded { trace, saved, path, options })
+    }
+
+    pub fn graph(&self) -> Outcome<Opened> {
+        let graph = Opened::open(
+            &self.path,
+            &Options { is_graph: true, ..self.options.clone() },
+            progress_bar(),
+        )?;
+        graph.status.diagnostics.iter().for_each(|found| warn(&units::printable(&found.message())));
+        Ok(graph)
     }
 
     /// Runs `work`, and once more on a new index if it finds the cached one damaged.

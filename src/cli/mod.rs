@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cache;
+mod diff;
 mod failure;
 mod info;
 mod loaded;
@@ -26,12 +27,12 @@ pub(crate) fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> Outcome {
-    let Arguments { command, trace, common } = arguments;
+    let Arguments { command, trace, second, common } = arguments;
     let file = Settings::file();
     let stored = file.as_deref().map_or(Ok(Settings::default()), Settings::read);
     let options = options(common, command.is_none(), &stored.clone().unwrap_or_default());
     let Some(command) = command else {
-        return window(trace, options, file, stored);
+        return window([trace, second], options, file, stored);
     };
     if let Some(extra) = trace {
         return Err(Failure::Usage(format!("{} must come after the command.", extra.display())));
@@ -47,6 +48,7 @@ fn dispatch(arguments: Arguments) -> Outcome {
         Command::Export { trace, output, part } => {
             report::export(&trace, (&output, &part), &options)
         }
+        Command::Diff(arguments) => diff::run(&arguments, &options, out),
         Command::Render(arguments) => render::run(&arguments, &options),
         Command::Cache { action, format } => cache::run(action, format, &options.cache, out),
     }?;
@@ -63,18 +65,29 @@ fn options(common: Common, is_interactive: bool, settings: &Settings) -> Options
         warn(&format!("The window needs {} of memory, and will use that.", units::bytes(least)));
     }
     let budget = Budget::new(common.threads.map(usize::from), common.memory.max(least) - reserved);
-    Options { cache, budget, is_interactive, repairs_clocks: matches!(common.clocks, Clocks::Auto) }
+    Options {
+        cache,
+        budget,
+        is_interactive,
+        is_graph: false,
+        repairs_clocks: matches!(common.clocks, Clocks::Auto),
+    }
 }
 
 type Stored = crate::model::Result<Settings>;
 type File = Option<std::path::PathBuf>;
 
 #[cfg(feature = "gui")]
-fn window(trace: File, options: Options, settings_file: File, settings: Stored) -> Outcome {
-    Ok(crate::app::run(crate::app::Start { trace, options, settings_file, settings })?)
+fn window(
+    [trace, second]: [File; 2],
+    options: Options,
+    settings_file: File,
+    settings: Stored,
+) -> Outcome {
+    Ok(crate::app::run(crate::app::Start { trace, second, options, settings_file, settings })?)
 }
 
 #[cfg(not(feature = "gui"))]
-fn window(_: File, _: Options, _: File, _: Stored) -> Outcome {
+fn window(_: [File; 2], _: Options, _: File, _: Stored) -> Outcome {
     Err(Failure::Usage("This build has no window. Name a command; see ranklane --help.".into()))
 }

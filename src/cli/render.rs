@@ -1,14 +1,17 @@
 //! `ranklane render`.
 
-use super::arguments::{Render, Shade};
+use super::arguments::{Picture, Render, Shade};
 use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
-use crate::engine::Options;
+use crate::engine::{Options, Passage, Reply, Request};
 use crate::model::{Error, Span, Time};
 use crate::output::Figure;
 use crate::view::Theme;
 
 pub(super) fn run(arguments: &Render, options: &Options) -> Outcome {
+    if arguments.lateness && arguments.view != Picture::Graph {
+        return Err(Failure::Usage("--lateness needs --view graph.".into()));
+    }
     Loaded::with(&arguments.trace, options, |loaded| {
         let (mut view, status) = (loaded.view(&arguments.part), &loaded.trace.status);
         let whole = Span::through(Time::ZERO, status.end);
@@ -33,8 +36,23 @@ pub(super) fn run(arguments: &Render, options: &Options) -> Outcome {
             (view.counter, view.heat_map) = (Some(name.clone()), arguments.heat_map);
         }
         let theme = Theme::of(arguments.theme == Shade::Dark).color_blind(arguments.color_blind);
-        let figure =
+        let mut figure =
             Figure { view, size: arguments.size, theme, colors: loaded.saved.colors.clone() };
-        Ok(loaded.trace.write_figure(&figure, &arguments.output)?)
+        if arguments.view == Picture::Timeline {
+            return Ok(loaded.trace.write_figure(&figure, &arguments.output)?);
+        }
+        let mut graph = loaded.graph()?;
+        let passage = Passage {
+            is_to_graph: true,
+            lanes: graph.outline.definitions.drawn_lanes(),
+            span: figure.view.span(),
+            selected: None,
+        };
+        if let Reply::Passed(passed) = graph.answer(Request::Pass(passage))? {
+            figure.view = figure.view.elsewhere(passed.span);
+        }
+        (figure.view.counter, figure.view.heat_map) =
+            (arguments.lateness.then(|| graph.outline.definitions.counters[0].name.clone()), true);
+        Ok(graph.write_figure(&figure, &arguments.output)?)
     })
 }

@@ -3,10 +3,10 @@
 use super::arguments::{Part, Table};
 use super::failure::{Failure, Outcome, warn};
 use super::loaded::Loaded;
-use crate::analysis::Query;
+use crate::analysis::{Query, Report};
 use crate::engine::Options;
-use crate::model::Error;
-use crate::output::write_file;
+use crate::model::{Error, units};
+use crate::output::{Format, GraphFormat, write_file};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -26,7 +26,7 @@ impl<W: Write> Write for Watched<W> {
 
 pub(super) fn run(arguments: &Table, options: &Options, out: &mut impl Write) -> Outcome {
     let (by, groupings) = (arguments.by.clone().unwrap_or_default(), arguments.kind.groupings());
-    if !by.is_empty() && !groupings.contains(&by.as_str()) {
+    if !by.is_empty() && arguments.kind != Report::Iterations && !groupings.contains(&by.as_str()) {
         let choices = if groupings.is_empty() { "nothing".into() } else { groupings.join(", ") };
         return Err(Failure::Usage(format!("For this report, --by takes {choices}.")));
     }
@@ -43,15 +43,33 @@ pub(super) fn run(arguments: &Table, options: &Options, out: &mut impl Write) ->
         scope.filter.text = arguments.matching.clone().unwrap_or_default();
         let query = Query { report: arguments.kind, by: by.clone(), scope };
         loaded.trace.write_report(query, arguments.format, &mut out)?;
-        out.flush()?;
-        loaded.trace.notes.iter().for_each(|note| warn(note));
-        Ok(())
+        comment((&loaded.trace.summary, &loaded.trace.notes), arguments.format, &mut out)
     })
 }
 
 pub(super) fn export(trace: &Path, (output, part): (&Path, &Part), options: &Options) -> Outcome {
     Loaded::with(trace, options, |loaded| {
         let scope = loaded.scope(part)?;
-        Ok(write_file(output, |to| loaded.trace.write_trace_events(&scope, to))?)
+        Ok(match GraphFormat::of(output) {
+            Some(format) => {
+                let mut graph = loaded.graph()?;
+                write_file(output, |to| graph.write_graph(&scope, format, to))
+            }
+            None => write_file(output, |to| loaded.trace.write_trace_events(&scope, to)),
+        }?)
     })
+}
+
+/// Says what goes with a table. Only people get its summary.
+pub(super) fn comment(
+    (summary, notes): (&str, &[String]),
+    format: Format,
+    out: &mut impl Write,
+) -> Outcome {
+    for line in summary.lines().filter(|_| format == Format::Table) {
+        write!(out, "\n{}\n", units::printable(line))?;
+    }
+    out.flush()?;
+    notes.iter().for_each(|note| warn(note));
+    Ok(())
 }

@@ -1,7 +1,8 @@
 //! What can be pointed at, and all that is known about it.
 
-use crate::analysis::Chain;
+use crate::analysis::{Chain, Cone};
 use crate::model::{Band, Call, Collective, CommId, LaneId, Message, RegionId, Site, Time};
+use crate::store::GraphNode;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +60,8 @@ pub(crate) struct CallDetails {
     pub unlisted: u64,
     /// If it waits, and the waits have been worked out.
     pub chain: Option<Chain>,
+    /// If it is a node of the event graph.
+    pub node: Option<Box<NodeDetails>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,4 +69,12 @@ pub(crate) struct MessageDetails {
     pub message: Message,
     /// The call around each of `Message::sites`.
     pub calls: [Option<Call>; 4],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NodeDetails {
+    pub node: GraphNode,
+    /// The real one.
+    pub call: Option<Call>,
+    pub cone: Cone,
 }

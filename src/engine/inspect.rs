@@ -1,11 +1,11 @@
 //! Finds what a `Target` means, and gathers its details.
 
-use super::details::{CallDetails, Details, Direction, MessageDetails, Target};
-use crate::analysis::Waits;
+use super::details::{CallDetails, Details, Direction, MessageDetails, NodeDetails, Target};
+use crate::analysis::{Graph, Waits};
 use crate::model::{
     Band, BandFamily, Call, Cancel, Collective, Group, LaneId, Message, Result, Site, Span, Time,
 };
-use crate::store::{Bounds, Index, Linked, Tally};
+use crate::store::{Bounds, GraphNode, Index, Linked, Tally};
 
 const LISTED_MESSAGES: usize = 256;
 const LISTED_COLLECTIVES: usize = 8;
@@ -13,6 +13,7 @@ const LISTED_COLLECTIVES: usize = 8;
 pub(super) struct Inspector<'a> {
     pub index: &'a Index,
     pub waits: Option<&'a Waits>,
+    pub graph: Option<Graph<'a>>,
     pub cancel: &'a Cancel,
 }
 
@@ -148,6 +149,19 @@ impl Inspector<'_> {
         })
     }
 
+    fn node(&self, lane: LaneId, call: Call) -> Result<Option<NodeDetails>> {
+        let Some(graph) = self.graph else { return Ok(None) };
+        let details = |node: GraphNode| {
+            let call = node
+                .real_site(lane)
+                .map(|site| graph.timed.lane(lane).call_around(site))
+                .transpose()?
+                .flatten();
+            Ok(NodeDetails { node, call, cone: graph.cone(lane, node.step, self.cancel)? })
+        };
+        graph.nodes.at(lane, GraphNode::step_at(call.start))?.map(details).transpose()
+    }
+
     fn details(&self, lane: LaneId, call: Call) -> Result<CallDetails> {
         let mut tally = Tally::new(self.index.groups.len());
         self.index.lane(lane).tally(Span::new(call.start, call.end), &mut tally)?;
@@ -204,6 +218,7 @@ impl Inspector<'_> {
             .map(|waits| waits.chain(self.index, (lane, call.start, call.step), self.cancel))
             .transpose()?
             .flatten();
+        let node = self.node(lane, call)?.map(Box::new);
         Ok(CallDetails {
             lane,
             call,
@@ -214,6 +229,7 @@ impl Inspector<'_> {
             operations,
             unlisted,
             chain,
+            node,
         })
     }
 }

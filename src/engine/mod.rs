@@ -2,12 +2,15 @@
 
 mod curves;
 mod details;
+mod graph;
 mod inspect;
 mod lane_tiles;
 mod loader;
+mod local;
 mod merged_tiles;
 mod opener;
 mod overlay;
+mod passage;
 mod protocol;
 mod search;
 mod session;
@@ -20,8 +23,9 @@ mod workers;
 mod tests;
 
 pub(crate) use curves::{Curves, Level};
-pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, Target};
+pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, NodeDetails, Target};
 pub(crate) use overlay::{Marker, Overlay, OverlayQuery};
+pub(crate) use passage::Passage;
 pub(crate) use protocol::{Options, Outline, Phase, Reply, Request, RequestId, Status, Update};
 pub(crate) use session::Session;
 pub(crate) use shading::{Shade, Shading, ShadingQuery};

@@ -3,11 +3,12 @@
 //! A trace whose clocks disagree has two: one with the recorded times, from which the repair is
 //! worked out, and one with the repaired times. Going from one to the other then needs no import.
 
+use super::graph;
 use super::loader::Loader;
 use super::protocol::{Options, Outline, Phase, Update};
 use super::trace::Trace;
 use crate::import::{self, Located, Opening, Retimed, Source};
-use crate::model::{Cancel, Diagnostics, Repair, Result};
+use crate::model::{Cancel, Diagnostics, Error, Repair, Result};
 use crate::store::{CacheKey, Index};
 use rayon::ThreadPool;
 use std::path::Path;
@@ -32,18 +33,42 @@ fn key(located: &Located, is_repaired: bool) -> CacheKey {
 
 impl Opener<'_> {
     pub fn open(&self, path: &Path) -> Result<()> {
+        if !self.options.is_graph {
+            return self.open_timed(path).map(drop);
+        }
+        // Nothing of the trace itself is shown.
+        let send = |update| match update {
+            Update::Opened(_, status) | Update::Status(status) if status.phase != Phase::Done => {
+                (self.send)(Update::Opening(status.progress))
+            }
+            _ => {}
+        };
+        let timed = Opener { send: &send, serve: &|_| {}, ..*self }.open_timed(path)?;
+        let built = graph::open(&timed.index, timed.budget, self.cancel, &|share| {
+            (self.send)(Update::Opening(share))
+        });
+        let (index, nodes) = built.inspect_err(|error| {
+            if let Error::DamagedIndex(_) = error {
+                timed.discard()
+            }
+        })?;
+        self.announce(&Arc::new(Trace::of_graph(timed, index, nodes)), Phase::Done);
+        Ok(())
+    }
+
+    fn open_timed(&self, path: &Path) -> Result<Arc<Trace>> {
         let located = &self.pool.install(|| import::locate(path))?;
         let wanted =
             |trace: &Trace| trace.repair().filter(|_| self.options.repairs_clocks).cloned();
         let repaired = self.options.repairs_clocks.then(|| self.cached(located, true)).flatten();
         if let Some(trace) = repaired {
             self.announce(&trace, Phase::Done);
-            return Ok(());
+            return Ok(trace);
         }
         let (recorded, files) = match self.cached(located, false) {
             Some(trace) if wanted(&trace).is_none() => {
                 self.announce(&trace, Phase::Done);
-                return Ok(());
+                return Ok(trace);
             }
             Some(trace) => {
                 self.announce(&trace, Phase::Repairing);
@@ -61,7 +86,7 @@ impl Opener<'_> {
         };
         let Some(repair) = wanted(&recorded) else {
             (self.send)(Update::Status(recorded.status(Phase::Done, 1.0)));
-            return Ok(());
+            return Ok(recorded);
         };
         let files: Files = (Arc::new(Retimed::new(files.0, &repair)), files.1);
         let repaired = self.create(located, &files.0, true)?;
@@ -69,7 +94,7 @@ impl Opener<'_> {
             (self.send)(Update::Status(recorded.status(Phase::Repairing, progress)))
         })?;
         self.announce(&repaired, Phase::Done);
-        Ok(())
+        Ok(repaired)
     }
 
     fn trace(

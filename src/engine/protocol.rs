@@ -3,13 +3,14 @@
 use super::curves::Curves;
 use super::details::{Details, Target};
 use super::overlay::{Overlay, OverlayQuery};
+use super::passage::Passage;
 use super::shading::{Shading, ShadingQuery};
 use super::tile::Grid;
 use super::tile::{RowSource, Tile};
-use crate::analysis::{EventKey, EventQuery, Query, Regions, Scope, Table};
+use crate::analysis::{Arrivals, EventKey, EventQuery, Query, Regions, Scope, Table, Usage, Which};
 use crate::model::{
-    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Record, Region, Repair,
-    Result, Span, Time, Window,
+    Call, CounterId, Definitions, Diagnostics, Error, LaneId, Lanes, Rank, Record, Region,
+    RegionId, Repair, Result, Span, Time, Window,
 };
 use crate::store::{Budget, Cache, LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub(crate) struct Options {
     pub is_interactive: bool,
     /// Whether clocks that break causality are made to agree.
     pub repairs_clocks: bool,
+    /// Whether it is the event graph of the trace that is opened.
+    pub is_graph: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -52,6 +55,16 @@ pub(crate) enum Request {
     /// change of question would throw the work away.
     AnalyseWaits,
     Shading(ShadingQuery),
+    /// Of an event graph: the same place in the other kind of time.
+    Pass(Passage),
+    /// With the region that ends each, or nothing for the loop that is found.
+    Iteration(String, Which),
+    Usage(Scope),
+    /// With the blocks that are wanted in full.
+    Arrivals(Vec<(Rank, usize)>),
+    /// How many calls of its region come before it on its lane.
+    CountCalls(LaneId, Call),
+    NthCall(LaneId, RegionId, u64),
     /// The columns in which any of the regions is open.
     Matches(Regions, Grid),
     /// The nearest call of one of the regions, on any of the lanes, that comes after or before this place.
@@ -76,6 +89,12 @@ pub(crate) enum Reply {
     Curves(Curves),
     Analysed,
     Shading(Shading),
+    Passed(Passage),
+    /// Its number and its range.
+    Iteration(Option<(u64, Span)>),
+    Usage(Vec<Usage>),
+    Arrivals(Arrivals),
+    Count(u64),
     /// By row and column.
     Matches(Vec<Vec<bool>>),
 }
@@ -143,6 +162,7 @@ impl Status {
                 && definitions.regions.iter().any(Region::is_thread_barrier)
         };
         self.phase == Phase::Done
+            && !definitions.is_logical
             && (self.communication.is_some() || !self.windows.is_empty() || has_barriers())
     }
 }

@@ -2,8 +2,8 @@
 //! reads the steps, where the stored totals say that there is something to find.
 
 use super::tile::Grid;
-use crate::model::{Call, Cancel, LaneId, Lanes, Result, Span, Time};
-use crate::store::Index;
+use crate::model::{Call, Cancel, LaneId, Lanes, RegionId, Result, Span, Time};
+use crate::store::{Index, Tally};
 use rayon::prelude::*;
 use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
@@ -80,4 +80,56 @@ pub(super) fn find(
         Ok(())
     })?;
     Ok(*lock())
+}
+
+/// How many calls of a region start on a lane before `time`.
+fn count_before(index: &Index, (lane, region): (LaneId, RegionId), time: Time) -> Result<u64> {
+    let mut tally = Tally::new(index.groups.len());
+    index.lane(lane).tally(Span::new(Time::ZERO, time), &mut tally)?;
+    Ok(tally
+        .totals()
+        .find(|(other, _)| *other == region)
+        .map_or(0, |(_, total)| total.calls as u64))
+}
+
+/// Those that start at `time`, in order.
+fn starting(
+    index: &Index,
+    (lane, region): (LaneId, RegionId),
+    time: Time,
+    cancel: &Cancel,
+) -> Result<Vec<Call>> {
+    let mut calls = Vec::new();
+    index.lane(lane).calls(Span::through(time, time), cancel, |call| {
+        calls.extend((call.region == region && call.start == time).then_some(call))
+    })?;
+    calls.sort_by_key(|call| call.step);
+    Ok(calls)
+}
+
+/// How many calls of its region come before a call on its lane.
+pub(super) fn ordinal(index: &Index, lane: LaneId, call: Call, cancel: &Cancel) -> Result<u64> {
+    let at_once = starting(index, (lane, call.region), call.start, cancel)?
+        .partition_point(|other| other.step < call.step);
+    Ok(count_before(index, (lane, call.region), call.start)? + at_once as u64)
+}
+
+pub(super) fn nth(
+    index: &Index,
+    place: (LaneId, RegionId),
+    position: u64,
+    cancel: &Cancel,
+) -> Result<Option<Call>> {
+    let (mut low, mut high) = (0, index.end().0 + 1);
+    while high - low > 1 {
+        cancel.check()?;
+        let middle = low.midpoint(high);
+        *(if count_before(index, place, Time(middle))? <= position {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
+    }
+    let skipped = position.saturating_sub(count_before(index, place, Time(low))?);
+    Ok(starting(index, place, Time(low), cancel)?.get(skipped as usize).copied())
 }

@@ -1,32 +1,21 @@
 //! A trace being looked at. Nothing here waits for the disk unless its name says so.
 
-use super::opener::Opener;
-use super::protocol::{Options, Phase, Request, RequestId, Update};
-use super::trace::{Messenger, Trace};
-use super::workers::{guarded, lower_priority};
-
+use super::local::Local;
+use super::protocol::{Options, Reply, Request, RequestId, Update};
+use crate::analysis::Table;
 use crate::model::{Cancel, Error, Result};
-
 use crossbeam_channel::{Receiver, Sender};
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::time::Duration;
 
 /// Called from any thread after an update is sent, with whether more replies are being made.
 pub(crate) type Wake = Box<dyn Fn(bool) + Send + Sync>;
 
-/// Frames come before tiles, and tiles before importing and tables.
-const PICTURE_NICENESS: i32 = 10;
-const BULK_NICENESS: i32 = 17;
-/// A request that is answered this soon reports no progress.
-const QUIET: Duration = Duration::from_millis(150);
-
-struct Shared {
-    trace: RwLock<Option<Arc<Trace>>>,
+/// Where the updates for one session go.
+pub(crate) struct Mailbox {
     updates: Sender<Update>,
     unanswered: AtomicUsize,
     wake: Wake,
@@ -34,139 +23,106 @@ struct Shared {
     pages: (Sender<()>, Receiver<()>),
 }
 
-impl Shared {
-    fn trace(&self) -> Option<Arc<Trace>> {
-        self.trace.read().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    fn send(&self, update: Update) {
+impl Mailbox {
+    pub fn send(&self, update: Update) {
         if self.updates.send(update).is_ok() {
             (self.wake)(self.unanswered.load(Ordering::SeqCst) > 0);
         }
     }
 }
 
+/// The way back for the answer to one request.
+#[derive(Clone)]
+pub(crate) struct Ticket {
+    pub id: RequestId,
+    pub cancel: Cancel,
+    mailbox: Arc<Mailbox>,
+}
+
+impl Ticket {
+    pub fn progress(&self, share: f32) {
+        self.mailbox.send(Update::Progress(self.id, share));
+    }
+
+    pub fn page(&self, table: Table) -> Result<()> {
+        while self.mailbox.pages.0.send_timeout((), Duration::from_millis(100)).is_err() {
+            self.cancel.check()?;
+        }
+        self.mailbox.send(Update::Page(self.id, table));
+        self.cancel.check()
+    }
+
+    pub fn reply(self, reply: Result<Reply>) {
+        let others = self.mailbox.unanswered.fetch_sub(1, Ordering::SeqCst) - 1;
+        // The last answer wakes the reader even if it is dropped: earlier ones only asked it to
+        // look soon.
+        if self.cancel.check().is_ok() || others == 0 {
+            self.mailbox.send(Update::Reply(self.id, reply));
+        }
+    }
+}
+
+/// Takes requests to a trace, in this process or in another.
+pub(crate) trait Carrier: Send + Sync {
+    fn start(&self, request: Request, ticket: Ticket);
+    /// The ticket's flag has been set already.
+    fn cancel(&self, _: RequestId) {}
+    fn cancel_loading(&self);
+}
+
 pub(crate) struct Session {
-    shared: Arc<Shared>,
-    pool: Arc<ThreadPool>,
-    /// For requests that may take long, so that they never hold up the picture.
-    slow_pool: ThreadPool,
-    /// For searches and records, which a table must not hold up either.
-    lookup_pool: ThreadPool,
-    /// For working out the waits, which takes as long as the import.
-    analysis_pool: ThreadPool,
+    carrier: Arc<dyn Carrier>,
+    mailbox: Arc<Mailbox>,
     updates: Receiver<Update>,
-    loader: Option<JoinHandle<()>>,
-    loading: Cancel,
     pending: FxHashMap<RequestId, Cancel>,
-    requests: u64,
+}
+
+fn mailbox(wake: Wake) -> (Arc<Mailbox>, Receiver<Update>) {
+    // Unbounded is safe: a request has one reply, a few reports, and two pages at a time.
+    let (updates, receiver) = crossbeam_channel::unbounded();
+    (
+        Arc::new(Mailbox {
+            updates,
+            unanswered: AtomicUsize::new(0),
+            wake,
+            pages: crossbeam_channel::bounded(2),
+        }),
+        receiver,
+    )
 }
 
 impl Session {
     pub fn open(path: &Path, options: &Options, wake: Wake) -> Result<Session> {
-        let no_thread = |cause: &dyn std::fmt::Display| {
-            Error::Internal(format!("no thread can start: {cause}"))
-        };
-        let politeness = i32::from(options.is_interactive);
-        let new_pool = |niceness: i32| {
-            let builder = ThreadPoolBuilder::new().num_threads(options.budget.threads);
-            let builder = builder.start_handler(move |_| lower_priority(niceness * politeness));
-            builder.build().map_err(|cause| no_thread(&cause))
-        };
-        let (pool, slow_pool) = (Arc::new(new_pool(PICTURE_NICENESS)?), new_pool(BULK_NICENESS)?);
-        let (lookup_pool, analysis_pool) = (new_pool(BULK_NICENESS)?, new_pool(BULK_NICENESS + 2)?);
-        // Unbounded is safe: a request has one reply, a few reports, and two pages at a time.
-        let (sender, updates) = crossbeam_channel::unbounded();
-        let shared = Arc::new(Shared {
-            trace: RwLock::default(),
-            updates: sender,
-            unanswered: AtomicUsize::new(0),
-            wake,
-            pages: crossbeam_channel::bounded(2),
-        });
-        let loading = Cancel::default();
-        let job = (path.to_owned(), options.clone(), shared.clone(), pool.clone(), loading.clone());
-        let loader = std::thread::Builder::new().name("loader".into()).spawn(move || {
-            let (path, options, shared, pool, cancel) = job;
-            lower_priority(BULK_NICENESS * politeness);
-            let opener = Opener {
-                options: &options,
-                pool: &pool,
-                cancel: &cancel,
-                send: &|update| shared.send(update),
-                serve: &|trace| {
-                    *shared.trace.write().unwrap_or_else(PoisonError::into_inner) = Some(trace)
-                },
-            };
-            if let Err(error) = guarded(|| opener.open(&path)) {
-                if let Some(trace) = shared.trace() {
-                    shared.send(Update::Status(trace.status(Phase::Reading, 0.0)));
-                }
-                shared.send(Update::Failed(error));
-            }
-        });
+        Session::over(wake, |mailbox| Local::open(path, options, mailbox))
+    }
+
+    /// The carrier sends the news of the loading to the mailbox that it is given.
+    pub fn over<C: Carrier + 'static>(
+        wake: Wake,
+        carrier: impl FnOnce(Arc<Mailbox>) -> Result<C>,
+    ) -> Result<Session> {
+        let (mailbox, updates) = mailbox(wake);
         Ok(Session {
-            loader: Some(loader.map_err(|cause| no_thread(&cause))?),
-            shared,
-            pool,
-            slow_pool,
-            lookup_pool,
-            analysis_pool,
+            carrier: Arc::new(carrier(mailbox.clone())?),
+            mailbox,
             updates,
-            loading,
             pending: FxHashMap::default(),
-            requests: 0,
         })
+    }
+
+    /// Another session on the same trace, for another thread. It gets only the answers to its own requests.
+    pub fn fork(&self) -> Session {
+        let (mailbox, updates) = mailbox(Box::new(|_| {}));
+        Session { carrier: self.carrier.clone(), mailbox, updates, pending: FxHashMap::default() }
     }
 
     /// Requests are started in the order they are made.
     pub fn request(&mut self, request: Request) -> RequestId {
-        self.requests += 1;
-        let (id, cancel, shared) =
-            (RequestId(self.requests), Cancel::default(), self.shared.clone());
+        static REQUESTS: AtomicU64 = AtomicU64::new(0);
+        let (id, cancel) = (RequestId(REQUESTS.fetch_add(1, Ordering::Relaxed)), Cancel::default());
         self.pending.insert(id, cancel.clone());
-        let pool = match request {
-            Request::Report(..) | Request::Stream(_) => &self.slow_pool,
-            Request::Records(..)
-            | Request::Events(..)
-            | Request::Matches(..)
-            | Request::Find { .. } => &self.lookup_pool,
-            Request::AnalyseWaits => &self.analysis_pool,
-            _ => &self.pool,
-        };
-        shared.unanswered.fetch_add(1, Ordering::SeqCst);
-        pool.spawn_fifo(move || {
-            let trace = shared.trace().ok_or(Error::Internal("the trace is not open yet".into()));
-            let started = Instant::now();
-            let progress = |share| {
-                if started.elapsed() > QUIET {
-                    shared.send(Update::Progress(id, share));
-                }
-            };
-            let page = |table| {
-                while shared.pages.0.send_timeout((), QUIET).is_err() {
-                    cancel.check()?;
-                }
-                shared.send(Update::Page(id, table));
-                cancel.check()
-            };
-            let reply = guarded(|| {
-                trace.clone()?.answer(
-                    request,
-                    &cancel,
-                    &Messenger { progress: &progress, page: &page },
-                )
-            });
-            if let (Err(Error::DamagedIndex(_)), Ok(trace)) = (&reply, trace) {
-                trace.index.discard();
-            }
-            let others = shared.unanswered.fetch_sub(1, Ordering::SeqCst) - 1;
-            // The last answer wakes the reader even if it is dropped: earlier ones only asked it to
-            // look soon.
-            if cancel.check().is_ok() || others == 0 {
-                shared.send(Update::Reply(id, reply));
-            }
-        });
+        self.mailbox.unanswered.fetch_add(1, Ordering::SeqCst);
+        self.carrier.start(request, Ticket { id, cancel, mailbox: self.mailbox.clone() });
         id
     }
 
@@ -174,31 +130,41 @@ impl Session {
     pub fn cancel(&mut self, id: RequestId) {
         if let Some(cancel) = self.pending.remove(&id) {
             cancel.set();
+            self.carrier.cancel(id);
         }
     }
 
+    fn cancel_all(&mut self) {
+        Vec::from_iter(self.pending.keys().copied()).into_iter().for_each(|id| self.cancel(id));
+    }
+
     pub fn cancel_loading(&self) {
-        self.loading.set();
+        self.carrier.cancel_loading();
     }
 
     fn is_wanted(&mut self, update: &Update) -> bool {
         match update {
             Update::Reply(id, _) => self.pending.remove(id).is_some(),
             Update::Page(id, _) => {
-                self.shared.pages.1.try_recv().is_ok() && self.pending.contains_key(id)
+                self.mailbox.pages.1.try_recv().is_ok() && self.pending.contains_key(id)
             }
             Update::Progress(id, _) => self.pending.contains_key(id),
-            Update::Opened(..) => {
-                self.pending.drain().for_each(|(_, cancel)| cancel.set());
-                true
-            }
+            Update::Opened(..) => (self.cancel_all(), true).1,
             _ => true,
         }
     }
 
     pub fn poll(&mut self) -> Option<Update> {
+        self.wait_for(Duration::ZERO)
+    }
+
+    pub fn wait_for(&mut self, patience: Duration) -> Option<Update> {
         loop {
-            let update = self.updates.try_recv().ok()?;
+            let update = if patience.is_zero() {
+                self.updates.try_recv().ok()
+            } else {
+                self.updates.recv_timeout(patience).ok()
+            }?;
             if self.is_wanted(&update) {
                 return Some(update);
             }
@@ -207,22 +173,12 @@ impl Session {
 
     /// Only while the trace is loading or a request is pending; otherwise nothing ever comes.
     pub fn wait(&mut self) -> Update {
-        loop {
-            let update = self.updates.recv().unwrap_or(Update::Failed(Error::Cancelled));
-            if self.is_wanted(&update) {
-                return update;
-            }
-        }
+        self.wait_for(Duration::MAX).unwrap_or(Update::Failed(Error::Cancelled))
     }
 }
 
 impl Drop for Session {
-    /// Waits for the loader to stop, so that it leaves no unfinished index behind.
     fn drop(&mut self) {
-        self.loading.set();
-        self.pending.values().for_each(Cancel::set);
-        if let Some(loader) = self.loader.take() {
-            loader.join().ok();
-        }
+        self.cancel_all();
     }
 }

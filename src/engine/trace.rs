@@ -4,13 +4,13 @@ use super::details::Target;
 use super::inspect::Inspector;
 use super::protocol::{Phase, Reply, Request, Status};
 use super::tile::{RowSource, Tile};
-use super::{curves, lane_tiles, merged_tiles, overlay, search, shading};
-use crate::analysis::{self, Extras, Job, Outlet, Query, Scope, Table, Waits};
+use super::{curves, lane_tiles, merged_tiles, overlay, passage, search, shading};
+use crate::analysis::{self, Extras, Graph, Job, Outlet, Query, Scope, Table, Waits};
 use crate::import::{self, Located, Opening, Retimed, Source};
 use crate::model::{
     Cancel, CounterId, Diagnostics, Error, LaneId, Lanes, Repair, Result, Span, Time,
 };
-use crate::store::{Budget, Index, Series, Sweep};
+use crate::store::{Budget, GraphNodes, Index, Series, Sweep};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -22,6 +22,8 @@ pub(super) struct Trace {
     pub source: OnceLock<Arc<dyn Source>>,
     pub budget: Budget,
     waits: OnceLock<Waits>,
+    /// If this is an event graph: its trace, and what leads back to that.
+    graph_of: Option<(Arc<Trace>, GraphNodes)>,
 }
 
 /// Where a long request says how far it is, and sends its rows.
@@ -31,6 +33,10 @@ pub(super) struct Messenger<'a> {
 }
 
 impl Extras for Trace {
+    fn graph(&self) -> Result<Graph<'_>> {
+        Trace::graph(self).ok_or(Error::Internal("the event graph is not open".into()))
+    }
+
     /// Two threads may both do the work. A lock could stop one that has taken the other's request.
     fn waits(&self, job: &Job) -> Result<&Waits> {
         if let Some(waits) = self.waits.get() {
@@ -73,7 +79,26 @@ impl Trace {
         source: OnceLock<Arc<dyn Source>>,
         budget: Budget,
     ) -> Trace {
-        Trace { located, index, source, budget, waits: OnceLock::new() }
+        Trace { located, index, source, budget, waits: OnceLock::new(), graph_of: None }
+    }
+
+    pub fn of_graph(timed: Arc<Trace>, index: Index, nodes: GraphNodes) -> Trace {
+        let graph = Trace::new(timed.located.clone(), index, OnceLock::new(), timed.budget);
+        Trace { graph_of: Some((timed, nodes)), ..graph }
+    }
+
+    /// Withdraws a damaged index.
+    pub fn discard(&self) {
+        self.index.discard();
+        self.graph_of.iter().for_each(|(timed, _)| timed.discard());
+    }
+
+    fn graph(&self) -> Option<Graph<'_>> {
+        self.graph_of.as_ref().map(|(timed, nodes)| Graph {
+            index: &self.index,
+            timed: &timed.index,
+            nodes,
+        })
     }
 
     pub fn repair(&self) -> Option<&Repair> {
@@ -136,7 +161,7 @@ impl Trace {
     ) -> Result<Reply> {
         cancel.check()?;
         let (index, whole) = (&self.index, &Scope::whole());
-        let inspector = Inspector { index, waits: self.waits.get(), cancel };
+        let inspector = Inspector { index, waits: self.waits.get(), graph: self.graph(), cancel };
 
         let job = |scope| Job {
             index,
@@ -175,6 +200,29 @@ impl Trace {
             }
             Request::Curves(counter, ref grid) => {
                 Reply::Curves(curves::make(index, counter, grid, cancel)?)
+            }
+            Request::Pass(ref passage) => {
+                Reply::Passed(passage::translate(Extras::graph(self)?, passage, cancel)?)
+            }
+            Request::Iteration(ref by, which) => {
+                Reply::Iteration(analysis::iteration(&job(whole), by, which)?)
+            }
+            Request::Usage(ref scope) => Reply::Usage(analysis::usage(&job(scope))?),
+            Request::Arrivals(ref blocks) => {
+                Reply::Arrivals(analysis::arrivals(&job(whole), blocks)?)
+            }
+            Request::CountCalls(lane, call) => {
+                Reply::Count(search::ordinal(index, lane, call, cancel)?)
+            }
+            Request::NthCall(lane, region, position) => {
+                let found = search::nth(index, (lane, region), position, cancel)?;
+                Reply::Inspect(
+                    found
+                        .map(|call| inspector.inspect(Target::Call(lane, call)))
+                        .transpose()?
+                        .flatten()
+                        .map(Box::new),
+                )
             }
             Request::AnalyseWaits => self.waits(&job(whole)).map(|_| Reply::Analysed)?,
             Request::Shading(ref query) => {

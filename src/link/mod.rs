@@ -8,6 +8,7 @@ mod clocks;
 mod collectives;
 mod completions;
 mod epochs;
+pub(crate) mod graph;
 mod guesses;
 mod handles;
 mod messages;

@@ -32,6 +32,8 @@ pub(crate) struct Definitions {
     /// Whether the tracer is known to leave out the completions of receives. With any other, a
     /// receive that never completes is the program's fault, and a guess would hide it.
     pub omits_completions: bool,
+    /// Whether this is the event graph of a trace, whose times are steps.
+    pub is_logical: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -115,6 +115,8 @@ oddities! {
         "The members of a collective disagree on its root or operation. Each operation counts as one."
     UnknownCommunicator "unknown_communicator" Warning
         "A collective names a communicator with unknown members. Each member's call counts as one."
+    GraphCycle "graph_cycle" Warning
+        "Operations wait for each other in a circle. A collective is split, or a message drawn as a stub."
     OverlappingCalls "overlapping_calls" Note
         "Two calls overlap instead of nesting. The inner one ends with the outer one."
     UnfinishedReceive "unfinished_receive" Note

@@ -199,6 +199,9 @@ impl std::fmt::Write for Bounded {
 
 /// A measured value with three digits and a prefix: `1.50 G/s`, `230 W`, `4.2e-7`.
 pub(crate) fn quantity(value: f64, unit: &str) -> String {
+    if unit == "ns" {
+        return duration(value.round() as i64);
+    }
     if let Some(per) =
         unit.strip_prefix("B").filter(|per| matches!(*per, "" | "/s") && value >= 0.0)
     {

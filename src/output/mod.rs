@@ -3,11 +3,17 @@
 mod canvas;
 mod files;
 mod glyphs;
+mod graph;
+mod opened;
 mod picture;
+mod runs;
 mod svg;
 mod table;
 mod trace_events;
 
-pub(crate) use files::{Figure, Opened, Trouble, write_file};
+pub(crate) use files::{Trouble, write_file};
+pub(crate) use graph::GraphFormat;
+pub(crate) use opened::{Figure, Opened};
 pub(crate) use picture::Rasterizer;
+pub(crate) use runs::Runs;
 pub(crate) use table::{Format, JsonText, write_table};

@@ -4,7 +4,7 @@ use crate::model::units::printable;
 use crate::view::{Bar, Color, Rect, Scene, Shape};
 use std::io::{self, Write};
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -85,7 +85,7 @@ pub(super) fn read(
 ) -> Result<()> {
     let mut walk = series.walk(segments);
     let wanted = |spans: &[Span], bounds: &Bounds| {
-        let next = spans.iter().find(|span| span.end > bounds.first);
+        let next = spans.get(spans.partition_point(|span| span.end <= bounds.first));
         next.is_some_and(|&span| bounds.touches(span))
     };
     while let Some(mut chunk) = walk.next_chunk(|bounds| wanted(spans, bounds))? {

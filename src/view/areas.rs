@@ -115,6 +115,10 @@ pub(super) fn columns(definitions: &Definitions) -> Vec<Column> {
     tiers.into_iter().filter_map(column).collect()
 }
 
+pub(super) fn width_points(columns: &[Column]) -> f32 {
+    columns.iter().map(|column| column.points).sum()
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Areas {
     pub all: Rect,
@@ -136,13 +140,13 @@ impl Areas {
         [width, height]: [i32; 2],
         scale: f32,
         columns: &[Column],
-        has_load: bool,
+        (gutter_points, has_load): (f32, bool),
         is_figure: bool,
     ) -> Areas {
         let px = |points: f32| (points * scale).round() as i32;
-        let wanted: f32 = columns.iter().map(|column| column.points).sum();
+        let wanted = width_points(columns);
         let room = width as f32 / scale * 0.3;
-        let stretch = wanted.max(104.0).min(room) / wanted.max(1.0);
+        let stretch = gutter_points.max(104.0).min(room) / wanted.max(1.0);
         let (ruler_top, top) = (px(46.0), px(70.0));
         let ys = [top, (height - px(if is_figure { 48.0 } else { 26.0 })).max(top + 1)];
         let mut left = 0;

@@ -19,6 +19,10 @@ impl Window {
         Window { start: span.start.0 as f64, ns: span.ns() as f64 }
     }
 
+    pub fn shifted(self, ns: f64) -> Window {
+        Window { start: self.start + ns, ..self }
+    }
+
     /// The whole nanoseconds that it touches.
     pub fn span(self) -> Span {
         Span::new(Time(self.start.floor() as i64), Time((self.start + self.ns).ceil() as i64))
@@ -49,9 +53,17 @@ impl Camera {
         self.target == self.whole
     }
 
-    /// A view of the whole trace stays one.
     pub fn set_end(&mut self, end: Time) {
-        let (follows, whole) = (self.shows_whole(), Camera::whole_for(end));
+        self.set_whole(Camera::whole_for(end));
+    }
+
+    pub fn follow(&mut self, other: &Camera, offset_ns: f64) {
+        (self.now, self.target) = (other.now.shifted(offset_ns), other.target.shifted(offset_ns));
+    }
+
+    /// A view of the whole stays one. Beside another run, the whole can start before zero.
+    pub fn set_whole(&mut self, whole: Window) {
+        let follows = self.shows_whole();
         if std::mem::replace(&mut self.whole, whole) != whole {
             self.jump(if follows { whole } else { self.target });
         }
@@ -64,7 +76,8 @@ impl Camera {
 
     pub fn glide(&mut self, to: Window) {
         let ns = self.allowed_ns(to.ns);
-        let start = (to.start + (to.ns - ns) / 2.0).clamp(0.0, self.whole.ns - ns);
+        let start = (to.start + (to.ns - ns) / 2.0)
+            .clamp(self.whole.start, self.whole.start + (self.whole.ns - ns));
         self.target = Window { start, ns };
     }
 

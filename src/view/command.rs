@@ -8,7 +8,7 @@ use super::navigation::Arrival;
 use super::selection;
 use super::snapshot::Snapshot;
 use super::state::View;
-use crate::analysis::{Choice, Delay};
+use crate::analysis::{Choice, Delay, Which};
 use crate::engine::{Direction, Target};
 use crate::model::{CounterId, Group, LaneId, Lanes, RegionId, Span, Time};
 
@@ -100,6 +100,14 @@ pub(crate) enum Command {
     /// One link back along the chain behind the selected wait.
     StepToCause,
     ShowDelay(Delay),
+    StepIterations {
+        forward: bool,
+    },
+    GoToIteration(u64),
+    /// Its number and its range, with the lane to bring into view.
+    ShowIteration(u64, Span, LaneId),
+    /// By the call that ends each iteration. No name means the loop that is found.
+    ChooseLoop(String),
 }
 
 impl View {
@@ -240,8 +248,9 @@ impl View {
                     .iter()
                     .map(|(counter, _)| *counter)
                     .find(|&next| Some(next) > self.layers.counter);
-                self.show_counter(next, self.layers.is_heat_map);
+                self.show_counter(next, self.layers.is_heat_map || self.is_graph());
             }
+            Command::ToggleHeatMap if self.is_graph() => self.apply(Command::NextCounter),
             Command::ToggleHeatMap => {
                 let counter = self.layers.counter.or(Some(self.status.counters[0].0));
                 self.show_counter(counter, !self.layers.shows_heat_map());
@@ -267,6 +276,11 @@ impl View {
             }
             Command::Back => self.retrace(false),
             Command::Forward => self.retrace(true),
+            Command::ToggleWaiting | Command::TogglePath | Command::StepToCause
+                if self.is_graph() =>
+            {
+                self.hint = Some("Waits are shown in the timeline; G goes there.")
+            }
             Command::ToggleWaiting | Command::TogglePath
                 if !self.can_wait() && !self.is_loading =>
             {
@@ -274,6 +288,17 @@ impl View {
             }
             Command::ToggleWaiting => self.waits.shows_waiting ^= true,
             Command::TogglePath => self.waits.shows_path ^= true,
+            Command::StepIterations { .. } | Command::GoToIteration(_)
+                if self.is_graph() || self.is_loading =>
+            {
+                self.hint = Some("Iterations need the timeline of a trace that has been read.")
+            }
+            Command::StepIterations { forward } => self.step_iterations(forward),
+            Command::GoToIteration(number) => self.iterations.wanted = Some(Which::Number(number)),
+            Command::ShowIteration(number, span, lane) => {
+                self.show_iteration((number, span), Some(lane))
+            }
+            Command::ChooseLoop(by) => self.iterations.by = by,
             Command::StepToCause => self.step_to_cause(),
             Command::ShowDelay(delay) => self.show_delay(delay),
             Command::ToggleArrows => self.shows_arrows = !self.shows_arrows,

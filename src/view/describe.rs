@@ -115,7 +115,7 @@ impl View {
 
     /// The first section is the summary that a tooltip shows.
     pub fn describe(&self, details: &Details) -> Description {
-        match details {
+        let timed = match details {
             Details::Call(call) => self.describe_call(call),
             Details::Band(band) => self.describe_band(band),
             Details::Message(transfer) if transfer.message.is_transfer() => {
@@ -123,7 +123,8 @@ impl View {
             }
             Details::Message(message) => self.describe_message(message),
             Details::Collective(collective) => self.describe_collective(collective),
-        }
+        };
+        if self.is_graph() { self.describe_in_graph(details, timed) } else { timed }
     }
 
     fn describe_call(&self, details: &CallDetails) -> Description {
@@ -137,6 +138,7 @@ impl View {
             operations,
             unlisted,
             chain,
+            ..
         } = details;
         let region = self.definitions().region(call.region);
         let own_ns =

@@ -134,7 +134,7 @@ impl View {
         let reach_ns = (axis.ns_per_px * f64::from(REACH_POINTS * self.areas.scale)) as i64;
         let (at, is_below) = (self.layout_y(y), self.layout_y(y) >= row.bottom());
         if (is_below && at >= self.layout.plot_top(&row))
-            || (!is_below && self.layers.shows_heat_map())
+            || (!is_below && self.layers.shows_heat_map() && !self.is_graph())
         {
             return Hit::Counter(row.lanes);
         }

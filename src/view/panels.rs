@@ -6,9 +6,6 @@ use crate::analysis::{EventKey, Filter, Query, Report, Scope, Table};
 use crate::engine::{Reply, Request, RequestId, Session};
 use crate::model::Result;
 
-/// The window holds no more rows of a table. An export has them all.
-const MOST_ROWS: usize = 50_000;
-
 /// An answer, with its question.
 pub(crate) struct Panel {
     pub request: Request,
@@ -59,6 +56,9 @@ impl Panels {
 }
 
 impl View {
+    /// The window holds no more rows of a table. An export has them all.
+    pub const MOST_ROWS: usize = 50_000;
+
     /// About the selected or visible range, under the filter. With `follows_search`, it is about the
     /// regions that are searched for.
     pub fn query(&self, report: Report, by: &str, follows_search: bool) -> Query {
@@ -70,7 +70,7 @@ impl View {
     }
 
     pub fn request_for(query: Query) -> Request {
-        Request::Report(query, MOST_ROWS)
+        Request::Report(query, View::MOST_ROWS)
     }
 
     pub fn profile_request(&self) -> Request {

@@ -18,9 +18,11 @@ pub(super) enum Topic {
     Analysis,
     Findings,
     Shading,
+    Passage,
+    Iteration,
 }
 
-const TOPICS: [Topic; 14] = [
+const TOPICS: [Topic; 16] = [
     Topic::Overlay,
     Topic::Load,
     Topic::Hover,
@@ -35,6 +37,8 @@ const TOPICS: [Topic; 14] = [
     Topic::Analysis,
     Topic::Findings,
     Topic::Shading,
+    Topic::Passage,
+    Topic::Iteration,
 ];
 
 #[derive(Default)]

@@ -81,6 +81,18 @@ impl Snapshot {
         self.selected_ns.or(self.visible_ns).map(span)
     }
 
+    /// The same choices for the other kind of time, at `span` there.
+    pub fn elsewhere(&self, span: Option<Span>) -> Snapshot {
+        Snapshot {
+            visible_ns: span.map(|span| [span.start.0, span.end.0]),
+            selected_ns: None,
+            selected_call: None,
+            counter: None,
+            repaired_clocks: None,
+            ..self.clone()
+        }
+    }
+
     pub fn has_recorded_clocks(&self) -> bool {
         self.repaired_clocks == Some(false)
     }

@@ -5,6 +5,8 @@ use super::areas::{self, Areas, Column};
 use super::camera::{Axis, Camera, Window};
 use super::choices::Search;
 use super::folding::Folding;
+use super::graph::Crossing;
+use super::iterations::Iterations;
 use super::layers::Layers;
 use super::layout::{Layout, Row};
 use super::load::Load;
@@ -64,6 +66,10 @@ pub(crate) struct View {
     pub search: Option<Search>,
     pub layers: Layers,
     pub waits: WaitLayer,
+    pub crossing: Crossing,
+    pub iterations: Iterations,
+    /// Beside another run: the width of the names in points, and whether there are bars of load.
+    pub(super) margins: Option<(f32, bool)>,
     /// The request whose answer will be selected, or will sort the lanes.
     pub(super) finding: Option<Request>,
     pub(super) sorting: Option<Request>,
@@ -133,6 +139,9 @@ impl View {
             layers: Layers::default(),
             waits: WaitLayer { shows_waiting: true, ..WaitLayer::default() },
             details_are_stale: false,
+            crossing: Crossing::default(),
+            iterations: Iterations::default(),
+            margins: None,
             finding: None,
             sorting: None,
             annexes: Vec::new(),
@@ -175,13 +184,20 @@ impl View {
         self.palette.theme
     }
 
-    fn areas_for(&self, size: [i32; 2], scale: f32) -> Areas {
+    pub(super) fn own_margins(&self) -> (f32, bool) {
         let definitions = self.definitions();
+        (
+            areas::width_points(&self.columns),
+            definitions.has_mpi && definitions.processes.len() > 1 && !definitions.is_logical,
+        )
+    }
+
+    fn areas_for(&self, size: [i32; 2], scale: f32) -> Areas {
         Areas::new(
             size,
             scale,
             &self.columns,
-            definitions.has_mpi && definitions.processes.len() > 1,
+            self.margins.unwrap_or(self.own_margins()),
             self.is_figure,
         )
     }

@@ -80,6 +80,9 @@ impl View {
                     self.select(details.map(|details| *details), arrival);
                 }
             }
+            (Ok(Reply::Passed(passed)), ..) => self.crossing.passed = Some(passed),
+            (reply, Some(Topic::Iteration), _) => self
+                .take_iteration(if let Ok(Reply::Iteration(found)) = reply { found } else { None }),
             (Ok(Reply::Records(records)), ..) => self.records = Some(Ok(records)),
             (Ok(_), ..) => {}
             // The index serves on when the trace itself has gone.
@@ -134,6 +137,7 @@ impl View {
         let has_layers = self.ask_layers(session) & self.ask_waits(session);
         self.has_everything = has_tiles && has_overlay && has_load && has_layers;
         self.ask_choices(session);
+        self.ask_iteration(session);
         self.ask_tables(session);
     }
 
@@ -156,7 +160,7 @@ impl View {
             None => self.questions.withdraw(Topic::Select, session),
         }
         match (&self.selection, &self.records) {
-            (Some(Details::Call(selected)), None) => {
+            (Some(Details::Call(selected)), None) if !self.is_graph() => {
                 let request = Request::Records(selected.lane, selected.call);
                 if self.questions.pending(Topic::Records) != Some(&request) {
                     self.questions.withdraw(Topic::Records, session);

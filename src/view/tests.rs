@@ -25,6 +25,7 @@ impl Sample {
             budget: Budget::default(),
             is_interactive: false,
             repairs_clocks: true,
+            is_graph: false,
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
         let mut session = Session::open(&path, &options, Box::new(|_| {})).unwrap();

@@ -4,7 +4,7 @@ use super::describe::{Description, Line, Section, line};
 use super::hit::Hit;
 use super::state::View;
 use crate::engine::Details;
-use crate::model::units::{self, counted, duration, instant, percent, printable};
+use crate::model::units::{self, counted, duration, percent, printable};
 use crate::model::{Group, LaneId};
 
 impl View {
@@ -17,7 +17,7 @@ impl View {
                 ..line(group.name(), percent(share))
             };
             Some(Section::List(
-                format!("{title} {}", duration(ns)),
+                format!("{title} {}", self.length(ns)),
                 shares.iter().map(share).collect(),
             ))
         };
@@ -28,7 +28,7 @@ impl View {
             }
             Hit::Overview(time) => Description {
                 sections: column("All lanes, in").into_iter().collect(),
-                ..plain(instant(time, self.camera.whole().ns as i64 / 1000))
+                ..plain(self.moment(time, self.camera.whole().ns as i64 / 1000))
             },
             Hit::Merged(lanes, _) => {
                 let name = |lane: u32| {

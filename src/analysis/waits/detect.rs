@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 /// What a call's name says about it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Manner {
+pub(in crate::analysis) enum Manner {
     Blocks,
     Polls,
     /// It returns at once. Where no completion is recorded, it stands in for that.

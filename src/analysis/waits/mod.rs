@@ -15,6 +15,7 @@ mod start_up;
 mod totals;
 
 pub(crate) use chain::{Chain, Delay};
+pub(super) use detect::Manner;
 pub(crate) use layer::Waits;
 pub(crate) use path::Stay;
 pub(super) use reports::{causes, critical_path, longest, totals};

@@ -45,6 +45,13 @@ fn chart(look: Look, table: &Table) -> Chart {
             label_x: |x| units::bytes(x.exp2() as u64),
             label_y: count,
         },
+        Look::Iterations => Chart {
+            title: "Duration, by iteration",
+            edges: |table, row| [-0.5, 0.5].map(|offset| table.number(row, "index") + offset),
+            height: "duration_ns",
+            label_x: |x| format!("{x:.0}"),
+            label_y: |y| units::duration(y as i64),
+        },
         Look::InFlight => Chart {
             title: "Bytes in flight",
             edges: |table, row| ["start_ns", "end_ns"].map(|key| table.number(row, key)),
@@ -106,15 +113,42 @@ pub(super) fn show<'a>(ui: &mut Ui, view: &View, table: &'a Table, look: Look) -
     };
     let mut layers = vec![layer(
         &height,
-        theme
-            .group(Group::Application)
-            .toward(theme.accent, if look == Look::RankBars { 0 } else { 150 }),
+        theme.group(Group::Application).toward(
+            theme.accent,
+            if matches!(look, Look::RankBars | Look::Iterations) { 0 } else { 150 },
+        ),
     )];
     layers.extend(
         (look == Look::RankBars)
             .then(|| layer(&|row| table.number(row, "mpi_ns"), theme.group(Group::Mpi))),
     );
 
+    let mut names = Vec::new();
+    if look == Look::Iterations {
+        let is_outlier = |row: &Row| table.number(row, "outlier") > 0.0;
+        let is_shown = |row: &Row| view.iteration() == Some(table.number(row, "index") as u64);
+        layers.push(layer(
+            &|row| if is_outlier(row) { height(row) } else { 0.0 },
+            theme.group(Group::Mpi),
+        ));
+        layers.push(layer(&|row| if is_shown(row) { height(row) } else { 0.0 }, theme.accent));
+        let mut outliers: Vec<_> = bars.iter().filter(|(row, _)| is_outlier(row)).collect();
+        outliers.sort_by(|a, b| height(b.0).total_cmp(&height(a.0)));
+        // Names that would touch are left to the tooltip.
+        let room =
+            (bars[bars.len() - 1].1[1] - bars[0].1[0]) * 110.0 / f64::from(ui.available_width());
+        for (row, [left, right]) in outliers {
+            let at = egui_plot::PlotPoint::new(left.midpoint(*right), height(row));
+            let text =
+                format!("{}: rank {}", table.value(row, "index"), table.value(row, "slowest_rank"));
+            if names
+                .iter()
+                .all(|(other, _): &(egui_plot::PlotPoint, String)| (other.x - at.x).abs() > room)
+            {
+                names.push((at, text));
+            }
+        }
+    }
     ui.label(egui::RichText::new(title).small().weak());
     let reach_ns =
         bars.last().zip(bars.first()).map_or(1.0, |(last, first)| last.1[1] - first.1[0]);
@@ -133,7 +167,7 @@ pub(super) fn show<'a>(ui: &mut Ui, view: &View, table: &'a Table, look: Look) -
         .show_grid([false, true])
         .grid_color(color(theme.rule))
         .include_y(0.0)
-        .include_y(highest)
+        .include_y(highest * if names.is_empty() { 1.0 } else { 1.2 })
         .set_margin_fraction(egui::vec2(0.02, 0.04))
         .y_axis_min_width(52.0);
     let shown = plot
@@ -154,6 +188,14 @@ pub(super) fn show<'a>(ui: &mut Ui, view: &View, table: &'a Table, look: Look) -
         .y_axis_formatter(|mark, _| if mark.value > 0.0 { label_y(mark.value) } else { "0".into() })
         .show(ui, |plot| {
             layers.into_iter().for_each(|layer| plot.bar_chart(layer));
+            for (at, text) in names {
+                plot.text(
+                    egui_plot::Text::new("", at, egui::RichText::new(text).size(11.0))
+                        .color(color(theme.text))
+                        .anchor(egui::Align2::CENTER_BOTTOM)
+                        .allow_hover(false),
+                );
+            }
             plot.pointer_coordinate()
         });
     let x = shown.inner.filter(|_| shown.response.hovered())?.x;

@@ -6,16 +6,54 @@ use crate::analysis::{Choice, Report};
 use crate::app::actions::Action;
 use crate::app::dialog::Export;
 use crate::app::widgets;
+use crate::engine::Details;
 use crate::model::{Lanes, NumberSet, units};
-use crate::output::{Format, write_table};
+
 use crate::view::{Command, View};
-use egui::{Align, Button, Label, Layout, RichText, Ui};
+use egui::{Align, Label, Layout, RichText, Ui};
 
 /// How many nodes, and how many ranks, a list to choose from has.
 const LISTED: usize = 64;
 
-fn quiet_button(ui: &mut Ui, text: &str) -> egui::Response {
-    ui.add(Button::new(text).frame_when_inactive(false))
+/// The selected call is offered first, and then those that the legend or the profile has seen repeat.
+fn choose_loop(ui: &mut Ui, view: &mut View, actions: &mut Vec<Action>) {
+    let (label, by) = (ui.weak("Each ends with "), &view.iterations.by);
+    let list = egui::ComboBox::from_id_salt("loop").selected_text(if by.is_empty() {
+        "the call that is found".into()
+    } else {
+        widgets::shortened(by, 240.0)
+    });
+    let list = list.show_ui(ui, |ui| {
+        let selected = if let Some(Details::Call(details)) = &view.selection {
+            Some(details.call.region)
+        } else {
+            None
+        };
+        let rows = view
+            .panels
+            .profile()
+            .into_iter()
+            .flat_map(|table| table.rows.iter().filter(|row| table.number(row, "calls") > 1.0));
+        let regions =
+            rows.filter_map(|row| row.place.region()).filter(|&region| Some(region) != selected);
+        let regions = selected
+            .into_iter()
+            .chain(regions)
+            .take(LISTED)
+            .map(|region| view.definitions().region(region));
+        for (title, name) in [("the call that is found", "")]
+            .into_iter()
+            .chain(regions.map(|region| (region.label(), &*region.name)))
+        {
+            let is_clicked =
+                ui.selectable_label(by == name, widgets::shortened(title, 320.0)).clicked();
+            actions.extend(is_clicked.then(|| Action::View(Command::ChooseLoop(name.into()))));
+        }
+    });
+    view.panels.wants_profile |= list.inner.is_some();
+    list.response.labelled_by(label.id);
+    ui.add_space(8.0);
+    ui.weak("The keys , and . step through them.");
 }
 
 impl Panels {
@@ -63,21 +101,20 @@ impl Panels {
             return;
         };
         actions.extend(
-            quiet_button(ui, "Export CSV…").clicked().then_some(Action::Export(Export::Table)),
+            widgets::quiet_button(ui, "Export CSV…")
+                .clicked()
+                .then_some(Action::Export(Export::Table)),
         );
-        if quiet_button(ui, "Copy").on_hover_text("Copy these rows as CSV").clicked() {
-            let mut csv = Vec::new();
-            write_table(table, Format::Csv, &mut csv).ok();
-            ui.copy_text(String::from_utf8_lossy(&csv).into());
-        }
+        widgets::copy_button(ui, table);
     }
 
-    fn options(&mut self, ui: &mut Ui, view: &View, page: &Page, actions: &mut Vec<Action>) {
+    fn options(&mut self, ui: &mut Ui, view: &mut View, page: &Page, actions: &mut Vec<Action>) {
         match page.look {
             Look::Matrix => self.matrix.options(ui),
             Look::InFlight => self.choose_subject(ui, view),
             Look::Definitions => self.definitions.options(ui),
             Look::Events => self.events.options(ui),
+            Look::Iterations => choose_loop(ui, view, actions),
             _ if page.report == Report::CriticalPath => {
                 let is_toggled = ui.checkbox(&mut { view.waits.shows_path }, "Draw it").changed();
                 actions.extend(is_toggled.then_some(Action::View(Command::TogglePath)));
@@ -162,7 +199,7 @@ impl Panels {
         let is_cut = matches!(self.table(view), Some(Ok(table)) if table.is_cut);
         let mut about =
             Vec::from_iter(is_cut.then(|| "The first rows; an export has all".to_owned()));
-        if page.look != Look::Definitions {
+        if !matches!(page.look, Look::Definitions | Look::Iterations) {
             let held =
                 self.held.filter(|&held| held != view.table_span() && page.look != Look::Occupancy);
             self.held.take_if(|_| held.is_some() && ui.link("Follow the view").clicked());

@@ -1,5 +1,6 @@
 //! The reports, as tables and charts under the timeline. They follow the selected or visible range.
 
+mod changes;
 mod charts;
 mod definitions;
 mod events;
@@ -9,6 +10,8 @@ mod header;
 mod matrix;
 mod occupancy;
 mod pages;
+
+pub(super) use changes::Changes;
 
 use super::actions::Action;
 use super::style;
@@ -98,6 +101,7 @@ impl Panels {
                 [filter.ranks, filter.receivers] = pair.clone()
             }
             (Report::InFlight, _, Some((_, ranks))) => filter.ranks = ranks.clone(),
+            (Report::Iterations, ..) => (*span, query.by) = (Span::ALL, view.iterations.by.clone()),
             (Report::Events, ..) => self.events.narrow(view, filter),
             (Report::Definitions, ..) => (*span, *filter) = (Span::ALL, self.definitions.filter()),
             _ => {}
@@ -156,7 +160,8 @@ impl Panels {
                 shown.map(|shown| &shown.table)
             }
             Some(Request::Report(query, _))
-                if (query.report, &*query.by) == (page.report, page.by) =>
+                if query.report == page.report
+                    && (query.by == page.by || page.look == Look::Iterations) =>
             {
                 shown.map(|shown| &shown.table)
             }
@@ -191,20 +196,12 @@ impl Panels {
         if !page.meaning.is_empty() {
             ui.add(egui::Label::new(egui::RichText::new(page.meaning).small().weak()).truncate());
         }
-        if !table.notes.is_empty() {
-            ui.add(
-                egui::Label::new(
-                    egui::RichText::new(table.notes.join(" "))
-                        .small()
-                        .color(ui.visuals().warn_fg_color),
-                )
-                .truncate(),
-            );
-        }
+        super::widgets::comments(ui, table);
         if !view.panels.are_current && page.look != Look::Events {
             ui.multiply_opacity(0.6);
         }
         let clicked = match page.look {
+            Look::Iterations if table.rows.is_empty() => None,
             _ if table.rows.is_empty() => {
                 ui.weak(if page.look == Look::Definitions {
                     "No definition matches."
@@ -235,7 +232,10 @@ impl Panels {
         look: Look,
     ) -> Option<&'a Row> {
         let all = ui.available_rect_before_wrap();
-        let (chart, rest) = all.split_left_right_at_x(all.right() - (all.width() * 0.5).min(470.0));
+        let (chart, rest) = all.split_left_right_at_x(
+            all.right()
+                - (all.width() * 0.5).min(if look == Look::Iterations { 560.0 } else { 470.0 }),
+        );
         let chart_ui = &mut ui
             .new_child(egui::UiBuilder::new().max_rect(chart.with_max_x(chart.right() - 18.0)));
         let in_chart = match look {
@@ -260,7 +260,8 @@ impl Panels {
 
     fn follow(&mut self, view: &View, place: &Place) -> Option<Command> {
         let command = match place {
-            Place::Nowhere | Place::Definition(_) => return None,
+            Place::Nowhere | Place::Definition(_) | Place::Messages(_) => return None,
+            Place::Iteration(number, span, lane) => Command::ShowIteration(*number, *span, *lane),
             Place::Region(region) => Command::ToggleHighlight(*region),
             Place::Group(group) => Command::ToggleGroupFilter(*group),
             Place::Rank(rank) => {

@@ -10,6 +10,7 @@ pub(super) enum Look {
     /// With a bar in each row for this column.
     Table(&'static str),
     RankBars,
+    Iterations,
     Durations,
     Sizes,
     InFlight,
@@ -54,7 +55,7 @@ fn has_calls(status: &Status, _: &model::Definitions) -> bool {
     status.lanes.iter().any(|lane| lane.depth > 0)
 }
 
-pub(super) static TABS: [Tab; 11] = [
+pub(super) static TABS: [Tab; 12] = [
     Tab {
         title: "Profile",
         has_content: has_calls,
@@ -119,6 +120,11 @@ pub(super) static TABS: [Tab; 11] = [
                 "Load balance is low when some ranks have more work; communication is low when even the busiest spends long in MPI.",
             ),
         ],
+    },
+    Tab {
+        title: "Iterations",
+        has_content: has_calls,
+        pages: &[page("", Iterations, "", Look::Iterations)],
     },
     Tab {
         title: "RMA",

@@ -27,9 +27,11 @@ impl Driver {
             budget: Budget::default(),
             is_interactive: false,
             repairs_clocks: true,
+            is_graph: false,
         };
         let mut start = Some(Start {
             trace,
+            second: None,
             options,
             settings: Settings::read(&file),
             settings_file: Some(file),

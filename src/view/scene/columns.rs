@@ -17,6 +17,11 @@ pub(super) fn scale([min, max]: [f32; 2], is_heat_map: bool) -> [f32; 2] {
     if is_heat_map && min < max { [min, max] } else { [min.min(0.0), max.max(0.0)] }
 }
 
+/// A node that is on time must still be seen.
+pub(super) fn heat(theme: &Theme, share: f32, is_node: bool) -> Color {
+    theme.heat(if is_node { 0.14 + 0.86 * share } else { share })
+}
+
 /// A column is as high or as hot as its highest value. In a plot, it pales where the mean is far below that.
 fn colored(
     levels: &[Level],
@@ -67,7 +72,9 @@ pub(super) fn draw_counter(view: &mut View, pen: &mut Pen) {
     let range = scale(curves.range, is_heat_map);
     if view.layers.bars.is_empty() {
         let shades = is_heat_map.then(|| {
-            std::array::from_fn(|shade| pen.theme.heat(shade as f32 / (SHADES - 1) as f32))
+            std::array::from_fn(|shade| {
+                heat(pen.theme, shade as f32 / (SHADES - 1) as f32, view.is_graph())
+            })
         });
         view.layers.bars = curves
             .rows

@@ -4,8 +4,10 @@ use super::lanes::{inset, label};
 use super::links::{Stroke, draw_arrow, draw_marker};
 use super::shapes::Pen;
 use super::waits;
-use crate::engine::{Details, Marker};
-use crate::model::{Call, Collective, Group, LaneId, Time};
+use crate::analysis::Cone;
+use crate::engine::{CallDetails, Details, Marker};
+use crate::model::{Call, Collective, Group, LaneId, Lanes, Time};
+use crate::store::STEP_NS;
 use crate::view::areas::Rect;
 use crate::view::layout::RowKind;
 use crate::view::state::View;
@@ -24,8 +26,10 @@ pub(super) fn draw(view: &View, pen: &mut Pen) {
         }
     }
     if let Some(selection) = &view.selection {
-        if view.range.is_none() {
-            veil(view, pen, selection);
+        match selection {
+            Details::Call(CallDetails { node: Some(node), .. }) => cone(view, pen, &node.cone),
+            _ if view.range.is_none() => veil(view, pen, selection),
+            _ => {}
         }
         emphasise(
             view,
@@ -59,6 +63,36 @@ pub(super) fn place(
 
 fn place_of(view: &View, pen: &Pen, lane: LaneId, call: Call) -> Option<Rect> {
     place(view, pen, lane, call.depth, [call.start, call.end])
+}
+
+/// Dims what neither leads to a node nor depends on it. What does is tinted.
+fn cone(view: &View, pen: &mut Pen, cone: &Cone) {
+    let (area, axis, rows) = (view.areas.lanes, view.axis(), view.visible_rows());
+    let edge = |step: u64| axis.px(Time(step as i64 * STEP_NS));
+    let of_row = |steps: &'_ [(LaneId, u64)], lanes: Lanes| {
+        let [first, end] =
+            [lanes.start, lanes.end].map(|lane| steps.partition_point(|(other, _)| other.0 < lane));
+        Vec::from_iter(steps[first..end].iter().map(|(_, step)| *step))
+    };
+    let mut top = area.top;
+    for (position, row) in rows.iter().enumerate() {
+        let bottom = rows
+            .get(position + 1)
+            .map_or(area.bottom, |next| view.screen_y(row.bottom().midpoint(next.top)));
+        let left = of_row(&cone.past, row.lanes)
+            .into_iter()
+            .max()
+            .map_or(area.left, |step| edge(step + 1));
+        let right = of_row(&cone.future, row.lanes).into_iter().min().map_or(area.right, edge);
+        for (xs, color, alpha) in [
+            ([area.left, left.min(right)], pen.theme.accent, 40),
+            ([left, right], pen.theme.canvas, 170),
+            ([right.max(left), area.right], pen.theme.found, 46),
+        ] {
+            pen.tint(Rect::new(xs, [top, bottom]).intersect(area), color, alpha);
+        }
+        top = bottom;
+    }
 }
 
 /// Dims all but a selected call and the calls inside it.

@@ -2,6 +2,7 @@
 
 use super::columns;
 use super::shapes::{Pen, Shape};
+use crate::engine::{CallDetails, Details};
 use crate::model::{Group, units};
 use crate::store::MessageCounts;
 use crate::view::areas::Rect;
@@ -60,7 +61,7 @@ fn counter_key(view: &View, pen: &mut Pen, [left, right]: [i32; 2], y: f32) -> i
                     [x, (x + step).min(right)],
                     [y as i32 - pen.px(5.0), y as i32 + pen.px(5.0)],
                 ),
-                theme.heat(shade as f32 / 31.0),
+                columns::heat(theme, shade as f32 / 31.0, view.is_graph()),
             );
             x += step;
         }
@@ -192,9 +193,18 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
 
     let occurs = view.leftovers.overview.as_ref().map(|picture| picture.groups).unwrap_or_default();
     let left = counter_key(view, pen, [view.areas.lanes.left, right], y);
-    let groups = Group::INSIDE
-        .into_iter()
-        .filter(|&group| occurs[group as usize] && !view.layers.shows_heat_map());
+    if let Some(Details::Call(CallDetails { node: Some(_), .. })) = &view.selection {
+        let tints = [(theme.accent, "leads to the selected node"), (theme.found, "depends on it")];
+        return swatches(
+            pen,
+            tints.into_iter().map(|(color, name)| (theme.canvas.toward(color, 110), name)),
+            [left, right],
+            y,
+        );
+    }
+    let groups = Group::INSIDE.into_iter().filter(|&group| {
+        occurs[group as usize] && !view.is_graph() && !view.layers.shows_heat_map()
+    });
     swatches(pen, groups.map(|group| (theme.group(group), group.name())), [left, right], y);
     if let Some(profile) =
         view.panels.profile().filter(|_| view.is_figure && !view.layers.shows_heat_map())

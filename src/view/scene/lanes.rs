@@ -2,7 +2,7 @@
 
 use super::shapes::{Pen, Shape};
 use crate::engine::{BAND_ROWS, RowSource, TILE_COLUMNS, TileKey};
-use crate::model::{Definitions, RegionId, Span};
+use crate::model::{Definitions, RegionId, Span, Time};
 use crate::view::areas::Rect;
 use crate::view::camera::Axis;
 use crate::view::color::Color;
@@ -100,6 +100,8 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) -> Vec<Shape> {
         painted_to = rect.bottom;
     }
     pen.fill(Rect::new(area.xs(), [painted_to, area.bottom]), pen.theme.canvas);
+    // Beside another run, the view can start before this one.
+    pen.fill(Rect { right: axis.px(Time::ZERO).min(area.right), ..area }, pen.theme.canvas);
     let mut painter = Painter {
         pen,
         tiles: &mut view.tiles,

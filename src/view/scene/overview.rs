@@ -2,9 +2,10 @@
 
 use super::shapes::{Pen, Shape};
 use crate::engine::{Content, TILE_COLUMNS, TileKey};
-use crate::model::Group;
+use crate::model::{Group, Time};
 use crate::store::{FULL, Mix};
 use crate::view::areas::Rect;
+use crate::view::camera::Window;
 use crate::view::color::Color;
 use crate::view::state::View;
 use crate::view::theme::Theme;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 /// The strip's pixels, kept until what they were made from changes.
 pub(super) struct Picture {
-    made_from: (Rect, &'static Theme, Vec<Option<u64>>, u64),
+    made_from: (Rect, &'static Theme, Vec<Option<u64>>, Window),
     pixels: Arc<[Color]>,
     /// The groups that occur, by number.
     pub groups: [bool; Group::INSIDE.len()],
@@ -24,13 +25,14 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     let versions: Vec<_> =
         want.tiles.clone().map(|index| Some(view.tiles.peek(key(index))?.version)).collect();
     let is_waiting = versions.contains(&None);
-    let made_from = (area, pen.theme, versions, view.camera.whole().ns.to_bits());
+    let made_from = (area, pen.theme, versions, view.camera.whole());
     let is_usable =
         |old: &Picture| old.made_from == made_from || (is_waiting && old.made_from.0 == area);
     let picture = match view.leftovers.overview.take().filter(is_usable) {
         Some(picture) => picture,
         None => {
             let mix_at = |x: i32| {
+                (x >= view.axis_of(view.camera.whole()).px(Time::ZERO)).then_some(())?;
                 let column = view.overview_time(x as f32 + 0.5).0 >> want.level;
                 match &view.tiles.peek(key(column / TILE_COLUMNS))?.content {
                     Content::Mixes(mixes) => Some(mixes[(column % TILE_COLUMNS) as usize]),

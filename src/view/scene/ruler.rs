@@ -2,6 +2,7 @@
 
 use super::shapes::Pen;
 use crate::model::{Span, Time, units};
+use crate::store::{GraphNode, STEP_NS};
 use crate::view::areas::Rect;
 use crate::view::command::Command;
 use crate::view::state::View;
@@ -46,7 +47,19 @@ impl Ticks {
 pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     let (area, axis, span, theme) =
         (view.areas.ruler, view.axis(), view.camera.now.span(), pen.theme);
-    let ticks = Ticks::new(span, axis.ns_per_px * f64::from(TICK_POINTS * pen.scale));
+    let least_ns = axis.ns_per_px * f64::from(TICK_POINTS * pen.scale);
+    let ticks = match view.is_graph() {
+        true => Ticks { base: Time::ZERO, ..Ticks::new(span, least_ns.max(STEP_NS as f64)) },
+        false => Ticks::new(span, least_ns),
+    };
+    if view.is_graph() {
+        pen.label_right(
+            "Step",
+            [0, area.left - pen.px(6.0)],
+            area.middle_y() - pen.scale,
+            theme.faint_text,
+        );
+    }
     let y = area.middle_y() - pen.scale;
     pen.fill(Rect::new(view.areas.all.xs(), [area.bottom - pen.hair, area.bottom]), theme.rule);
     if ticks.base.0 > 0 {
@@ -61,7 +74,8 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
             (_, ends_early) => ends_early.then_some("← Skip the end"),
         }
     });
-    if let Some(offer) = offer.filter(|_| !view.is_figure && view.camera.now == view.camera.whole())
+    if let Some(offer) = offer
+        .filter(|_| !view.is_figure && !view.is_graph() && view.camera.now == view.camera.whole())
     {
         let corner = Rect::new([0, area.left], area.ys());
         pen.label(offer, [pen.px(8.0), corner.right], y, theme.accent);
@@ -70,16 +84,24 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     }
 
     pen.clip(area);
-    let parts = if ticks.step_ns % 5 == 0 { 5 } else { ticks.step_ns.min(2) };
+    let units = ticks.step_ns / if view.is_graph() { STEP_NS } else { 1 };
+    let parts = if units % 5 == 0 { 5 } else { units.min(2) };
+    let label = |time: Time| {
+        if view.is_graph() {
+            units::exact(GraphNode::step_at(time))
+        } else {
+            ticks.label(time, span)
+        }
+    };
     let minor_ns = ticks.step_ns / parts;
-    for time in
-        (span.start.0 / ticks.step_ns * parts..=span.end.0 / minor_ns).map(|n| Time(n * minor_ns))
+    for time in (span.start.0.max(0) / ticks.step_ns * parts..=span.end.0 / minor_ns)
+        .map(|n| Time(n * minor_ns))
     {
         let (x, is_major) = (axis.px(time), time.0 % ticks.step_ns == 0);
         let height = pen.px(if is_major { 17.0 } else { 4.0 });
         let color = theme.rule.toward(theme.faint_text, 70);
         pen.fill(Rect::new([x, x + pen.hair], [area.bottom - height, area.bottom]), color);
-        let (text, left) = (is_major.then(|| ticks.label(time, span)), x + pen.px(5.0));
+        let (text, left) = (is_major.then(|| label(time)), x + pen.px(5.0));
         if let Some(text) =
             text.filter(|text| x >= area.left && left + pen.width_of(text) <= area.right)
         {
@@ -89,7 +111,9 @@ pub(super) fn draw(view: &mut View, pen: &mut Pen) {
     if let Some(range) = view.range {
         let rect = Rect::new([axis.px(range.start), axis.px(range.end)], area.ys()).intersect(area);
         pen.tint(rect, theme.accent, 50);
-        let text = units::duration(range.ns());
+        let text = view.length(range.ns());
+        let text =
+            view.iteration().map_or(text.clone(), |number| format!("Iteration {number}: {text}"));
         let half = pen.width_of(&text) / 2 + pen.px(7.0);
         if !rect.is_empty() && area.width() > 2 * half {
             let middle = rect.left.midpoint(rect.right).clamp(area.left + half, area.right - half);

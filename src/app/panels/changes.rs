@@ -1,0 +1,117 @@
+//! The tables that compare two runs, in the place of the others.
+
+use super::USUAL_POINTS;
+use super::grid::Grid;
+use crate::analysis::{Choice, Place, Scope, Table};
+use crate::app::actions::Action;
+use crate::app::comparison::Alignment;
+use crate::app::task::Task;
+use crate::app::{style, widgets};
+use crate::model::{Cancel, Result};
+use crate::output::{Opened, Runs};
+use crate::view::View;
+use egui::{Align, Layout, Ui};
+
+/// Each title, with what a row stands for.
+const PAGES: [(&str, &str); 4] = [
+    ("Changes", "both"),
+    ("By rank", "rank"),
+    ("By region", "region"),
+    ("Order of receives", "order"),
+];
+
+#[derive(Default)]
+pub(in crate::app) struct Changes {
+    pub is_hidden: bool,
+    page: usize,
+    tables: [Option<Result<Table>>; PAGES.len()],
+    working: Option<Task<(usize, Result<Table>)>>,
+    cancel: Cancel,
+    grid: Grid,
+}
+
+impl Drop for Changes {
+    fn drop(&mut self) {
+        self.cancel.set();
+    }
+}
+
+impl Changes {
+    /// `runs` gives the two traces once their waits are known.
+    pub fn work(&mut self, context: &egui::Context, runs: impl FnOnce() -> Option<[Opened; 2]>) {
+        if let Some((page, table)) = Task::finish(&mut self.working) {
+            self.tables[page] = Some(table);
+        }
+        let (page, cancel) = (self.page, self.cancel.clone());
+        if !self.is_hidden
+            && self.tables[page].is_none()
+            && self.working.is_none()
+            && let Some(mut runs) = runs()
+        {
+            self.working = Some(Task::start(context, move || {
+                runs.iter_mut().for_each(|run| run.cancel = cancel.clone());
+                let (mut runs, by) = (Runs(runs.each_mut()), PAGES[page].1);
+                let table = if by == "order" {
+                    runs.order()
+                } else {
+                    runs.changes(by, [Scope::whole(), Scope::whole()])
+                };
+                (page, table.map(|mut table| (table.rows.truncate(View::MOST_ROWS), table).1))
+            }));
+        }
+    }
+
+    /// `view` is that of the first run.
+    pub fn show(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+        let tallest = (ui.available_height() - 320.0).max(100.0);
+        let panel = egui::Panel::bottom("changes")
+            .resizable(true)
+            .default_size((USUAL_POINTS * 0.85).min(tallest * 0.5))
+            .size_range(100.0..=tallest);
+        panel.frame(style::panel(ui, [4, 4])).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 0.0;
+                for (page, (title, _)) in PAGES.iter().enumerate() {
+                    if widgets::tab(ui, title, page == self.page).clicked() {
+                        (self.page, self.grid) = (page, Grid::default());
+                    }
+                }
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    self.is_hidden |= widgets::quiet_button(ui, "Other tables").clicked();
+                    self.tables[self.page]
+                        .iter()
+                        .flatten()
+                        .for_each(|table| widgets::copy_button(ui, table));
+                });
+            });
+            egui::Frame::NONE
+                .inner_margin(egui::Margin::symmetric(8, 2))
+                .show(ui, |ui| self.body(ui, view, actions));
+            ui.take_available_space();
+        });
+    }
+
+    fn body(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+        let table = match &self.tables[self.page] {
+            Some(Ok(table)) => table,
+            Some(Err(error)) => {
+                return drop(ui.colored_label(ui.visuals().warn_fg_color, error.to_string()));
+            }
+            None => return drop(ui.weak("Comparing the runs…")),
+        };
+        widgets::comments(ui, table);
+        let Some(row) =
+            (!table.rows.is_empty()).then(|| self.grid.show(ui, view, table, "")).flatten()
+        else {
+            return;
+        };
+        let region = Some(table.value(row, "region").to_string()).filter(|name| !name.is_empty());
+        actions.push(match &row.place {
+            Place::Messages(messages) => Action::Align(Alignment::Messages(messages.clone())),
+            place => Action::ShowChange(
+                if let Place::Rank(rank) = place { Some(*rank) } else { None },
+                region.map(|name| Choice::exactly(&name)),
+            ),
+        });
+    }
+}
