@@ -34,6 +34,8 @@ pub(crate) struct Folding {
     pub folded: Vec<Lanes>,
     /// Whether `nesting` and the heights follow the window.
     pub fitted: bool,
+    /// Whether even a few deep lanes are made flat before any has to be scrolled to.
+    pub must_fit: bool,
     pub ranks: NumberSet,
     pub hidden: FxHashSet<LaneId>,
     /// Processes that come first, and then those that are sorted. The rest keep their order.
@@ -50,6 +52,7 @@ impl Folding {
             toggled: FxHashSet::default(),
             folded: Vec::new(),
             fitted: true,
+            must_fit: false,
             ranks,
             hidden: FxHashSet::default(),
             pinned: Vec::new(),

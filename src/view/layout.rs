@@ -139,7 +139,8 @@ fn fit(units: &[Unit], folding: &mut Folding, points: f32) {
     let fitting =
         [Nesting::All, Nesting::First].into_iter().find(|&n| row_points(n) >= SMALLEST_NESTED);
     // A few deep lanes are better scrolled than left flat in an empty window.
-    let nearly = units.len() <= 8 && row_points(Nesting::All) >= SMALLEST_NESTED / 2.0;
+    let nearly =
+        !folding.must_fit && units.len() <= 8 && row_points(Nesting::All) >= SMALLEST_NESTED / 2.0;
     folding.nesting = fitting.or(nearly.then_some(Nesting::All)).unwrap_or(Nesting::None);
     folding.row_points = match folding.nesting {
         Nesting::None => {

@@ -239,6 +239,7 @@ impl View {
 
     pub(super) fn lay_out(&mut self) {
         let (room, scale) = (self.areas.lanes.height(), self.areas.scale);
+        self.folding.must_fit = self.margins.is_some();
         let mut annexes = self.annexes.clone();
         for (lane, annex) in (0..).map(LaneId).zip(&mut annexes) {
             *annex = if self.shows_bands { *annex } else { Annex::default() };

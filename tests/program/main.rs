@@ -16,5 +16,6 @@ mod layers;
 mod oddities;
 mod rma;
 mod runner;
+mod runs;
 #[path = "../support/window.rs"]
 mod window;

@@ -36,6 +36,7 @@ struct Seen {
     entered: Time,
     inside_ns: i64,
     exits: Span,
+    longest_gap_ns: i64,
     /// The sum of the lane's symbols at each of its first exits.
     sums: Vec<u64>,
 }
@@ -122,6 +123,8 @@ fn survey(job: &Job, lane: LaneId, with_peers: bool) -> Result<Vec<Seen>> {
                 if position < known { peers.get(&position).copied().unwrap_or(0) } else { 0 },
             );
         } else if (own.open = own.open.saturating_sub(1), own.open == 0).1 {
+            own.longest_gap_ns =
+                if own.calls == 0 { 0 } else { own.longest_gap_ns.max(step.time - own.exits.end) };
             own.exits =
                 Span::new(if own.calls == 0 { step.time } else { own.exits.start }, step.time);
             (own.calls, own.inside_ns) = (own.calls + 1, own.inside_ns + (step.time - own.entered));
@@ -149,13 +152,15 @@ fn choose(job: &Job, seen: &[Seen]) -> Option<Marker> {
     let repeated = || (0..).map(RegionId).zip(seen).filter(|(_, seen)| seen.calls >= FEWEST);
     // From the first exit to the last, and one turn more.
     let reach = |seen: &Seen| seen.exits.ns() as f64 * seen.calls as f64 / (seen.calls - 1) as f64;
-    let longest = repeated().map(|(_, seen)| seen.exits.ns()).max()? as f64;
+    // Calls at the start and one at the end do not make a loop.
+    let steady = |seen: &Seen| seen.exits.ns() - seen.longest_gap_ns;
+    let longest = repeated().map(|(_, seen)| steady(seen)).max()?;
     let candidate = |(region, seen): (RegionId, &Seen)| {
         let encloses = job.index.groups[region.index()] != Group::Mpi
-            && seen.inside_ns as f64 >= 0.9 * longest
+            && seen.inside_ns as f64 >= 0.9 * longest as f64
             && seen.inside_ns as f64 >= 0.8 * reach(seen);
         let stride =
-            if encloses { 1 } else { seen.stride().filter(|_| reach(seen) >= longest / 2.0)? };
+            if encloses { 1 } else { seen.stride().filter(|_| steady(seen) >= longest / 4)? };
         Some((Marker { region, stride, encloses }, seen.calls / stride as u64, seen.exits.end))
     };
     let candidates: Vec<_> = repeated().filter_map(candidate).collect();

@@ -1,5 +1,6 @@
 //! The whole window, driven through its accessible names, keys and pointer.
 
+use crate::app::actions::Action;
 use crate::app::window::{App, Start};
 use crate::engine::Options;
 use crate::settings::{Settings, Stored};
@@ -60,6 +61,20 @@ impl Driver {
 
     pub fn view(&self) -> &View {
         self.harness.state().as_ref().and_then(App::view).unwrap()
+    }
+
+    pub fn second(&self) -> &View {
+        self.harness
+            .state()
+            .as_ref()
+            .and_then(|app| app.comparison.as_ref()?.second.view.as_ref())
+            .unwrap()
+    }
+
+    pub fn act(&mut self, action: Action) {
+        let context = self.harness.ctx.clone();
+        self.app().act(&context, action);
+        self.harness.run_steps(2);
     }
 
     pub fn scene(&self) -> &Scene {

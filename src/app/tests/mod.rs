@@ -1,3 +1,4 @@
 mod analyst;
 mod driver;
 mod exploring;
+mod structure;

@@ -285,6 +285,17 @@ impl Built {
         Built { trace: Trace::new(located, index, OnceLock::new(), budget), _cache: folder }
     }
 
+    pub fn graph(self) -> Built {
+        let (index, nodes) = crate::engine::graph::open(
+            &self.trace.index,
+            self.trace.budget,
+            &Cancel::default(),
+            &|_| {},
+        )
+        .unwrap();
+        Built { trace: Trace::of_graph(self.trace.into(), index, nodes), ..self }
+    }
+
     pub fn ask(&self, request: Request) -> Reply {
         self.trace
             .answer(

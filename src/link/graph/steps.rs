@@ -14,6 +14,10 @@ use std::collections::VecDeque;
 /// With this many messages under way, senders hold back while others can go on. That bounds the memory.
 const MOST_UNDER_WAY: usize = 1 << 19;
 
+/// A lane that has just sent lets the others send for up to this many steps before it receives. So
+/// the receives of an exchange stand in one column, however many neighbours each rank has.
+const PATIENCE: u64 = 32;
+
 struct Lane<'a> {
     reader: RecordReader<'a>,
     ahead: VecDeque<Port>,
@@ -23,12 +27,18 @@ struct Lane<'a> {
     missing: usize,
     joined: Option<LaneId>,
     placed: u64,
+    /// The step of its last node, if that sent.
+    sent_at: Option<u64>,
     nodes: RecordWriter<GraphNode>,
 }
 
 impl Lane<'_> {
     fn join(&self) -> Option<&Port> {
         self.next.iter().find(|port| port.role == Role::Join)
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.next.iter().any(|port| port.role == role)
     }
 
     fn exit(&self) -> Option<Time> {
@@ -218,6 +228,7 @@ pub(crate) fn place_nodes(
         missing: 0,
         joined: None,
         placed: 0,
+        sent_at: None,
         nodes: RecordWriter::default(),
     };
     let (under_way, awaited, dropped, gatherings, diagnostics) = Default::default();
@@ -237,10 +248,19 @@ pub(crate) fn place_nodes(
         while stepper.ready.is_empty() && stepper.break_cycle() {}
         now.clear();
         std::mem::swap(&mut now, &mut stepper.ready);
-        let sends =
-            |id: &LaneId| stepper.lanes[id.index()].next.iter().any(|port| port.role == Role::Send);
-        if stepper.under_way.len() > MOST_UNDER_WAY && !now.iter().all(sends) {
-            stepper.ready = now.extract_if(.., |id| sends(id)).collect();
+        let lane = |id: &LaneId| &stepper.lanes[id.index()];
+        let senders = now.iter().filter(|id| lane(id).has(Role::Send)).count();
+        if (1..now.len()).contains(&senders) {
+            let is_crowded = stepper.under_way.len() > MOST_UNDER_WAY;
+            let holds_back = |lane: &Lane| match lane.has(Role::Send) {
+                true => is_crowded,
+                false => {
+                    !is_crowded
+                        && lane.joined.is_none()
+                        && lane.sent_at.is_some_and(|sent| step < sent + PATIENCE)
+                }
+            };
+            stepper.ready = now.extract_if(.., |id| holds_back(lane(id))).collect();
         }
         now.sort_unstable();
         let Some(earliest) = now.iter().filter_map(|id| stepper.lanes[id.index()].exit()).min()
@@ -263,6 +283,7 @@ pub(crate) fn place_nodes(
                 },
                 nodes_out,
             );
+            lane.sent_at = lane.has(Role::Send).then_some(step);
             (lane.placed, done) = (lane.placed + 1, done + lane.next.len() as u64);
         }
         now.iter().try_for_each(|&id| stepper.advance(id))?;

@@ -1,0 +1,87 @@
+//! The event graph, iterations, and two runs, in the window.
+
+use super::driver::{Driver, project};
+use crate::app::actions::Action;
+use crate::engine::{Details, Target};
+use crate::model::{LaneId, Span, Time};
+use crate::view::{Command, View};
+use egui::{Key, Modifiers};
+
+fn select_a_wait(driver: &mut Driver) {
+    let target = Target::Near { lane: LaneId(4), depth: None, time: Time(23_750_000), reach_ns: 0 };
+    driver.act(Action::View(Command::Select(target)));
+    driver.see("Root cause");
+}
+
+fn selected(view: &View) -> Option<(LaneId, String)> {
+    let Some(Details::Call(details)) = &view.selection else { return None };
+    Some((details.lane, view.definitions().region(details.call.region).name.clone()))
+}
+
+#[test]
+fn one_key_goes_to_the_graph_and_back_with_the_place_and_the_selection() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.act(Action::View(Command::JumpTo(Span::new(Time(20_000_000), Time(40_000_000)))));
+    select_a_wait(&mut driver);
+    let before =
+        (driver.view().camera.target, driver.view().selection.clone(), selected(driver.view()));
+    driver.key(Modifiers::NONE, Key::G);
+    driver.see("Led to it");
+    let Some(Details::Call(node)) = &driver.view().selection else { panic!() };
+    assert!(
+        driver.view().is_graph()
+            && !driver.view().camera.shows_whole()
+            && driver.view().camera.target.span().contains(node.call.start)
+    );
+    assert_eq!(selected(driver.view()), before.2);
+    driver.key(Modifiers::NONE, Key::G);
+    driver.see("Root cause");
+    assert_eq!((driver.view().camera.target, &driver.view().selection), (before.0, &before.1));
+}
+
+#[test]
+fn a_row_and_the_keys_lead_to_iterations() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.key(Modifiers::SHIFT, Key::I);
+    driver.see("12 iterations, each ending after one call of time_step");
+    for (key, number) in [(Key::Period, 0), (Key::Period, 1), (Key::Period, 2), (Key::Comma, 1)] {
+        driver.key(Modifiers::NONE, key);
+        driver.until("the iteration", |driver| driver.view().iteration() == Some(number));
+    }
+    let start = driver.view().range.unwrap().end;
+    driver.click(&format!("2, {}", crate::model::units::instant(start, 1)));
+    assert_eq!((driver.view().iteration(), driver.view().range.unwrap().start), (Some(2), start));
+}
+
+#[test]
+fn two_runs_share_their_zoom_and_align_at_calls() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.act(Action::Compare(project("assets/sample")));
+    driver.see("No rank's work has changed much");
+    let second = |driver: &Driver| driver.second().selection.clone();
+    select_a_wait(&mut driver);
+    driver.click("the selected call");
+    driver.until("the counterpart", |driver| {
+        second(driver).is_some() && second(driver) == driver.view().selection
+    });
+    let later = Target::Near { lane: LaneId(4), depth: None, time: Time(90_000_000), reach_ns: 0 };
+    driver.act(Action::View(Command::Select(later)));
+    driver.until("another call", |driver| second(driver) != driver.view().selection);
+    driver.click("the selected call");
+    driver.see("moved by");
+    driver.key(Modifiers::NONE, Key::S);
+    driver.settle();
+    let [first, second] = [driver.view(), driver.second()].map(|view| {
+        let Some(Details::Call(selected)) = &view.selection else { panic!() };
+        (view.axis().px(selected.call.start), view.camera.now.ns)
+    });
+    assert!(first.0.abs_diff(second.0) <= 1 && first.1 == second.1, "{first:?} {second:?}");
+    driver.click("Close this run");
+    assert_eq!(
+        driver.view().camera.whole().span(),
+        Span::through(Time::ZERO, driver.view().status.end)
+    );
+}
