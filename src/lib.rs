@@ -19,6 +19,11 @@ mod analysis;
 
 mod engine;
 
+mod remote;
+
+#[cfg(feature = "mpi")]
+mod cluster;
+
 mod view;
 
 mod output;

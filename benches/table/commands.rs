@@ -113,10 +113,51 @@ pub fn panels(workshop: &Workshop, trace: &Path) -> Figures {
         ("Matrix, s", "matrix"),
         ("Bytes in flight, s", "in-flight"),
         ("Communicators over time, s", "occupancy"),
-        ("Waits, s", "waits"),
+        ("Iterations, s", "iterations"),
     ]
     .map(|(name, report)| (name, run(workshop, &format!("report {report} --format csv"), trace)));
     let peak = runs.iter().map(|(_, run)| run.peak_mib).fold(0.0, f64::max);
     let times = runs.iter().map(|(name, run)| (*name, format!("{:.2}", run.seconds)));
     times.chain([("Their peak, MiB", format!("{peak:.0}"))]).collect()
+}
+
+/// Indexing and the analysis of waits take turns. After it, each question is a whole process.
+pub fn waits(workshop: &Workshop, trace: &Path) -> Figures {
+    let pair = |_| {
+        (
+            workshop.clear_cache(),
+            run(workshop, "index", trace).seconds,
+            run(workshop, "index --waits", trace),
+        )
+    };
+    let pairs: Vec<_> = (0..LONG_RUNS).map(pair).collect();
+    let of = |figure: fn(f64, &Run) -> f64, share| {
+        percentile(pairs.iter().map(|(_, index, waits)| figure(*index, waits)).collect(), share)
+    };
+    let ranges = ranges(info(workshop, trace)["duration_ns"].as_f64().unwrap(), QUERY_RUNS);
+    let slowest = |report: &str| {
+        let ms = |(from, to): &(u64, u64)| {
+            run(workshop, &format!("report {report} --from {from}ns --to {to}ns"), trace).seconds
+                * 1e3
+        };
+        format!("{:.0}", percentile(ranges.iter().map(ms).collect(), 1.0))
+    };
+    vec![
+        ("Waits, causes and path, s", format!("{:.2}", of(|_, waits| waits.seconds, 0.5))),
+        ("That over `index`", format!("{:.2}", of(|index, waits| waits.seconds / index, 0.5))),
+        ("Its peak, MiB", format!("{:.0}", of(|_, waits| waits.peak_mib, 1.0))),
+        (
+            "A range's waits / causes / path, slowest, ms",
+            ["waits", "causes", "critical-path"].map(slowest).join(" / "),
+        ),
+        ("Findings, s", format!("{:.2}", run(workshop, "report findings", trace).seconds)),
+    ]
+}
+
+pub fn graph(workshop: &Workshop, trace: &Path) -> Figures {
+    let built = run(workshop, "render --view graph -o picture.png", trace);
+    vec![
+        ("Building the graph, s", format!("{:.1}", built.seconds)),
+        ("Its peak, MiB", format!("{:.0}", built.peak_mib)),
+    ]
 }

@@ -9,6 +9,8 @@ mod dumpi;
 #[path = "../../tests/support/dumpi.rs"]
 mod dumpi_writer;
 mod shapes;
+#[path = "../../tests/support/ssh.rs"]
+mod ssh;
 mod tour;
 #[path = "../../tests/support/window.rs"]
 mod window;
@@ -49,6 +51,12 @@ fn main() {
             figures.extend(commands::queries(&workshop, &trace));
             figures.extend(tour::run(&workshop, &trace));
             figures.extend(commands::panels(&workshop, &trace));
+            if shape.recipe.starts_with("gen_otf2") {
+                figures.extend(commands::waits(&workshop, &trace));
+                figures.extend(commands::graph(&workshop, &trace));
+                figures.extend(tour::graph(&workshop, &trace));
+                figures.extend(tour::remote(&workshop, &trace));
+            }
         }
         eprintln!("{}: {figures:?}", shape.name);
         columns.push((shape.name, figures));

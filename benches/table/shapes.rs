@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 pub struct Shape {
     pub name: &'static str,
     /// The generator, and its arguments after the folder.
-    recipe: &'static str,
+    pub recipe: &'static str,
     /// The others only show how indexing scales.
     pub is_toured: bool,
 }

@@ -8,12 +8,14 @@ use super::dialog::{Export, Purpose};
 use super::document::Document;
 use super::graph_switch::GraphSwitch;
 use super::palette::Palette;
+use super::remote_dialog::RemoteDialog;
 use super::sample;
 use super::side_panel::Tab;
 use super::task::Task;
-use super::window::{App, Dialog, active, set_theme};
-use crate::engine::{Options, Phase};
+use super::window::{App, Dialog, SCALES, active, set_theme};
+use crate::engine::{Options, Phase, RemoteCommands};
 use crate::model::Error;
+use crate::remote::Address;
 use crate::settings::SavedView;
 use crate::view::{Command, View};
 use egui::{Context, ViewportCommand};
@@ -31,7 +33,9 @@ impl App {
             }
             Action::Open(path) if SavedView::is_one(&path) => {
                 let read = move || {
-                    SavedView::open(&path).map(|(trace, saved)| (trace.exists(), trace, saved))
+                    SavedView::open(&path).map(|(trace, saved)| {
+                        (trace.exists() || Address::of(&trace).is_some(), trace, saved)
+                    })
                 };
                 self.reading_view = Some(Task::start(context, read));
             }
@@ -52,6 +56,38 @@ impl App {
                 self.close_second();
                 self.comparison =
                     Some(Comparison::new(Document::open(context, &path, &self.options)));
+            }
+            Action::OpenRemoteDialog => {
+                self.dialog = Some(Dialog::Remote(RemoteDialog::new(&self.preferences.content)))
+            }
+            Action::OpenRemote(Address { host, path }, command) => {
+                let trace = PathBuf::from(format!("{host}:{path}"));
+                self.preferences.change(move |settings| match command.is_empty() {
+                    true => _ = settings.remote_commands.remove(&host),
+                    false => _ = settings.remote_commands.insert(host.clone(), command.clone()),
+                });
+                self.options.remote_commands = RemoteCommands {
+                    for_all: None,
+                    by_host: self.preferences.content.remote_commands.clone(),
+                };
+                self.act(context, Action::Open(trace));
+            }
+            Action::Reconnect => {
+                let others = self
+                    .graph
+                    .iter_mut()
+                    .map(|switch| &mut switch.hidden)
+                    .chain(self.comparison.iter_mut().map(|comparison| &mut comparison.second));
+                let cut_off =
+                    self.document.iter_mut().chain(others).filter(|document| document.is_cut_off());
+                cut_off.for_each(|document| document.reconnect(context, &self.options));
+            }
+            Action::Scale(factor) => {
+                let scale = factor
+                    .map_or(1.0, |factor| (context.zoom_factor() * factor * 20.0).round() / 20.0)
+                    .clamp(SCALES[0], SCALES[1]);
+                context.set_zoom_factor(scale);
+                self.preferences.change(move |settings| settings.scale = Some(scale));
             }
             Action::CloseSecond => self.close_second(),
             Action::Align(alignment) => {
@@ -82,6 +118,9 @@ impl App {
             Action::OpenSample => {
                 let folder = self.options.cache.folder.clone();
                 self.unpacking = Some(Task::start(context, move || sample::unpack(&folder)));
+            }
+            Action::Reload if self.document.as_ref().is_some_and(Document::is_cut_off) => {
+                self.act(context, Action::Reconnect)
             }
             Action::Reload => match self
                 .document
@@ -294,7 +333,9 @@ impl App {
         let beside_last =
             self.preferences.content.recent.first().and_then(|anchor| anchor.parent());
         let beside_last = beside_last.filter(|folder| {
-            purpose != Purpose::CacheFolder && !folder.starts_with(&self.options.cache.folder)
+            purpose != Purpose::CacheFolder
+                && folder.is_absolute()
+                && !folder.starts_with(&self.options.cache.folder)
         });
         beside_last.map(Path::to_owned).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }

@@ -4,6 +4,7 @@ use super::comparison::Alignment;
 use super::dialog::Export;
 use crate::engine::Direction;
 use crate::model::Rank;
+use crate::remote::Address;
 use crate::settings::ThemeChoice;
 use crate::view::{Color, Command, LaneOrder, Tier};
 use egui::{Key, KeyboardShortcut, Modifiers};
@@ -23,6 +24,12 @@ pub(super) enum Action {
     /// In both runs: a rank, and the regions that match a pattern.
     ShowChange(Option<Rank>, Option<String>),
     ToggleGraph,
+    OpenRemoteDialog,
+    /// With the command that starts ranklane there, or nothing for the usual one.
+    OpenRemote(Address, String),
+    Reconnect,
+    /// By a factor. None is the usual size.
+    Scale(Option<f32>),
     OpenSample,
     Reload,
     CancelLoading,
@@ -163,6 +170,7 @@ static FILE: [&[Entry]; 4] = [
     &[
         app("Open…", &[ctrl(Key::O)], Action::OpenDialog),
         app("Browse for a trace…", &[ctrl_shift(Key::O)], Action::OpenChooser),
+        app("Open remote…", &[ctrl(Key::R)], Action::OpenRemoteDialog),
         app("Open the sample", &[], Action::OpenSample),
         app("Compare with another run…", &[ctrl(Key::D)], Action::CompareDialog),
     ],
@@ -210,7 +218,12 @@ static VIEW: [&[Entry]; 5] = [
         app("Filter…", &[ctrl(Key::L)], Action::ShowFilter),
         app("Repaired or recorded clocks", &[], Action::ToggleClocks),
     ],
-    &[app("Colour-blind palette on or off", &[], Action::ToggleColorBlind)],
+    &[
+        app("Larger text", &[ctrl(Key::Plus), ctrl(Key::Equals)], Action::Scale(Some(1.1))),
+        app("Smaller text", &[ctrl(Key::Minus)], Action::Scale(Some(1.0 / 1.1))),
+        app("Usual text size", &[ctrl(Key::Num0)], Action::Scale(None)),
+        app("Colour-blind palette on or off", &[], Action::ToggleColorBlind),
+    ],
     &[
         app("Light theme", &[], Action::SetTheme(ThemeChoice::Light)),
         app("Dark theme", &[], Action::SetTheme(ThemeChoice::Dark)),

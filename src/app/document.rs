@@ -1,9 +1,11 @@
 //! A trace in the window, from the moment it is asked for.
 
+use super::journal;
 use super::notes::Notes;
 use crate::engine::{Options, Passage, Phase, Session, Update};
 use crate::model::Error;
 use crate::output::Opened;
+use crate::remote;
 use crate::settings::SavedView;
 use crate::view::{Theme, View};
 use std::path::{Path, PathBuf};
@@ -32,6 +34,7 @@ pub(super) struct Document {
     pub notes: Notes,
     pub repairs_clocks: bool,
     pub is_graph: bool,
+    pub is_reconnecting: bool,
 }
 
 /// What an update means for the rest of the window.
@@ -41,14 +44,32 @@ pub(super) enum News {
     Finished,
 }
 
+fn connect(
+    context: &egui::Context,
+    path: &Path,
+    options: &Options,
+) -> (Option<Session>, Option<Error>) {
+    let context = context.clone();
+    match remote::open(path, options, Box::new(move |is_busy| redraw(&context, is_busy))) {
+        Ok(session) => (Some(session), None),
+        Err(error) => (None, Some(error)),
+    }
+}
+
 impl Document {
-    pub fn open(context: &egui::Context, path: &Path, options: &Options) -> Document {
-        let context = context.clone();
-        let wake = move |is_busy| redraw(&context, is_busy);
-        let (session, error) = match Session::open(path, options, Box::new(wake)) {
-            Ok(session) => (Some(session), None),
-            Err(error) => (None, Some(error)),
+    /// The picture stays until the trace is open again.
+    pub fn reconnect(&mut self, context: &egui::Context, options: &Options) {
+        let options = Options {
+            repairs_clocks: self.repairs_clocks,
+            is_graph: self.is_graph,
+            ..options.clone()
         };
+        (self.session, self.error) = connect(context, &self.path, &options);
+        self.is_reconnecting = self.error.is_none();
+    }
+
+    pub fn open(context: &egui::Context, path: &Path, options: &Options) -> Document {
+        let (session, error) = connect(context, path, options);
         Document {
             path: path.to_owned(),
             session,
@@ -57,6 +78,7 @@ impl Document {
             is_rebuilt: false,
             repairs_clocks: options.repairs_clocks,
             is_graph: options.is_graph,
+            is_reconnecting: false,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -71,6 +93,7 @@ impl Document {
             is_rebuilt: false,
             repairs_clocks: true,
             is_graph: false,
+            is_reconnecting: false,
             notes: Notes::default(),
             opening: 0.0,
         }
@@ -92,8 +115,9 @@ impl Document {
             }
             match (update, &mut self.view) {
                 (Update::Opened(outline, status), Some(view)) => {
-                    // The clocks have been repaired. Whoever has begun to explore stays in that place.
-                    if self.notes.given.is_none() && !view.camera.shows_whole() {
+                    // The clocks have been repaired, or the link is back. Whoever has begun to explore stays there.
+                    let was_cut_off = std::mem::take(&mut self.is_reconnecting);
+                    if self.notes.given.is_none() && (was_cut_off || !view.camera.shows_whole()) {
                         self.notes.given = Some(SavedView::of(view.snapshot()));
                     }
                     *view = View::new(outline, status, theme, &options.budget);
@@ -109,7 +133,13 @@ impl Document {
                 (Update::Progress(id, share), Some(view)) => view.set_progress(id, share),
                 (Update::Failed(error), view) => {
                     view.iter_mut().for_each(View::stop_loading);
-                    self.error = Some(error);
+                    if let (Error::Disconnected { .. }, Some(view)) = (&error, &mut *view) {
+                        view.failure = Some(error.clone());
+                    }
+                    if view.is_none() {
+                        journal::record(&format!("{}: {error}", self.path.display()));
+                    }
+                    (self.error, self.is_reconnecting) = (Some(error), false);
                 }
                 (Update::Page(..), _) | (_, None) => {}
             }
@@ -147,6 +177,14 @@ impl Document {
 
     pub fn cancel_loading(&self) {
         self.session.iter().for_each(Session::cancel_loading);
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.view
+            .as_ref()
+            .and_then(|view| view.failure.as_ref())
+            .or(self.error.as_ref())
+            .is_some_and(|error| matches!(error, Error::Disconnected { .. }))
     }
 
     pub fn failure(&self) -> Option<&Error> {

@@ -56,7 +56,7 @@ impl FrameLog {
                 "start_ns": span.start.0,
                 "end_ns": span.end.0,
                 "lanes_px": [x + lanes.left, y + lanes.top, x + lanes.right, y + lanes.bottom],
-                "loading": view.is_loading, "finding_waits": view.is_finding_waits(),
+                "loading": view.is_loading, "graph": view.is_graph(), "failed": view.failure.is_some(), "finding_waits": view.is_finding_waits(),
                 "shows_calls": view.shows_calls(),
                 "blank_tiles": view.blank_tiles(),
                 "exact": view.is_exact(),

@@ -22,7 +22,8 @@ pub(super) fn actions(context: &egui::Context, actions: &mut Vec<Action>) {
             let fits = |shortcut: &KeyboardShortcut| {
                 let is_plain = shortcut.modifiers.is_none();
                 let modifiers_fit = modifiers.matches_exact(shortcut.modifiers)
-                    || (is_plain && is_symbol && modifiers.command == modifiers.alt);
+                    || (is_plain && is_symbol && modifiers.command == modifiers.alt)
+                    || (key == Key::Plus && modifiers.matches_logically(shortcut.modifiers));
                 shortcut.logical_key == key && modifiers_fit && !(is_plain && widget_has_focus)
             };
             if !(repeat && HELD.iter().any(|held| held.0 == key)) {

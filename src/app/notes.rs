@@ -48,7 +48,13 @@ impl Notes {
     /// Brings the view back once the trace is read, unless the user has begun to explore it.
     pub fn poll(&mut self, view: &mut View) {
         self.notebook = Task::finish(&mut self.reading).or(self.notebook.take());
-        let Some(notebook) = self.notebook.as_mut() else { return };
+        let Some(notebook) = self.notebook.as_mut() else {
+            // A graph and a second run have none, but come back to their place too.
+            let given = self.given.take_if(|_| self.reading.is_none() && !view.is_loading);
+            return given
+                .into_iter()
+                .for_each(|given| view.apply(Command::Restore(given.view.into())));
+        };
         notebook.poll();
         if !view.is_loading {
             let is_first_time = !std::mem::replace(&mut self.is_restored, true);

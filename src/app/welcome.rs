@@ -90,6 +90,11 @@ fn ways_to_open(ui: &mut Ui, recent: &[PathBuf], actions: &mut Vec<Action>) {
                 .clicked()
                 .then_some(Action::OpenSample),
         );
+        actions.extend(
+            ui.button(RichText::new("On a cluster…").size(14.0))
+                .clicked()
+                .then_some(Action::OpenRemoteDialog),
+        );
     });
     ui.add_space(8.0);
     ui.weak("Or drop an OTF2 or DUMPI trace, or the folder that holds it, on this window.");
@@ -134,6 +139,9 @@ pub(super) fn failure(ui: &mut Ui, error: &Error, actions: &mut Vec<Action>) {
                 actions.extend(ui.button("Make room…").clicked().then_some(Action::ShowCache));
                 actions.extend(ui.button("Try again").clicked().then_some(Action::Reload));
             });
+        }
+        Error::Disconnected { .. } => {
+            actions.extend(ui.button("Reconnect").clicked().then_some(Action::Reconnect))
         }
         Error::Cancelled | Error::DamagedIndex(_) | Error::Internal(_) => {
             actions.extend(ui.button("Load it again").clicked().then_some(Action::Reload));

@@ -14,17 +14,21 @@ use super::graph_switch::GraphSwitch;
 use super::keeper::Keeper;
 use super::palette::Palette;
 use super::panels::{self, Panels};
+use super::remote_dialog::RemoteDialog;
 use super::side_panel::{SidePanel, Tab};
 use super::task::Task;
 use super::timeline::Timeline;
-use super::{clock_bar, help, keys, menu_bar, status_bar, style, welcome};
+use super::{clock_bar, help, journal, keys, menu_bar, status_bar, style, welcome};
 use crate::engine::Options;
 use crate::model::{Error, Result, Severity};
-use crate::settings::{SavedView, Settings, ThemeChoice};
+use crate::settings::{SavedView, Settings, ThemeChoice, WindowShape};
 use crate::view::{Theme, View};
 use egui::{Context, ThemePreference, Ui, ViewportCommand};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
+
+pub(super) const SCALES: [f32; 2] = [0.5, 3.0];
 
 pub(crate) struct Start {
     pub trace: Option<PathBuf>,
@@ -38,6 +42,7 @@ pub(crate) struct Start {
 pub(super) enum Dialog {
     Picture,
     Chooser(Chooser),
+    Remote(RemoteDialog),
     Cache(CacheWindow),
     Palette(Palette),
     Help,
@@ -67,6 +72,10 @@ pub(super) struct App {
     /// Threads that wait for the loaders of closed traces to stop.
     pub closing: Vec<JoinHandle<()>>,
     frame_log: Option<FrameLog>,
+    /// It is saved on closing.
+    shape: Option<WindowShape>,
+    /// The problems that are in the log file.
+    recorded: BTreeSet<String>,
 }
 
 /// The run that keys and panels are about.
@@ -93,6 +102,9 @@ impl App {
         style::install(context);
         let preferences = Keeper::new(start.settings_file.clone(), start.settings);
         set_theme(context, preferences.content.theme);
+        context.options_mut(|options| options.zoom_with_keyboard = false);
+        context
+            .set_zoom_factor(preferences.content.scale.unwrap_or(1.0).clamp(SCALES[0], SCALES[1]));
         let mut app = App {
             document: None,
             graph: None,
@@ -113,6 +125,8 @@ impl App {
             unpacking: None,
             closing: Vec::new(),
             frame_log: FrameLog::from_environment(),
+            shape: None,
+            recorded: BTreeSet::new(),
         };
         let actions =
             start.trace.map(Action::Open).into_iter().chain(start.second.map(Action::Compare));
@@ -304,6 +318,9 @@ impl App {
             Some(Dialog::Picture) => {
                 view.is_some_and(|view| self.exports.picture_dialog(context, view, actions))
             }
+            Some(Dialog::Remote(dialog)) => {
+                dialog.show(context, &self.preferences.content, actions)
+            }
             Some(Dialog::Help) => help::show(context),
             Some(Dialog::Palette(palette)) => palette.show(context, view, actions),
             Some(Dialog::Cache(window)) => window.show(context, &self.options.cache, actions),
@@ -321,15 +338,29 @@ impl App {
 
     /// Problems that leave the timeline usable stand above it.
     fn show_problems(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let failure = self
+        let second = self.comparison.as_ref().map(|comparison| &comparison.second);
+        if let Some((document, error)) = self
             .document
-            .as_ref()
+            .iter()
+            .chain(second)
             .filter(|document| document.view.is_some())
-            .and_then(Document::failure);
-        if let Some(error) = failure {
-            egui::Panel::top("failure")
-                .frame(style::panel(ui, [14, 8]))
-                .show(ui, |ui| welcome::failure(ui, error, actions));
+            .find_map(|document| Some((document, document.failure()?)))
+        {
+            if self.recorded.insert(error.to_string()) {
+                journal::record(&format!("{}: {error}", document.path.display()));
+            }
+            egui::Panel::top("failure").frame(style::panel(ui, [14, 8])).show(
+                ui,
+                |ui| match error {
+                    _ if document.is_reconnecting => _ = ui.label("Reconnecting…"),
+                    Error::Unusable { .. } if document.is_cut_off() => {
+                        welcome::failure(ui, error, actions);
+                        actions
+                            .extend(ui.button("Reconnect").clicked().then_some(Action::Reconnect));
+                    }
+                    _ => welcome::failure(ui, error, actions),
+                },
+            );
         }
         let notes = self.document.as_mut().and_then(|document| document.notes.problem());
         for (position, problem) in [&mut self.preferences.problem, &mut self.exports.problem]
@@ -338,6 +369,9 @@ impl App {
             .enumerate()
         {
             if let Some(error) = problem.clone() {
+                if self.recorded.insert(error.to_string()) {
+                    journal::record(&error.to_string());
+                }
                 egui::Panel::top(format!("problem {position}"))
                     .frame(style::panel(ui, [14, 8]))
                     .show(ui, |ui| {
@@ -369,6 +403,16 @@ fn show_drop_target(ui: &Ui) {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         self.show(ui);
+        let is_maximized = ui
+            .input(|input| input.viewport().maximized.or(input.viewport().fullscreen))
+            == Some(true);
+        let size = (ui.ctx().viewport_rect().size() * ui.ctx().zoom_factor()).round();
+        // A maximised window goes back to the size that it had.
+        let before = self.shape.or(self.preferences.content.window).filter(|_| is_maximized);
+        self.shape = Some(WindowShape {
+            is_maximized,
+            ..before.unwrap_or(WindowShape { width: size.x, height: size.y, is_maximized })
+        });
         if let Some(log) = &mut self.frame_log {
             let corner = self
                 .timeline
@@ -394,6 +438,11 @@ impl eframe::App for App {
 
 impl Drop for App {
     fn drop(&mut self) {
+        if let Some(shape) =
+            self.shape.filter(|&shape| Some(shape) != self.preferences.content.window)
+        {
+            self.preferences.change(move |settings| settings.window = Some(shape));
+        }
         self.closing.drain(..).for_each(|thread| _ = thread.join());
     }
 }

@@ -10,7 +10,8 @@ use std::path::PathBuf;
 /// A viewer for the OTF2 and SST DUMPI traces of parallel programs.
 ///
 /// With no command, opens the window. TRACE is an OTF2 anchor, a DUMPI .meta or .bin file, any other
-/// file of the trace, a folder that holds one, or a saved view (.ranklane).
+/// file of the trace, a folder that holds one, or a saved view (.ranklane). HOST:/PATH is a trace on
+/// another machine.
 #[derive(Parser)]
 #[command(name = "ranklane", version)]
 pub(super) struct Arguments {
@@ -55,6 +56,12 @@ pub(super) enum Command {
         #[arg(long)]
         waits: bool,
     },
+    /// Serve a trace over standard input and output. HOST:/PATH runs this through ssh
+    Serve,
+    /// Print the manual page
+    Manual,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// List the indexes in the cache, or remove them
     Cache {
         #[arg(value_enum, default_value_t)]
@@ -175,6 +182,9 @@ pub(super) struct Common {
     /// Memory to stay within
     #[arg(long, global = true, value_name = "SIZE", default_value = "1GiB", value_parser = memory)]
     pub memory: u64,
+    /// The shell code that starts ranklane on another machine [default: ranklane]
+    #[arg(long, global = true, value_name = "COMMAND", env = "RANKLANE_REMOTE_COMMAND")]
+    pub remote_command: Option<String>,
     /// Which times to use
     #[arg(long, global = true, value_enum, default_value_t)]
     pub clocks: Clocks,

@@ -1,4 +1,4 @@
-//! `ranklane info` and `ranklane index`.
+//! `ranklane info`.
 
 use super::failure::Outcome;
 use super::loaded::Loaded;
@@ -9,23 +9,6 @@ use crate::output::{Format, JsonText, Opened, write_table};
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;
-
-pub(super) fn index(
-    trace: &Path,
-    with_waits: bool,
-    options: &Options,
-    out: &mut impl Write,
-) -> Outcome {
-    let mut loaded = Loaded::open(trace, options)?;
-    loaded.warn_of_oddities();
-    if with_waits {
-        loaded.trace.analyse_waits()?;
-    }
-    let (events, bytes) = (loaded.trace.status.events, loaded.trace.status.index_bytes);
-    let folder = loaded.trace.outline.index_folder.to_string_lossy();
-    let (events, bytes) = (units::counted(events, "event"), units::bytes(bytes));
-    Ok(writeln!(out, "Indexed {events} into {bytes}: {}", units::printable(&folder))?)
-}
 
 pub(super) fn info(
     trace: &Path,

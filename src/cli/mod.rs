@@ -4,12 +4,14 @@ mod arguments;
 mod cache;
 mod diff;
 mod failure;
+mod index;
 mod info;
 mod loaded;
+mod manual;
 mod render;
 mod report;
 
-use crate::engine::Options;
+use crate::engine::{Options, RemoteCommands};
 use crate::model::units;
 use crate::settings::{Settings, Stored as _};
 use crate::store::Budget;
@@ -43,13 +45,16 @@ fn dispatch(arguments: Arguments) -> Outcome {
     let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
     match command {
         Command::Info { trace, format } => info::info(&trace, format, &options, out),
-        Command::Index { trace, waits } => info::index(&trace, waits, &options, out),
+        Command::Index { trace, waits } => index::run(&trace, waits, &options, out),
         Command::Report(arguments) => report::run(&arguments, &options, out),
         Command::Export { trace, output, part } => {
             report::export(&trace, (&output, &part), &options)
         }
         Command::Diff(arguments) => diff::run(&arguments, &options, out),
         Command::Render(arguments) => render::run(&arguments, &options),
+        Command::Serve => Ok(crate::remote::serve(&options, std::io::stdin(), out)?),
+        Command::Manual => manual::page(out),
+        Command::Completions { shell } => manual::completions(shell, out),
         Command::Cache { action, format } => cache::run(action, format, &options.cache, out),
     }?;
     Ok(out.flush()?)
@@ -70,6 +75,10 @@ fn options(common: Common, is_interactive: bool, settings: &Settings) -> Options
         budget,
         is_interactive,
         is_graph: false,
+        remote_commands: RemoteCommands {
+            for_all: common.remote_command,
+            by_host: settings.remote_commands.clone(),
+        },
         repairs_clocks: matches!(common.clocks, Clocks::Auto),
     }
 }

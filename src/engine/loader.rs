@@ -1,15 +1,19 @@
 //! Builds an index: reads the lanes, merges the threads of each process, and joins the buckets.
 
 use super::protocol::Phase;
+use super::together::Share;
 use super::workers;
 use crate::import::Source;
 use crate::link::{self, Bucket, Deferred, Joiner, Process, Router};
 use crate::model::{Batch, Cancel, Diagnostics, LaneId, Oddity, Rank, Repair, Result};
 use crate::store::{
-    Budget, Index, LaneWriter, LinkIndex, LinkWriter, SegmentWriter, Series, Workspace,
+    Budget, Index, LaneIndex, LaneWriter, LinkIndex, LinkWriter, SegmentWriter, Series, Workspace,
 };
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 /// A long lane becomes readable after this many steps, and then after every `SNAPSHOT_STEPS` more.
 const FIRST_SNAPSHOT_STEPS: u64 = 1 << 20;
@@ -25,6 +29,8 @@ pub(super) struct Loader<'a> {
     pub cancel: &'a Cancel,
     /// The repair that `source` has applied.
     pub repair: Option<&'a Repair>,
+    /// Where other processes build the same index.
+    pub share: Option<&'a Share<'a>>,
 }
 
 struct Worker<'a> {
@@ -39,7 +45,12 @@ struct Worker<'a> {
 impl<'a> Loader<'a> {
     pub fn run(&self, mut diagnostics: Diagnostics, report: &dyn Fn(Phase, f32)) -> Result<()> {
         let index = self.index;
-        let scratch = index.scratch(self.budget.threads)?;
+        let scratch = self
+            .share
+            .map_or_else(|| index.scratch(self.budget.threads), |_| index.shared_scratch());
+        self.agree(scratch.as_ref().map(drop).map_err(Clone::clone))?;
+        let (scratch, own) =
+            (scratch?, self.share.map_or(0..self.budget.threads, |share| share.segments.clone()));
         let worker = |(out, scratch)| Worker {
             out,
             router: Router::new(&index.definitions, scratch),
@@ -48,17 +59,32 @@ impl<'a> Loader<'a> {
             deferred: Vec::new(),
             diagnostics: Diagnostics::default(),
         };
-        let mut workers: Vec<Worker> =
-            index.segments.writers().zip(scratch.writers()).map(worker).collect();
-        self.read_lanes(&mut workers, report)?;
-        self.merge_threads(&mut workers, report)?;
-        self.join(&mut workers, report)?;
-
-        let mut links = LinkIndex::default();
-        for mut worker in workers {
-            links.merge(worker.links.finish(&mut worker.out)?);
-            diagnostics.merge(worker.diagnostics);
+        let mut workers: Vec<Worker> = index
+            .segments
+            .writers()
+            .zip(scratch.writers())
+            .take(own.end)
+            .skip(own.start)
+            .map(worker)
+            .collect();
+        let mut buckets: Vec<Bucket> = Vec::new();
+        for (lanes, more) in self.divide(|| self.read(&mut workers, report))? {
+            lanes.into_iter().for_each(|(lane, written)| index.set_lane(lane, written));
+            buckets.resize(more.len(), Bucket::default());
+            buckets.iter_mut().zip(more).for_each(|(bucket, more)| bucket.append(more));
         }
+        let mut links = LinkIndex::default();
+        for (more, found) in
+            self.divide(|| self.join(workers, buckets, report))?.into_iter().flatten()
+        {
+            links.merge(more);
+            diagnostics.merge(found);
+        }
+        if self.share.is_some_and(|share| !share.is_first()) {
+            return Ok(());
+        }
+        drop(scratch);
+        index.remove_shared_scratch();
         if index.lane_infos().iter().all(|lane| lane.events == 0) {
             diagnostics.report(Oddity::NoEvents, || "every lane".into());
         }
@@ -73,6 +99,56 @@ impl<'a> Loader<'a> {
         index.publish(links, diagnostics)
     }
 
+    fn owns(&self, job: usize) -> bool {
+        self.share.is_none_or(|share| share.owns(job))
+    }
+
+    fn agree<T: Serialize + DeserializeOwned>(&self, own: Result<T>) -> Result<Vec<T>> {
+        match self.share {
+            Some(share) => share.agree(own),
+            None => own.map(|own| vec![own]),
+        }
+    }
+
+    /// Does this process's part of a step, and returns the results of all.
+    fn divide<T: Serialize + DeserializeOwned>(
+        &self,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let started = Instant::now();
+        let own = workers::guarded(work);
+        self.share.iter().for_each(|share| {
+            _ = share.divided_ns.fetch_add(started.elapsed().as_nanos() as u64, Relaxed)
+        });
+        self.agree(own)
+    }
+
+    /// All lanes of a process are read in one place.
+    fn own_lanes(&self) -> Vec<LaneId> {
+        let lanes = (0..).map(LaneId).zip(&self.index.definitions.lanes);
+        lanes.filter(|(_, lane)| self.owns(lane.rank.index())).map(|(id, _)| id).collect()
+    }
+
+    /// Returns what other processes need: the lanes, and the buckets.
+    fn read(
+        &self,
+        workers: &mut [Worker],
+        report: &dyn Fn(Phase, f32),
+    ) -> Result<(Vec<(LaneId, LaneIndex)>, Vec<Bucket>)> {
+        self.read_lanes(workers, report)?;
+        self.merge_threads(workers, report)?;
+        let mut buckets = Vec::new();
+        for worker in workers.iter_mut() {
+            worker.router.finish(&mut buckets);
+            worker.router.scratch.flush()?;
+        }
+        let lanes = self.share.iter().flat_map(|_| self.own_lanes());
+        Ok((
+            lanes.map(|lane| (lane, LaneIndex::clone(&self.index.lane_index(lane)))).collect(),
+            buckets,
+        ))
+    }
+
     fn read_lanes(&self, workers: &mut [Worker], report: &dyn Fn(Phase, f32)) -> Result<()> {
         let definitions = &self.index.definitions;
         let mut lanes_of_rank = vec![0; definitions.processes.len()];
@@ -80,9 +156,10 @@ impl<'a> Loader<'a> {
         let bytes = AtomicU64::new(0);
         let share = || (bytes.load(Relaxed) as f32 / self.trace_bytes.max(1) as f32).min(1.0);
         let tick = || report(Phase::Reading, READING_SHARE * share());
-        workers::run(workers, definitions.lanes.len(), &tick, |worker, lane| {
-            let is_alone = lanes_of_rank[definitions.lanes[lane].rank.index()] == 1;
-            self.read_lane(worker, LaneId(lane as u32), is_alone, &bytes)
+        let lanes = self.own_lanes();
+        workers::run(workers, lanes.len(), &tick, |worker, job| {
+            let is_alone = lanes_of_rank[definitions.lane(lanes[job]).rank.index()] == 1;
+            self.read_lane(worker, lanes[job], is_alone, &bytes)
         })
     }
 
@@ -147,20 +224,22 @@ impl<'a> Loader<'a> {
         })
     }
 
-    fn join<'w>(&self, workers: &mut [Worker<'w>], report: &dyn Fn(Phase, f32)) -> Result<()>
+    fn join<'w>(
+        &self,
+        mut workers: Vec<Worker<'w>>,
+        mut buckets: Vec<Bucket>,
+        report: &dyn Fn(Phase, f32),
+    ) -> Result<Vec<(LinkIndex, Diagnostics)>>
     where
         'a: 'w,
     {
-        let mut buckets: Vec<Bucket> = Vec::new();
-        for worker in workers.iter_mut() {
-            worker.router.finish(&mut buckets);
-            worker.router.scratch.flush()?;
-        }
-        buckets.retain(|bucket| bucket.records() > 0);
+        let mut jobs = 0..;
+        buckets
+            .retain(|bucket| bucket.records() > 0 && jobs.next().is_some_and(|job| self.owns(job)));
         let (done, all) = (AtomicU64::new(0), buckets.iter().map(Bucket::records).sum::<u64>());
         let share = || done.load(Relaxed) as f32 / all.max(1) as f32;
         let tick = || report(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share());
-        workers::run(workers, buckets.len(), &tick, |worker, job| {
+        workers::run(&mut workers, buckets.len(), &tick, |worker, job| {
             let writers = [&mut worker.out, &mut worker.router.scratch];
             let joiner = Joiner::new(
                 self.index,
@@ -172,6 +251,10 @@ impl<'a> Loader<'a> {
             worker.diagnostics.merge(joiner.join(&buckets[job])?);
             done.fetch_add(buckets[job].records(), Relaxed);
             Ok(())
-        })
+        })?;
+        workers
+            .into_iter()
+            .map(|mut worker| Ok((worker.links.finish(&mut worker.out)?, worker.diagnostics)))
+            .collect()
     }
 }

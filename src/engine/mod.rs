@@ -16,6 +16,8 @@ mod search;
 mod session;
 mod shading;
 mod tile;
+#[cfg_attr(not(feature = "mpi"), allow(dead_code))]
+mod together;
 mod trace;
 mod workers;
 
@@ -26,7 +28,11 @@ pub(crate) use curves::{Curves, Level};
 pub(crate) use details::{CallDetails, Details, Direction, MessageDetails, NodeDetails, Target};
 pub(crate) use overlay::{Marker, Overlay, OverlayQuery};
 pub(crate) use passage::Passage;
-pub(crate) use protocol::{Options, Outline, Phase, Reply, Request, RequestId, Status, Update};
-pub(crate) use session::Session;
+pub(crate) use protocol::{
+    Options, Outline, Phase, RemoteCommands, Reply, Request, RequestId, Status, Update,
+};
+pub(crate) use session::{Carrier, Mailbox, Session, Ticket, Wake};
 pub(crate) use shading::{Shade, Shading, ShadingQuery};
 pub(crate) use tile::{BAND_ROWS, CallBox, Content, Grid, RowSource, TILE_COLUMNS, Tile, TileKey};
+#[cfg(feature = "mpi")]
+pub(crate) use together::{Crew, index_together};

@@ -26,7 +26,7 @@ pub(super) struct Opener<'a> {
 /// A trace's files, and what was odd about their definitions.
 type Files = (Arc<dyn Source>, Diagnostics);
 
-fn key(located: &Located, is_repaired: bool) -> CacheKey {
+pub(super) fn key(located: &Located, is_repaired: bool) -> CacheKey {
     let fingerprint = if is_repaired { !located.fingerprint } else { located.fingerprint };
     CacheKey { trace: located.path.clone(), fingerprint }
 }
@@ -145,6 +145,7 @@ impl Opener<'_> {
             budget: trace.budget,
             cancel: self.cancel,
             repair,
+            share: None,
         };
         loader.run(diagnostics.clone(), report)?;
         self.options.cache.tidy(&key(&trace.located, repair.is_some()), 0);

@@ -14,6 +14,7 @@ use crate::model::{
 };
 use crate::store::{Budget, Cache, LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,6 +29,20 @@ pub(crate) struct Options {
     pub repairs_clocks: bool,
     /// Whether it is the event graph of the trace that is opened.
     pub is_graph: bool,
+    pub remote_commands: RemoteCommands,
+}
+
+/// How ranklane is started on other machines, as shell code.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RemoteCommands {
+    pub for_all: Option<String>,
+    pub by_host: BTreeMap<String, String>,
+}
+
+impl RemoteCommands {
+    pub fn of(&self, host: &str) -> &str {
+        self.for_all.as_ref().or(self.by_host.get(host)).map_or("ranklane", String::as_str)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

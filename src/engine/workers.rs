@@ -1,7 +1,7 @@
 //! Runs numbered jobs on a set of workers that each keep their own files and buffers.
 
 use crate::model::{Error, Result};
-use std::any::Any;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ pub(super) fn run<W: Send>(
         let outcomes: Vec<_> = threads.into_iter().map(|thread| thread.join()).collect();
         outcomes
             .into_iter()
-            .try_for_each(|outcome| outcome.unwrap_or_else(|panic| Err(internal(panic))))
+            .try_for_each(|outcome| outcome.unwrap_or_else(|panic| Err(Error::of_panic(panic))))
     })
 }
 
@@ -56,10 +56,5 @@ pub(super) fn lower_priority(niceness: i32) {
 /// Turns a panic into an error, so that a fault in one step does not take the window with it.
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
-        .unwrap_or_else(|panic| Err(internal(panic)))
-}
-
-fn internal(panic: Box<dyn Any + Send>) -> Error {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    Error::Internal(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into())
+        .unwrap_or_else(|panic| Err(Error::of_panic(panic)))
 }

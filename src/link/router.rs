@@ -4,13 +4,14 @@ use super::piece::{Piece, PieceWords};
 use super::spill::{Arrival, Half, Instance, spread};
 use crate::model::{Definitions, Rank};
 use crate::store::{RecordWriter, SegmentWriter, Series};
+use serde::{Deserialize, Serialize};
 
 const BUCKETS: usize = 256;
 /// Consecutive collectives share a bucket until they have about this many members, which keeps
 /// them together in time on disk.
 const BLOCK_MEMBERS: usize = 16_384;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Bucket {
     pub(super) sends: Series,
     pub(super) receives: Series,
@@ -22,6 +23,15 @@ pub(crate) struct Bucket {
 }
 
 impl Bucket {
+    pub fn append(&mut self, other: Bucket) {
+        self.sends.append(other.sends);
+        self.receives.append(other.receives);
+        self.members.append(other.members);
+        self.wildcards.append(other.wildcards);
+        self.posts.append(other.posts);
+        self.pieces.append(other.pieces);
+    }
+
     pub fn records(&self) -> u64 {
         self.sends.count()
             + self.receives.count()
@@ -109,12 +119,15 @@ impl<'a> Router<'a> {
     pub fn finish(&mut self, all: &mut Vec<Bucket>) {
         all.resize(BUCKETS, Bucket::default());
         for (bucket, mut writers) in all.iter_mut().zip(std::mem::take(&mut self.buckets)) {
-            bucket.sends.append(writers.sends.finish(&mut self.scratch));
-            bucket.receives.append(writers.receives.finish(&mut self.scratch));
-            bucket.members.append(writers.members.finish(&mut self.scratch));
-            bucket.wildcards.append(writers.wildcards.finish(&mut self.scratch));
-            bucket.posts.append(writers.posts.finish(&mut self.scratch));
-            bucket.pieces.append(writers.pieces.finish(&mut self.scratch));
+            let out = &mut self.scratch;
+            bucket.append(Bucket {
+                sends: writers.sends.finish(out),
+                receives: writers.receives.finish(out),
+                members: writers.members.finish(out),
+                wildcards: writers.wildcards.finish(out),
+                posts: writers.posts.finish(out),
+                pieces: writers.pieces.finish(out),
+            });
         }
     }
 }

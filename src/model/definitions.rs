@@ -1,6 +1,6 @@
 //! What the events of a trace refer to, with every reference resolved.
 
-use super::{Annotation, CommId, Counter, Gauge, GaugeId, LaneId, Lanes, Rank, RegionId};
+use super::{Annotation, CommId, Counter, Gauge, GaugeId, IdLimits, LaneId, Lanes, Rank, RegionId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -186,6 +186,17 @@ impl Definitions {
             comms: vec![Comm::undefined()],
             files: vec!["(unknown file)".into()],
             ..Definitions::default()
+        }
+    }
+
+    pub fn limits(&self) -> IdLimits {
+        IdLimits {
+            lanes: self.lanes.len(),
+            ranks: self.processes.len(),
+            regions: self.regions.len(),
+            comms: self.comms.len(),
+            counters: self.counters.len(),
+            gauges: self.gauges.len(),
         }
     }
 

@@ -15,6 +15,8 @@ pub(crate) enum Error {
     Cache { folder: PathBuf, cause: String },
     #[error("The index is damaged: {0}.")]
     DamagedIndex(String),
+    #[error("The connection to {host} has ended: {cause}.")]
+    Disconnected { host: String, cause: String },
     #[error("Cancelled.")]
     Cancelled,
     #[error("An internal error stopped this step: {0}.")]
@@ -31,6 +33,11 @@ impl Error {
             format!("{} cannot be read: {cause}.", path.display()),
             "Check the path, and that you may read it.",
         )
+    }
+
+    pub fn of_panic(panic: Box<dyn std::any::Any + Send>) -> Error {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Error::Internal(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic").into())
     }
 
     pub fn cache(folder: &Path, cause: impl Display) -> Error {

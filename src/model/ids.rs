@@ -1,15 +1,57 @@
 //! Positions in the tables of `Definitions`, and sets of them.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::cell::Cell;
 use std::str::FromStr;
 
+/// The lengths of the tables of one trace.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct IdLimits {
+    pub lanes: usize,
+    pub ranks: usize,
+    pub regions: usize,
+    pub comms: usize,
+    pub counters: usize,
+    pub gauges: usize,
+}
+
+thread_local! {
+    static LIMITS: Cell<Option<IdLimits>> = const { Cell::new(None) };
+}
+
+impl IdLimits {
+    /// While `decode` runs, an id beyond its table is an error, wherever in a value it is.
+    pub fn enforce<T>(self, decode: impl FnOnce() -> T) -> T {
+        let before = LIMITS.replace(Some(self));
+        (decode(), LIMITS.set(before)).0
+    }
+}
+
+fn below<'de, D: Deserializer<'de>>(from: D, limit: Option<usize>) -> Result<u32, D::Error> {
+    let id = u32::deserialize(from)?;
+    limit
+        .is_none_or(|limit| (id as usize) < limit)
+        .then_some(id)
+        .ok_or_else(|| serde::de::Error::custom("an id is out of range"))
+}
+
+fn lane_edge<'de, D: Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
+    below(from, LIMITS.get().map(|limits| limits.lanes + 1))
+}
+
 macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($(#[$doc:meta])* $name:ident in $table:ident) => {
         $(#[$doc])*
         #[derive(
-            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize,
         )]
         pub(crate) struct $name(pub u32);
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                below(from, LIMITS.get().map(|limits| limits.$table)).map($name)
+            }
+        }
 
         impl $name {
             pub fn index(self) -> usize {
@@ -21,16 +63,16 @@ macro_rules! id {
 
 id!(
     /// A thread or stream. Lanes are numbered in the order in which they are drawn.
-    LaneId
+    LaneId in lanes
 );
 id!(
     /// The rank in `MPI_COMM_WORLD`, or a process's position where there is no MPI.
-    Rank
+    Rank in ranks
 );
-id!(RegionId);
-id!(CommId);
-id!(CounterId);
-id!(GaugeId);
+id!(RegionId in regions);
+id!(CommId in comms);
+id!(CounterId in counters);
+id!(GaugeId in gauges);
 
 impl RegionId {
     /// Stands for the time outside every call, so that hot loops need no special case.
@@ -45,7 +87,9 @@ impl CommId {
 /// Neighbouring lanes, from `start` up to but not including `end`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Lanes {
+    #[serde(deserialize_with = "lane_edge")]
     pub start: u32,
+    #[serde(deserialize_with = "lane_edge")]
     pub end: u32,
 }
 

@@ -29,7 +29,9 @@ pub(crate) use event::{Batch, Call, Record, Site, Step, StepKind};
 pub(crate) use exchange::{
     CollectiveCall, Envelope, Exchange, Handle, OneSided, Root, UNKNOWN_BYTES,
 };
-pub(crate) use ids::{CommId, CounterId, GaugeId, LaneId, Lanes, NumberSet, Rank, RegionId};
+pub(crate) use ids::{
+    CommId, CounterId, GaugeId, IdLimits, LaneId, Lanes, NumberSet, Rank, RegionId,
+};
 pub(crate) use links::{Collective, CollectiveOp, End, Member, Message, MessageKind};
 pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};

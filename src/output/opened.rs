@@ -9,6 +9,7 @@ use super::trace_events::TraceEvents;
 use crate::analysis::{Query, Report, Scope, Table};
 use crate::engine::{Options, Outline, Reply, Request, Session, Status, Update};
 use crate::model::{Cancel, Error, Result};
+use crate::remote;
 use crate::store::Budget;
 use crate::view::{ChosenColors, Snapshot, Theme, View};
 use std::io::{self, Write};
@@ -56,7 +57,7 @@ impl Opened {
         options: &Options,
         progress: Box<dyn Fn(&'static str, f32) + Send>,
     ) -> Result<Opened> {
-        let (mut session, mut opened) = (Session::open(path, options, Box::new(|_| {}))?, None);
+        let (mut session, mut opened) = (remote::open(path, options, Box::new(|_| {}))?, None);
         loop {
             let status = match session.wait() {
                 Update::Opened(outline, status) => (opened = Some(outline), status).1,

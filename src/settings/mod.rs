@@ -13,6 +13,7 @@ use crate::store::Cache;
 use crate::view::ChosenColors;
 use directories::ProjectDirs;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 use std::path::{Path, PathBuf};
 
@@ -39,8 +40,25 @@ pub(crate) struct Settings {
     pub recent: Vec<PathBuf>,
     pub cache_dir: Option<PathBuf>,
     pub cache_limit_bytes: u64,
+    /// By host: the shell code that starts ranklane there.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub remote_commands: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<WindowShape>,
+    /// Of text and controls, on top of the screen's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<f32>,
     #[serde(flatten)]
     unknown: serde_json::Map<String, serde_json::Value>,
+}
+
+/// In the system's points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct WindowShape {
+    pub width: f32,
+    pub height: f32,
+    pub is_maximized: bool,
 }
 
 impl Default for Settings {
@@ -53,6 +71,9 @@ impl Default for Settings {
             recent: Vec::new(),
             cache_dir: None,
             cache_limit_bytes: Cache::DEFAULT_LIMIT,
+            remote_commands: BTreeMap::new(),
+            window: None,
+            scale: None,
             unknown: serde_json::Map::new(),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Stored;
 use crate::model::{Error, Result};
+use crate::remote::Address;
 use crate::view::{ChosenColors, Snapshot};
 use serde::{Deserialize, Serialize};
 use std::path::{Component, Path, PathBuf};
@@ -108,7 +109,9 @@ impl SavedView {
     pub fn open(file: &Path) -> Result<(PathBuf, SavedView)> {
         let real = file.canonicalize().map_err(|cause| Error::unreadable(file, cause))?;
         let saved = SavedView::read(file)?;
-        Ok((real.with_file_name(&saved.trace), saved))
+        let beside = real.with_file_name(&saved.trace);
+        let is_remote = Address::parse(&saved.trace).is_some() && !beside.exists();
+        Ok((if is_remote { saved.trace.clone().into() } else { beside }, saved))
     }
 
     /// A colleague who copies the run's folder gets a view that still finds its trace.

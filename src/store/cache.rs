@@ -83,7 +83,7 @@ impl Cache {
             }
             // In somebody else's cache this fails, and only the order of eviction suffers.
             label.set_modified(SystemTime::now()).ok();
-            Some(Folder { path, _lock: label })
+            Some(Folder { path, lock: Some(label) })
         })
     }
 
@@ -98,7 +98,7 @@ impl Cache {
             label.write_all(key.trace.to_string_lossy().as_bytes())?;
             label.lock_shared().ok();
             let path = folder.keep();
-            Ok(Folder { path, _lock: label })
+            Ok(Folder { path, lock: Some(label) })
         };
         create().map_err(|cause: std::io::Error| Error::cache(&self.folder, cause.kind()))
     }
@@ -181,10 +181,15 @@ fn remove(folder: &Path) -> std::io::Result<()> {
 /// An index folder in use. It is removed with this value unless it has a manifest.
 pub(super) struct Folder {
     path: PathBuf,
-    _lock: File,
+    /// None where another process answers for it.
+    lock: Option<File>,
 }
 
 impl Folder {
+    pub fn of_another(path: &Path) -> Folder {
+        Folder { path: path.into(), lock: None }
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -200,7 +205,7 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        if !self.path.join(MANIFEST).exists() {
+        if self.lock.is_some() && !self.path.join(MANIFEST).exists() {
             // If this fails, the next `tidy` tries again.
             remove(&self.path).ok();
         }

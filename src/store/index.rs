@@ -20,6 +20,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 const MAGIC: &[u8] =
     concat!("ranklane index 5, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
+const SHARED_SCRATCH: &str = "scratch";
+
 #[derive(Serialize, Deserialize)]
 struct Manifest<'a> {
     segment_bytes: Vec<u64>,
@@ -49,15 +51,39 @@ impl Index {
         workers: usize,
     ) -> Result<Index> {
         let folder = cache.create(key)?;
+        Ok(Index::empty(definitions, Segments::create(folder.path(), workers)?, folder))
+    }
+
+    /// The same in the folder that another process has created.
+    pub fn join(folder: &Path, definitions: &Definitions, workers: usize) -> Result<Index> {
+        Ok(Index::empty(definitions, Segments::join(folder, workers)?, Folder::of_another(folder)))
+    }
+
+    fn empty(definitions: &Definitions, segments: Segments, folder: Folder) -> Index {
         let empty = Arc::new(LaneIndex::default());
-        Ok(Index {
+        Index {
             groups: definitions.groups(),
-            segments: Segments::create(folder.path(), workers)?,
+            segments,
             lanes: definitions.lanes.iter().map(|_| RwLock::new(empty.clone())).collect(),
             definitions: Arc::new(definitions.clone()),
             finished: OnceLock::new(),
             folder,
-        })
+        }
+    }
+
+    /// Scratch files with names, for processes that build one index together.
+    pub fn make_shared_scratch(&self, workers: usize) -> Result<()> {
+        let folder = self.folder().join(SHARED_SCRATCH);
+        fs::create_dir(&folder).map_err(|cause| Error::cache(&folder, cause))?;
+        Segments::create(&folder, workers).map(drop)
+    }
+
+    pub fn shared_scratch(&self) -> Result<Segments> {
+        Segments::join(&self.folder().join(SHARED_SCRATCH), self.segments.writers().count())
+    }
+
+    pub fn remove_shared_scratch(&self) {
+        fs::remove_dir_all(self.folder().join(SHARED_SCRATCH)).ok();
     }
 
     /// The finished index for `key`, if there is a sound one of this version.
@@ -104,7 +130,7 @@ impl Index {
             .unwrap_or_default()
     }
 
-    fn lane_index(&self, lane: LaneId) -> Arc<LaneIndex> {
+    pub fn lane_index(&self, lane: LaneId) -> Arc<LaneIndex> {
         self.lanes[lane.index()].read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 

@@ -10,6 +10,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 const WRITE_BYTES: usize = 256 << 10;
+#[cfg(target_os = "linux")]
+const MANY_FILES: usize = 128;
 
 /// Where a chunk is, and what its bytes must add up to.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -31,6 +33,16 @@ impl Segments {
         count: usize,
         open: impl Fn(&Path) -> io::Result<File>,
     ) -> io::Result<Self> {
+        // An index from many nodes has more files than a process may usually open.
+        #[cfg(target_os = "linux")]
+        if count > MANY_FILES {
+            use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+            let maximum = getrlimit(Resource::Nofile).maximum;
+            setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
+        }
+        if count > u16::MAX.into() {
+            return Err(io::Error::other("it would have more than 65,535 writers"));
+        }
         let files = (0..count).map(|segment| open(&folder.join(format!("{segment}.segment"))));
         Ok(Segments { files: files.collect::<io::Result<_>>()?, folder: folder.to_owned() })
     }
@@ -38,6 +50,15 @@ impl Segments {
     pub(super) fn create(folder: &Path, count: usize) -> Result<Segments> {
         Segments::with(folder, count, |path| File::create_new(path))
             .map_err(|e| Error::cache(folder, e))
+    }
+
+    /// Those that another process has created.
+    pub(super) fn join(folder: &Path, count: usize) -> Result<Segments> {
+        let unseen = |cause: io::Error| {
+            Error::cache(folder, format!("{}; all nodes must see this folder", cause.kind()))
+        };
+        Segments::with(folder, count, |path| File::options().read(true).write(true).open(path))
+            .map_err(unseen)
     }
 
     /// Files without names, which vanish even if the process is killed.

@@ -30,7 +30,7 @@ impl View {
             .map(|[first, end]| format!(", in steps {} to {}", exact(first), exact(end - 1)))
             .unwrap_or_default();
         let others = |lanes: &[(LaneId, u64)]| {
-            format!("{}{within}", counted(lanes.len() as u64 - 1, "other lane"))
+            format!("{}{within}", counted(lanes.len().saturating_sub(1) as u64, "other lane"))
         };
         let reach =
             vec![line("Led to it", others(&cone.past)), line("Depend on it", others(&cone.future))];

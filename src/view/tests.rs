@@ -26,6 +26,7 @@ impl Sample {
             is_interactive: false,
             repairs_clocks: true,
             is_graph: false,
+            remote_commands: Default::default(),
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
         let mut session = Session::open(&path, &options, Box::new(|_| {})).unwrap();

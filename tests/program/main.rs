@@ -5,6 +5,7 @@ mod bad_input;
 mod cache;
 mod causes;
 mod clocks;
+mod cluster;
 mod commands;
 mod contents;
 mod desktop;
@@ -12,10 +13,15 @@ mod dumpi;
 #[path = "../support/dumpi.rs"]
 mod dumpi_writer;
 mod exports;
+mod installed;
 mod layers;
 mod oddities;
+mod remote;
 mod rma;
 mod runner;
 mod runs;
+#[cfg(target_os = "linux")]
+#[path = "../support/ssh.rs"]
+mod ssh;
 #[path = "../support/window.rs"]
 mod window;

@@ -26,10 +26,15 @@ pub struct Screen {
 
 impl Screen {
     pub fn start() -> Screen {
+        Screen::with(&[])
+    }
+
+    pub fn with(more_arguments: &[&str]) -> Screen {
         let arguments =
             ["-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp", "-noreset"];
         let server = Command::new("Xvfb")
             .args(arguments)
+            .args(more_arguments)
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn();
@@ -67,6 +72,8 @@ impl Screen {
 
 pub struct Window {
     pub process: Running,
+    /// Whether that process has only started the window's.
+    pub is_detached: bool,
     log: BufReader<File>,
     line: String,
     /// Every frame so far.
@@ -100,6 +107,7 @@ impl Window {
             process,
             log: BufReader::new(File::open(log).unwrap()),
             line: String::new(),
+            is_detached: false,
             frames: Vec::new(),
         }
     }
@@ -121,7 +129,10 @@ impl Window {
             {
                 return found;
             }
-            assert!(self.process.0.try_wait().unwrap().is_none(), "the window has closed");
+            assert!(
+                self.is_detached || self.process.0.try_wait().unwrap().is_none(),
+                "the window has closed"
+            );
             assert!(started.elapsed() < PATIENCE, "the last frame was {:?}", self.frames.last());
             std::thread::sleep(Duration::from_millis(20));
         }

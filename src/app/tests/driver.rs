@@ -29,6 +29,7 @@ impl Driver {
             is_interactive: false,
             repairs_clocks: true,
             is_graph: false,
+            remote_commands: Default::default(),
         };
         let mut start = Some(Start {
             trace,

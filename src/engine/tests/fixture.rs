@@ -275,6 +275,7 @@ impl Built {
             budget,
             cancel: &Cancel::default(),
             repair: None,
+            share: None,
         };
         // A finished index is read back from its files.
         let index = match loader.run(Diagnostics::default(), &|_, _| {}) {
