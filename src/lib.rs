@@ -2,6 +2,14 @@
 //!
 //! This crate is a program, and [`run`] is all that it exports. Each module below imports only from
 //! those before it; `docs/architecture.md` describes them.
+//!
+//! A program that is ranklane under another name:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     ranklane::run()
+//! }
+//! ```
 
 #![forbid(unsafe_code)]
 // Without the window, parts of the engine and the view have no caller.
@@ -34,6 +42,9 @@ mod settings;
 mod app;
 
 mod cli;
+
+#[cfg(fuzzing)]
+pub mod fuzz;
 
 /// Runs the command line of this process, and returns its exit status.
 pub fn run() -> std::process::ExitCode {

@@ -3,6 +3,7 @@
 //!     cargo bench [-- SHAPE... dumpi /PATH/OF/A/DUMPI/TRACE...]
 //!
 //! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
+//! `RANKLANE_BENCH_PARTS=waits,remote` takes only some of the figures.
 
 mod commands;
 mod dumpi;
@@ -19,6 +20,8 @@ use shapes::{SHAPES, Workshop};
 
 /// One trace's figures, each with its name.
 pub type Figures = Vec<(&'static str, String)>;
+
+type Part = fn(&Workshop, &std::path::Path) -> Figures;
 
 /// The value below which this share of `values` lies.
 pub fn percentile(mut values: Vec<f64>, share: f64) -> f64 {
@@ -39,23 +42,28 @@ pub fn random() -> impl FnMut() -> f64 {
 fn main() {
     let chosen: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let workshop = Workshop::new();
+    let (workshop, only) = (Workshop::new(), std::env::var("RANKLANE_BENCH_PARTS").ok());
     let mut columns: Vec<(&str, Figures)> = Vec::new();
     for shape in SHAPES
         .iter()
         .filter(|shape| chosen.is_empty() || chosen.iter().any(|name| name == shape.name))
     {
         let trace = workshop.trace(shape);
-        let mut figures = commands::indexing(&workshop, &trace);
-        if shape.is_toured {
-            figures.extend(commands::queries(&workshop, &trace));
-            figures.extend(tour::run(&workshop, &trace));
-            figures.extend(commands::panels(&workshop, &trace));
-            if shape.recipe.starts_with("gen_otf2") {
-                figures.extend(commands::waits(&workshop, &trace));
-                figures.extend(commands::graph(&workshop, &trace));
-                figures.extend(tour::graph(&workshop, &trace));
-                figures.extend(tour::remote(&workshop, &trace));
+        let is_exchange = shape.is_toured && shape.recipe.starts_with("gen_otf2");
+        let parts: [(&str, bool, Part); 8] = [
+            ("index", true, commands::indexing),
+            ("queries", shape.is_toured, commands::queries),
+            ("tour", shape.is_toured, tour::run),
+            ("panels", shape.is_toured, commands::panels),
+            ("waits", is_exchange, commands::waits),
+            ("graph", is_exchange, commands::graph),
+            ("graph-tour", is_exchange, tour::graph),
+            ("remote", is_exchange, tour::remote),
+        ];
+        let mut figures = Vec::new();
+        for (name, applies, part) in parts {
+            if applies && only.as_ref().is_none_or(|only| only.split(',').any(|own| own == name)) {
+                figures.extend(part(&workshop, &trace));
             }
         }
         eprintln!("{}: {figures:?}", shape.name);

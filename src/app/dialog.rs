@@ -46,7 +46,8 @@ impl Export {
 }
 
 /// The endings of the files that open a trace.
-pub(super) const OPENERS: [&str; 4] = ["otf2", "meta", "bin", "ranklane"];
+pub(super) const OPENERS: [&str; 8] =
+    ["otf2", "meta", "bin", "ranklane", "gz", "tgz", "tar", "zip"];
 
 pub(super) enum Picked {
     Path(PathBuf),

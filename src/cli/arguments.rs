@@ -10,7 +10,7 @@ use std::path::PathBuf;
 /// A viewer for the OTF2 and SST DUMPI traces of parallel programs.
 ///
 /// With no command, opens the window. TRACE is an OTF2 anchor, a DUMPI .meta or .bin file, any other
-/// file of the trace, a folder that holds one, or a saved view (.ranklane). HOST:/PATH is a trace on
+/// file of the trace, a folder, .tar.gz or .zip that holds one, or a saved view (.ranklane). HOST:/PATH is a trace on
 /// another machine.
 #[derive(Parser)]
 #[command(name = "ranklane", version)]

@@ -3,7 +3,7 @@
 use super::protocol::Phase;
 use super::together::Share;
 use super::workers;
-use crate::import::Source;
+use crate::import::{Located, Source};
 use crate::link::{self, Bucket, Deferred, Joiner, Process, Router};
 use crate::model::{Batch, Cancel, Diagnostics, LaneId, Oddity, Rank, Repair, Result};
 use crate::store::{
@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+type IndexedLanes = Vec<(LaneId, LaneIndex)>;
+
 /// A long lane becomes readable after this many steps, and then after every `SNAPSHOT_STEPS` more.
 const FIRST_SNAPSHOT_STEPS: u64 = 1 << 20;
 const SNAPSHOT_STEPS: u64 = 1 << 22;
@@ -24,7 +26,7 @@ const READING_SHARE: f32 = 0.85;
 pub(super) struct Loader<'a> {
     pub source: &'a dyn Source,
     pub index: &'a Index,
-    pub trace_bytes: u64,
+    pub trace: &'a Located,
     pub budget: Budget,
     pub cancel: &'a Cancel,
     /// The repair that `source` has applied.
@@ -88,6 +90,9 @@ impl<'a> Loader<'a> {
         if index.lane_infos().iter().all(|lane| lane.events == 0) {
             diagnostics.report(Oddity::NoEvents, || "every lane".into());
         }
+        if self.trace.has_changed() {
+            diagnostics.report(Oddity::TraceChanged, || self.trace.path.display().to_string());
+        }
         links.repair = match self.repair {
             Some(repair) => Some(Repair { is_applied: true, ..repair.clone() }),
             None => link::estimate_clocks(index, &links, self.cancel)?,
@@ -134,7 +139,7 @@ impl<'a> Loader<'a> {
         &self,
         workers: &mut [Worker],
         report: &dyn Fn(Phase, f32),
-    ) -> Result<(Vec<(LaneId, LaneIndex)>, Vec<Bucket>)> {
+    ) -> Result<(IndexedLanes, Vec<Bucket>)> {
         self.read_lanes(workers, report)?;
         self.merge_threads(workers, report)?;
         let mut buckets = Vec::new();
@@ -154,7 +159,7 @@ impl<'a> Loader<'a> {
         let mut lanes_of_rank = vec![0; definitions.processes.len()];
         definitions.lanes.iter().for_each(|lane| lanes_of_rank[lane.rank.index()] += 1);
         let bytes = AtomicU64::new(0);
-        let share = || (bytes.load(Relaxed) as f32 / self.trace_bytes.max(1) as f32).min(1.0);
+        let share = || (bytes.load(Relaxed) as f32 / self.trace.bytes.max(1) as f32).min(1.0);
         let tick = || report(Phase::Reading, READING_SHARE * share());
         let lanes = self.own_lanes();
         workers::run(workers, lanes.len(), &tick, |worker, job| {

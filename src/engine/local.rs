@@ -6,6 +6,7 @@ use super::session::{Carrier, Mailbox, Ticket};
 use super::trace::{Messenger, Trace};
 use super::workers::{guarded, lower_priority};
 use crate::model::{Cancel, Error, Result};
+use crate::store::Unpacked;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -37,7 +38,8 @@ pub(super) struct Local {
     lookup_pool: ThreadPool,
     /// For working out the waits, which takes as long as the import.
     analysis_pool: ThreadPool,
-    loader: Option<JoinHandle<()>>,
+    /// Its result keeps the files of a packed trace.
+    loader: Option<JoinHandle<Option<Unpacked>>>,
     loading: Cancel,
 }
 
@@ -77,12 +79,13 @@ impl Local {
                     *served.0.write().unwrap_or_else(PoisonError::into_inner) = Some(trace)
                 },
             };
-            if let Err(error) = guarded(|| opener.open(&path)) {
+            guarded(|| opener.open(&path)).unwrap_or_else(|error| {
                 served.trace().iter().for_each(|trace| {
                     mailbox.send(Update::Status(trace.status(Phase::Reading, 0.0)))
                 });
                 mailbox.send(Update::Failed(error));
-            }
+                None
+            })
         });
         local.loader = Some(loader.map_err(|cause| no_thread(&cause))?);
         Ok(local)

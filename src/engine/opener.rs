@@ -7,9 +7,9 @@ use super::graph;
 use super::loader::Loader;
 use super::protocol::{Options, Outline, Phase, Update};
 use super::trace::Trace;
-use crate::import::{self, Located, Opening, Retimed, Source};
+use crate::import::{self, Located, Opening, Packing, Retimed, Source};
 use crate::model::{Cancel, Diagnostics, Error, Repair, Result};
-use crate::store::{CacheKey, Index};
+use crate::store::{CacheKey, Index, Unpacked};
 use rayon::ThreadPool;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -32,9 +32,45 @@ pub(super) fn key(located: &Located, is_repaired: bool) -> CacheKey {
 }
 
 impl Opener<'_> {
-    pub fn open(&self, path: &Path) -> Result<()> {
+    /// Returns what must be kept for as long as the trace is open.
+    pub fn open(&self, path: &Path) -> Result<Option<Unpacked>> {
+        let Some(packing) = Packing::of(path) else {
+            return self.open_located(&self.pool.install(|| import::locate(path))?).map(|()| None);
+        };
+        let packed =
+            Located::at(path.canonicalize().map_err(|cause| Error::unreadable(path, cause))?);
+        let (cache, opening) = (
+            &self.options.cache,
+            Opening { cancel: self.cancel, progress: &|share| (self.send)(Update::Opening(share)) },
+        );
+        let unpacked = Unpacked::obtain(cache, &key(&packed, false), |folder| {
+            import::unpack((path, packing), folder, cache.limit_bytes, opening)
+        })?;
+        // The user knows the trace by the packed file, and never sees the cache.
+        let send = |mut update| {
+            if let Update::Opened(outline, _) = &mut update {
+                outline.path.clone_from(&packed.path);
+            }
+            (self.send)(update);
+        };
+        let files = unpacked
+            .files()
+            .canonicalize()
+            .map_err(|cause| Error::cache(&cache.folder, cause.kind()))?;
+        let opened = import::locate_within(&files)
+            .and_then(|located| Opener { send: &send, ..*self }.open_located(&located));
+        opened.map(|()| Some(unpacked)).map_err(|error| match error {
+            Error::Unusable { cause, advice } => Error::Unusable {
+                cause: cause.replace(&*files.to_string_lossy(), &path.to_string_lossy()),
+                advice,
+            },
+            other => other,
+        })
+    }
+
+    fn open_located(&self, located: &Located) -> Result<()> {
         if !self.options.is_graph {
-            return self.open_timed(path).map(drop);
+            return self.open_timed(located).map(drop);
         }
         // Nothing of the trace itself is shown.
         let send = |update| match update {
@@ -43,7 +79,7 @@ impl Opener<'_> {
             }
             _ => {}
         };
-        let timed = Opener { send: &send, serve: &|_| {}, ..*self }.open_timed(path)?;
+        let timed = Opener { send: &send, serve: &|_| {}, ..*self }.open_timed(located)?;
         let built = graph::open(&timed.index, timed.budget, self.cancel, &|share| {
             (self.send)(Update::Opening(share))
         });
@@ -56,8 +92,7 @@ impl Opener<'_> {
         Ok(())
     }
 
-    fn open_timed(&self, path: &Path) -> Result<Arc<Trace>> {
-        let located = &self.pool.install(|| import::locate(path))?;
+    fn open_timed(&self, located: &Located) -> Result<Arc<Trace>> {
         let wanted =
             |trace: &Trace| trace.repair().filter(|_| self.options.repairs_clocks).cloned();
         let repaired = self.options.repairs_clocks.then(|| self.cached(located, true)).flatten();
@@ -141,7 +176,7 @@ impl Opener<'_> {
         let loader = Loader {
             source: source.as_ref(),
             index: &trace.index,
-            trace_bytes: trace.located.bytes,
+            trace: &trace.located,
             budget: trace.budget,
             cancel: self.cancel,
             repair,

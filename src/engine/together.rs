@@ -94,7 +94,7 @@ fn build(
     let loader = Loader {
         source,
         index: &index,
-        trace_bytes: located.bytes,
+        trace: located,
         budget: *budget,
         cancel: &Cancel::default(),
         repair,

@@ -50,14 +50,14 @@ impl Extras for Trace {
     }
 
     fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
-        if let Some(source) = self.source.get() {
-            return Ok(source.as_ref());
-        }
-        if import::locate(&self.located.path)?.fingerprint != self.located.fingerprint {
+        if self.located.has_changed() {
             return Err(Error::unusable(
-                "The trace has changed since it was opened.",
+                "The trace has changed or gone since it was opened.",
                 "Open it again.",
             ));
+        }
+        if let Some(source) = self.source.get() {
+            return Ok(source.as_ref());
         }
         let source = import::open(
             &self.located,

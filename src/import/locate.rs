@@ -12,8 +12,7 @@ const SEARCH_DEPTH: usize = 2;
 /// Keeps a search that starts in a home folder short.
 const SEARCH_FOLDERS: usize = 500;
 
-const WHAT_TO_OPEN: &str =
-    "Open an OTF2 anchor (.otf2), a DUMPI file (.meta or .bin), or the folder that holds one.";
+const WHAT_TO_OPEN: &str = "Open an OTF2 anchor (.otf2), a DUMPI file (.meta or .bin), or a folder, .tar.gz or .zip that holds one.";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Located {
@@ -38,10 +37,32 @@ pub(crate) fn locate(given: &Path) -> Result<Located> {
         // Where each file is a link into a store, the siblings are beside the link.
         false => beside_link(given).map_or_else(|| for_file(&real), Ok)?,
     };
-    let files =
-        dumpi_run(&path).map_or_else(|| otf2::files(&path), |run| run.files().cloned().collect());
-    let (fingerprint, bytes) = fingerprint(&files);
-    Ok(Located { path, fingerprint, bytes })
+    Ok(Located::at(path))
+}
+
+impl Located {
+    /// Of the file that stands for a trace, or of a packed one.
+    pub fn at(path: PathBuf) -> Located {
+        let files = dumpi_run(&path)
+            .map_or_else(|| otf2::files(&path), |run| run.files().cloned().collect());
+        let (fingerprint, bytes) = fingerprint(&files);
+        Located { path, fingerprint, bytes }
+    }
+
+    pub fn has_changed(&self) -> bool {
+        Located::at(self.path.clone()).fingerprint != self.fingerprint
+    }
+}
+
+/// The trace among unpacked files, which may lie deep in a chain of folders.
+pub(crate) fn locate_within(folder: &Path) -> Result<Located> {
+    let only_folder = |folder: &PathBuf| {
+        <[PathBuf; 1]>::try_from(entries(folder))
+            .ok()
+            .map(|[only]| only)
+            .filter(|only| only.is_dir())
+    };
+    locate(&std::iter::successors(Some(folder.to_owned()), only_folder).last().unwrap_or_default())
 }
 
 /// The DUMPI run that a file belongs to.

@@ -7,10 +7,12 @@ mod listing;
 mod locate;
 mod nesting;
 mod otf2;
+mod packed;
 mod retimed;
 mod stack;
 
-pub(crate) use locate::{Located, locate};
+pub(crate) use locate::{Located, locate, locate_within};
+pub(crate) use packed::{Packing, unpack};
 pub(crate) use retimed::Retimed;
 
 use crate::model::{
@@ -21,6 +23,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 const MAX_LANES: usize = 1 << 24;
+const MAX_NAME_BYTES: usize = 1 << 20;
 
 /// Takes each stretch of a lane as it is read. An error ends the reading.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&Batch) -> Result<()>;
@@ -61,10 +64,23 @@ pub(crate) fn open(
     diagnostics: &mut Diagnostics,
     opening: Opening,
 ) -> Result<Arc<dyn Source>> {
-    Ok(match locate::dumpi_run(&trace.path) {
+    let source: Arc<dyn Source> = match locate::dumpi_run(&trace.path) {
         Some(run) => Arc::new(dumpi::open(&run, trace.bytes, diagnostics, opening)?),
         None => Arc::new(otf2::Archive::open(&trace.path, diagnostics, opening)?),
-    })
+    };
+    let Definitions { regions, comms, processes, lanes, .. } = source.definitions();
+    let names = regions.iter().map(|it| &it.name).chain(comms.iter().map(|it| &it.name));
+    match names
+        .chain(processes.iter().map(|it| &it.name))
+        .chain(lanes.iter().map(|it| &it.name))
+        .any(|name| name.len() > MAX_NAME_BYTES)
+    {
+        true => Err(Error::unusable(
+            format!("The trace has a name of more than {MAX_NAME_BYTES} bytes."),
+            "Its definitions are probably damaged. Copy it again.",
+        )),
+        false => Ok(source),
+    }
 }
 
 /// A failure to open a file that may pass, such as a file server's, must not be kept in the index.

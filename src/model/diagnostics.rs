@@ -53,6 +53,8 @@ oddities! {
         "A rank's file is empty: it was killed before the tracer first wrote its buffer."
     CutOffFile "cut_off_file" Warning
         "A file ends early, as after a killed job or an unfinished copy. What was whole is shown."
+    TraceChanged "trace_changed" Warning
+        "The trace's files changed while they were read, so parts may not fit together. Open it again."
     DamagedData "damaged_data" Warning
         "Part of a file cannot be decoded and was skipped."
     MissingLocalDefinitions "missing_local_definitions" Warning

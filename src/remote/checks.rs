@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub(super) struct Checker {
-    definitions: Option<Arc<Definitions>>,
+    pub definitions: Option<Arc<Definitions>>,
 }
 
 fn has_sound_definitions(definitions: &Definitions) -> bool {

@@ -23,3 +23,12 @@ pub(crate) fn open(path: &Path, options: &Options, wake: Wake) -> Result<Session
         None => Session::open(path, options, wake),
     }
 }
+
+/// Decodes `bytes` as each thing that either side reads.
+#[cfg(fuzzing)]
+pub(crate) fn fuzz(definitions: std::sync::Arc<crate::model::Definitions>, bytes: &[u8]) {
+    wire::read_greeting(&mut { bytes }).ok();
+    wire::unpack(&mut { bytes }).ok();
+    postcard::from_bytes::<wire::Order>(bytes).ok();
+    checks::Checker { definitions: Some(definitions) }.decode(bytes).ok();
+}

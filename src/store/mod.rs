@@ -26,6 +26,7 @@ mod summary;
 mod sweep;
 mod totals;
 mod tracks;
+mod unpacked;
 mod waits;
 
 pub(crate) use bands::band_grid;
@@ -48,4 +49,5 @@ pub(crate) use summary::{Cell, FULL, Mix, Part, SUMMARY_DEPTHS, Summary};
 pub(crate) use sweep::Sweep;
 pub(crate) use totals::{RegionTotal, Tally};
 pub(crate) use tracks::{Stretch, Track};
+pub(crate) use unpacked::Unpacked;
 pub(crate) use waits::{WaitWriter, read_waits};

@@ -154,3 +154,38 @@ fn a_write_that_fails_leaves_no_index_behind() {
     );
     assert_eq!(files(&home.path("cache")), [] as [PathBuf; 0]);
 }
+
+/// The second lane's definitions are a pipe, at which the import waits.
+#[cfg(unix)]
+#[test]
+fn a_kill_or_a_change_during_indexing_never_gives_a_wrong_answer() {
+    let (home, mut archive) = (Home::new(), Archive::new(false, &[0, 1], &["a"]));
+    archive.events(0).enter(0, 0).leave(10, 0);
+    let (trace, pipe) = (archive.write(&home.path("t")), home.path("t/traces/1.def"));
+    fs::remove_file(&pipe).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let start = || home.command("info", Some(&trace)).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut killed, started) = (start(), std::time::Instant::now());
+    while !home.path("cache").exists()
+        || !files(&home.path("cache")).iter().any(|file| file.ends_with("0.segment"))
+    {
+        assert!(started.elapsed().as_secs() < 60, "no index is begun");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    let indexes = || {
+        Vec::from_iter(fs::read_dir(home.path("cache")).unwrap().map(|entry| entry.unwrap().path()))
+    };
+    let (before, second) = (indexes(), start());
+    while indexes().iter().all(|folder| before.contains(folder)) && started.elapsed().as_secs() < 60
+    {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    fs::write(home.path("t/traces.marker"), "").unwrap();
+    drop(fs::File::options().write(true).open(&pipe).unwrap());
+    fs::remove_file(&pipe).unwrap();
+    let said = String::from_utf8(second.wait_with_output().unwrap().stdout).unwrap();
+    assert!(said.contains("changed while they were read"), "{said}");
+    archive.events(0).enter(20, 0).leave(25, 0);
+    assert_eq!(home.profile("", &archive.write(&home.path("t"))), "a 2 15 15");
+}

@@ -8,6 +8,7 @@ mod clocks;
 mod cluster;
 mod commands;
 mod contents;
+mod damage;
 mod desktop;
 mod dumpi;
 #[path = "../support/dumpi.rs"]
@@ -16,10 +17,12 @@ mod exports;
 mod installed;
 mod layers;
 mod oddities;
+mod packed;
 mod remote;
 mod rma;
 mod runner;
 mod runs;
+mod shapes;
 #[cfg(target_os = "linux")]
 #[path = "../support/ssh.rs"]
 mod ssh;

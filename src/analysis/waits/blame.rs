@@ -156,8 +156,9 @@ impl Blamer {
         };
         let explained = order.into_iter().map(explain).collect();
         for History { waits, forgotten, meetings } in &mut self.histories {
-            let dropped = waits.drain(..waits.len().saturating_sub(2 * self.look_back));
-            *forgotten = dropped.last().map_or(*forgotten, |past| past.span.end);
+            let mut dropped = waits.drain(..waits.len().saturating_sub(2 * self.look_back));
+            *forgotten = dropped.next_back().map_or(*forgotten, |past| past.span.end);
+            drop(dropped);
             meetings.drain(..meetings.len().saturating_sub(MEETINGS_KEPT));
             waits.shrink_to(4 * self.look_back);
         }

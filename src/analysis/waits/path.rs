@@ -229,7 +229,10 @@ impl Waits {
     pub fn stays(&self, span: Span, most: usize) -> Result<Vec<Stay>> {
         let mut stays = Vec::new();
         if self.legs(span).map(|leg| leg.count).sum::<usize>() <= most + 2 * LEG_STAYS {
-            self.each_stay(span, |stay| Ok(stays.push(stay)))?;
+            self.each_stay(span, |stay| {
+                stays.push(stay);
+                Ok(())
+            })?;
         }
         Ok(if stays.len() > most { Vec::new() } else { stays })
     }

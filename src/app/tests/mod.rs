@@ -1,4 +1,5 @@
 mod analyst;
 mod driver;
 mod exploring;
+mod mishaps;
 mod structure;

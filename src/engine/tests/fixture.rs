@@ -268,10 +268,11 @@ impl Built {
         let cache = Cache { folder: folder.path().into(), limit_bytes: u64::MAX };
         let key = CacheKey { trace: "memory".into(), fingerprint: 0 };
         let index = Index::create(&cache, &key, &source.definitions, budget.threads).unwrap();
+        let located = Located::at(key.trace.clone());
         let loader = Loader {
             source: &source,
             index: &index,
-            trace_bytes: 0,
+            trace: &located,
             budget,
             cancel: &Cancel::default(),
             repair: None,
@@ -282,7 +283,7 @@ impl Built {
             Ok(()) => Index::open(&cache, &key).unwrap(),
             Err(error) => (assert_eq!(error, Error::Cancelled), index).1,
         };
-        let located = Located { path: key.trace, fingerprint: 0, bytes: 0 };
+
         Built { trace: Trace::new(located, index, OnceLock::new(), budget), _cache: folder }
     }
 

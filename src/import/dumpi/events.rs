@@ -59,6 +59,7 @@ pub(super) fn read(
         let has_more = stream.read(|record| reader.follow(record));
         let has_more = has_more.map_err(|cause| Error::unreadable(&file.path, cause))?;
         if !has_more {
+            reader.context.nesting.check_depth(&archive.definitions, lane)?;
             reader.finish(&stream);
         }
         let Context { nesting, bands, end, .. } = &mut reader.context;

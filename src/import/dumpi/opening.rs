@@ -22,6 +22,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 const SMALL_TRACE_BYTES: u64 = 256 << 20;
 /// What the logs of all ranks' constructors may take.
 const LOG_BYTES: usize = 96 << 20;
+/// Each missing rank is a lane, so one damaged number must not call up millions.
+const MOST_MISSING: usize = 1 << 16;
 const NO_HOST: &str = "Unknown host";
 
 type Surveys = Vec<Option<(PathBuf, Box<Survey>)>>;
@@ -118,9 +120,16 @@ fn survey_all(
     };
     let asked = answers.clone().min().filter(is_confirmed);
     let mut sizes = [asked, run.size].into_iter().flatten().map(|size| size as usize);
-    let size = sizes.find(|size| (least..=MAX_LANES).contains(size)).unwrap_or(least);
-    if size > MAX_LANES {
-        return Err(crate::import::too_many_lanes());
+    let size = sizes.find(|size| (least..=count + MOST_MISSING).contains(size)).unwrap_or(least);
+    if size > count + MOST_MISSING {
+        let cause = format!(
+            "The run has a file for rank {}, but the files of more than {MOST_MISSING} ranks are missing.",
+            size - 1
+        );
+        return Err(Error::unusable(
+            cause,
+            "Copy the others too, or remove that file if it does not belong.",
+        ));
     }
     let missing = || {
         (0..)

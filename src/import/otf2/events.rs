@@ -285,6 +285,7 @@ impl Reader<'_, '_> {
         self.sampler.finish(&self.archive.definitions, self.quick.now);
         self.report(Oddity::FallingTotal, self.sampler.falling);
         self.report(Oddity::UndefinedReference, self.pairs.undefined_handles);
+        self.nesting.check_depth(&self.archive.definitions, self.lane)?;
         self.nesting.unwind(self.quick.now, 0);
         self.flush(file_bytes)
     }

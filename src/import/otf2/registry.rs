@@ -5,10 +5,13 @@ use super::chunks::{ChunkFile, Visitor};
 use super::cursor::Cursor;
 use super::definition_layouts;
 use super::layout::{Decoded, Layout, Space, Value};
-use crate::model::{self, Diagnostics, Error, Oddity, Result};
+use crate::model::{self, Diagnostics, Error, Oddity, Result, units};
 use rustc_hash::FxHashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
+
+/// Definitions are held in memory.
+const MAX_BYTES: u64 = 2 << 30;
 
 struct Entry {
     layout: &'static Layout,
@@ -27,6 +30,14 @@ pub(super) struct Registry {
 
 impl Registry {
     pub fn read(path: &Path, anchor: &Anchor, diagnostics: &mut Diagnostics) -> Result<Registry> {
+        if path.metadata().is_ok_and(|found| found.len() > MAX_BYTES) {
+            let cause = format!(
+                "The trace's definitions, {}, are larger than {}.",
+                path.display(),
+                units::bytes(MAX_BYTES)
+            );
+            return Err(Error::unusable(cause, "Record it with a filter, or with fewer ranks."));
+        }
         let mut file = ChunkFile::open(path, anchor.definition_chunk_bytes).map_err(|cause| {
             Error::unusable(
                 format!("The trace's definitions, {}, cannot be read: {cause}.", path.display()),

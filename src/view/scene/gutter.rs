@@ -59,7 +59,9 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
         view.layout.height as f32 / column.groups.len().min(view.layout.units).max(1) as f32;
     let is_sparse = px_per_group < NAME_POINTS * pen.scale;
     let stride = if is_sparse {
-        ((SPARSE_NAME_POINTS * pen.scale / px_per_group) as usize).next_power_of_two()
+        let apart = (SPARSE_NAME_POINTS * pen.scale / px_per_group) as usize;
+        // With no lanes the quotient is infinite.
+        apart.min(column.groups.len()).next_power_of_two()
     } else {
         1
     };

@@ -1,0 +1,90 @@
+//! What goes wrong while a trace is open.
+
+use super::driver::{Driver, project};
+use crate::app::actions::Action;
+use crate::engine::Target;
+use crate::model::{Call, LaneId, RegionId, Time};
+use crate::view::Command;
+use egui::{Key, Modifiers};
+
+#[test]
+fn a_panic_in_a_worker_is_an_error_in_the_window_and_costs_no_bookmark() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.act(Action::View(Command::Focus(Target::Near {
+        lane: LaneId(4),
+        depth: None,
+        time: Time(23_750_000),
+        reach_ns: 0,
+    })));
+    driver.settle();
+    driver.key(Modifiers::COMMAND, Key::B);
+    let call = Call {
+        step: 0,
+        start: Time(0),
+        end: Time(1),
+        region: RegionId(1),
+        depth: 0,
+        communicates: false,
+    };
+    driver.act(Action::View(Command::Select(Target::Call(LaneId(999), call))));
+    driver.see("An internal error stopped this step");
+    driver.click("Load it again");
+    driver.settle();
+    driver.until("the bookmark", |driver| driver.view().flags.len() == 1);
+}
+
+#[test]
+fn a_trace_that_vanishes_is_still_shown_from_its_index_and_its_records_are_not_guessed() {
+    let home = tempfile::tempdir().unwrap();
+    let anchor = crate::app::sample::unpack(home.path()).unwrap();
+    let mut driver = Driver::start(home.path(), Some(anchor.clone()));
+    driver.settle();
+    std::fs::remove_dir_all(anchor.parent().unwrap()).unwrap();
+    driver.act(Action::View(Command::Focus(Target::Near {
+        lane: LaneId(4),
+        depth: None,
+        time: Time(23_750_000),
+        reach_ns: 0,
+    })));
+    driver.see("The trace has changed or gone");
+    driver.settle();
+    assert!(driver.has("MPI_Waitall") && driver.view().shows_calls());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "counts what the whole process holds, so no other test may run"]
+fn opening_and_closing_a_hundred_traces_leaks_nothing() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::start(home.path(), None);
+    let count = |folder| std::fs::read_dir(folder).unwrap().count();
+    let held = || [count("/proc/self/task"), count("/proc/self/fd")];
+    let resident_kib = || {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status
+            .lines()
+            .find_map(|line| {
+                line.strip_prefix("RssAnon:")?.trim_end_matches("kB").trim().parse::<i64>().ok()
+            })
+            .unwrap()
+    };
+    driver.harness.run_steps(3);
+    let (before, mut warm_kib) = (held(), 0);
+    for round in 0..130 {
+        driver.act(Action::Open(project(
+            ["assets/sample", "tests/fixtures/late-sender", "tests/fixtures/dumpi/rma-fence"]
+                [round % 3],
+        )));
+        driver.settle();
+        driver.act(
+            [Action::ToggleGraph, Action::Compare(project("assets/sample"))][round % 2].clone(),
+        );
+        driver.act(Action::Close);
+        driver.until("the end of its threads and files", |_| {
+            held().iter().zip(before).all(|(now, before)| *now <= before)
+        });
+        warm_kib = if round == 29 { resident_kib() } else { warm_kib };
+    }
+    assert!(resident_kib() - warm_kib < 16 << 10, "from {warm_kib} to {} KiB", resident_kib());
+}
