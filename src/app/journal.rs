@@ -4,6 +4,7 @@ use crate::model::units::printable;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 /// A larger file is set aside, in the place of the one before.
@@ -12,7 +13,7 @@ const MOST_BYTES: u64 = 1 << 20;
 static FILE: OnceLock<PathBuf> = OnceLock::new();
 
 /// From now on, failures and panics are written to `file`.
-pub(super) fn start(file: PathBuf) {
+pub(super) fn start(file: PathBuf, has_opened: &'static AtomicBool) {
     if file.metadata().is_ok_and(|found| found.len() > MOST_BYTES) {
         std::fs::rename(&file, file.with_extension("old.log")).ok();
     }
@@ -20,7 +21,10 @@ pub(super) fn start(file: PathBuf) {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         record(&panic.to_string());
-        usual(panic);
+        // winit panics on an X server that it cannot use. The caller puts that into words.
+        if has_opened.load(Ordering::Relaxed) {
+            usual(panic);
+        }
     }));
 }
 

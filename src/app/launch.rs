@@ -12,6 +12,8 @@ const FROM_A_LAPTOP: &str = "Better still, run `ranklane HOST:/PATH` on your own
 const USUAL_SIZE: [f32; 2] = [1600.0, 900.0];
 const LEAST_SIZE: [f32; 2] = [640.0, 420.0];
 
+static HAS_OPENED: AtomicBool = AtomicBool::new(false);
+
 fn is_set(name: &str) -> bool {
     std::env::var_os(name).is_some_and(|value| !value.is_empty())
 }
@@ -59,7 +61,6 @@ fn explain(cause: &str) -> Error {
 }
 
 fn open_window(start: Start) -> Result<()> {
-    static HAS_OPENED: AtomicBool = AtomicBool::new(false);
     super::dialog::listen_for_missing_back_end();
     let shape = start.settings.as_ref().ok().and_then(|settings| settings.window);
     let size = shape.map_or(USUAL_SIZE, |shape| {
@@ -98,7 +99,7 @@ pub(crate) fn run(start: Start) -> Result<()> {
     start
         .settings_file
         .iter()
-        .for_each(|settings| journal::start(settings.with_file_name("ranklane.log")));
+        .for_each(|settings| journal::start(settings.with_file_name("ranklane.log"), &HAS_OPENED));
     open_window(start).inspect_err(|error| {
         journal::record(&error.to_string());
         if !std::io::stderr().is_terminal() {

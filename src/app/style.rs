@@ -85,5 +85,6 @@ fn restyle(style: &mut egui::Style, theme: &Theme) {
             (color(theme.text), CornerRadius::same(4), 0.0);
     }
     (widgets.noninteractive.bg_stroke, widgets.hovered.bg_stroke) = (rule, rule);
+    widgets.inactive.bg_stroke = Stroke::new(1.0, color(theme.raised));
     widgets.active.bg_stroke = Stroke::new(1.0, color(theme.accent));
 }

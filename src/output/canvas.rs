@@ -124,7 +124,10 @@ impl Canvas<'_> {
         for y in (shown.top..shown.bottom).filter(|_| !shown.is_empty()) {
             let mut across = (shown.left + y + phase).rem_euclid(period);
             for pixel in self.row(y, shown.xs()) {
-                *pixel = pixel.toward(color, if 3 * across < period { stripe } else { ground });
+                *pixel = match 3 * across < period {
+                    true => pixel.toward(color, stripe),
+                    false => pixel.toward(Shape::HATCH_GROUND, ground),
+                };
                 across = if across + 1 == period { 0 } else { across + 1 };
             }
         }

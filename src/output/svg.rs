@@ -103,14 +103,17 @@ pub(crate) fn write_svg(scene: &Scene, to: &mut impl Write) -> io::Result<()> {
             }
             Shape::Title(_) => {}
             &Shape::Hatch { rect, color, period, .. } => {
-                let ([ground, stripe, _], color) = (Shape::TINT_ALPHAS, color.text());
+                let [ground, stripe, _] = Shape::TINT_ALPHAS;
                 if !std::mem::replace(&mut has_pattern, true) {
                     let side = period as f32 * std::f32::consts::FRAC_1_SQRT_2;
                     write!(
                         to,
                         r#"<pattern id="hatch" width="{side}" height="{side}" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">"#
                     )?;
-                    for (width, alpha) in [(side, ground), (side / 3.0, stripe - ground / 2)] {
+                    for (width, color, alpha) in [
+                        (side, Shape::HATCH_GROUND.text(), ground),
+                        (side / 3.0, color.text(), stripe),
+                    ] {
                         write!(
                             to,
                             r#"<path d="M0 0H{width}V{side}H0Z" fill="{color}"{}/>"#,

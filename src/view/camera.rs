@@ -33,12 +33,18 @@ pub(crate) struct Camera {
     pub now: Window,
     pub target: Window,
     whole: Window,
+    least_ns: f64,
 }
 
 impl Camera {
     pub fn new(end: Time) -> Camera {
         let whole = Camera::whole_for(end);
-        Camera { now: whole, target: whole, whole }
+        Camera { now: whole, target: whole, whole, least_ns: MIN_NS }
+    }
+
+    /// For an axis whose unit is coarser than a nanosecond.
+    pub fn no_narrower_than(self, ns: i64) -> Camera {
+        Camera { least_ns: MIN_NS.max(ns as f64), ..self }
     }
 
     fn whole_for(end: Time) -> Window {
@@ -71,7 +77,7 @@ impl Camera {
 
     fn allowed_ns(&self, ns: f64) -> f64 {
         // In a trace of months, a float no longer tells nanoseconds apart.
-        ns.max(MIN_NS).max(self.whole.ns * 2e-13).min(self.whole.ns)
+        ns.max(self.least_ns).max(self.whole.ns * 2e-13).min(self.whole.ns)
     }
 
     pub fn glide(&mut self, to: Window) {

@@ -67,7 +67,10 @@ impl View {
             let busiest = near.reduce(Lanes::hull).and_then(|lanes| self.load.busiest(lanes));
             busiest.map_or(Hit::Nothing, |(lane, _)| Hit::Load(lane))
         } else if areas.lanes.contains(at) {
-            self.link_at(at).map(Hit::Thing).unwrap_or_else(|| self.lane_hit(at))
+            // Every edge of the graph ends in a node, and would cover most of it.
+            let is_on_node = self.is_graph()
+                && self.boxes_near(at, 0.0).is_some_and(|(_, boxes)| !boxes.is_empty());
+            self.link_at(at).filter(|_| !is_on_node).map_or_else(|| self.lane_hit(at), Hit::Thing)
         } else {
             Hit::Nothing
         }
@@ -95,27 +98,32 @@ impl View {
     }
 
     /// The nearest start or end of a call that is drawn as a box at this point, if one is near.
-    pub fn edge_near(&self, [x, y]: [f32; 2]) -> Option<Time> {
+    pub fn edge_near(&self, at: [f32; 2]) -> Option<Time> {
+        let ((near, boxes), time) =
+            (self.boxes_near(at, SNAP_POINTS)?, self.axis().time(at[0].into()));
+        let edges = boxes.iter().flat_map(|call| [call.start, call.end]);
+        edges.filter(|&edge| near.contains(edge)).min_by_key(|&edge| (edge - time).abs())
+    }
+
+    /// The time within reach of a point, and the boxes that touch it at that height.
+    fn boxes_near(&self, [x, y]: [f32; 2], points: f32) -> Option<(Span, Vec<Span>)> {
         let ((row, depth), at, axis) = (
             self.row_at(y).filter(|_| self.areas.lanes.contains([x, y]))?,
             self.layout_y(y),
             self.axis(),
         );
         let (source, level) = (row.sources(at..at + 1).next()?.0, self.level_of(self.camera.now));
-        let (time, reach_ns) = (
-            axis.time(x.into()),
-            (axis.ns_per_px * f64::from(SNAP_POINTS * self.areas.scale)) as i64,
-        );
-        let tiles = TileKey::indices(Span::through(time, time).padded(reach_ns), level);
+        let (time, reach_ns) =
+            (axis.time(x.into()), (axis.ns_per_px * f64::from(points * self.areas.scale)) as i64);
+        let near = Span::through(time, time).padded(reach_ns);
+        let tiles = TileKey::indices(near, level);
         let boxes = tiles
             .filter_map(|index| self.tiles.peek(TileKey { source, level, index }))
             .flat_map(|tile| tile.boxes());
-        let edges = boxes
-            .filter(|call| call.row == depth % BAND_ROWS)
-            .flat_map(|call| [call.start, call.end]);
-        edges
-            .min_by_key(|&edge| (edge - time).abs())
-            .filter(|&edge| (edge - time).abs() <= reach_ns)
+        let boxes = boxes.filter(|call| {
+            call.row == depth % BAND_ROWS && call.start < near.end && call.end >= near.start
+        });
+        Some((near, boxes.map(|call| Span::new(call.start, call.end)).collect()))
     }
 
     /// The row at a height, and the depth within it.

@@ -24,9 +24,12 @@ use crate::engine::{Details, Outline, Overlay, Request, Status, Target};
 use crate::model::{
     CommId, Definitions, Error, LaneId, Lanes, Message, NumberSet, Record, Result, Span,
 };
-use crate::store::Budget;
+use crate::store::{Budget, STEP_NS};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
+
+/// The narrowest view of the event graph.
+const LEAST_STEPS: i64 = 6;
 
 /// A place that Back and Forward return to.
 #[derive(PartialEq)]
@@ -118,7 +121,9 @@ pub(crate) struct View {
 impl View {
     pub fn new(outline: Outline, status: Status, theme: &'static Theme, budget: &Budget) -> View {
         let mut view = View {
-            camera: Camera::new(status.end),
+            camera: Camera::new(status.end).no_narrower_than(
+                LEAST_STEPS * STEP_NS * i64::from(outline.definitions.is_logical),
+            ),
             palette: Palette::new(theme, &outline.definitions, &ChosenColors::new(), None),
             columns: areas::columns(&outline.definitions),
             outline,

@@ -50,7 +50,7 @@ impl Theme {
         is_color_blind: false,
         transfer: Color::hex(0x00615a),
         found: Color::hex(0xf5a300),
-        waiting: Color::hex(0x2a0508),
+        waiting: Color::hex(0xf2594b),
         critical_path: Color::hex(0xffc400),
         canvas: PAPER,
         lane: Color::hex(0xf3f5f7),

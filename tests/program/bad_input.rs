@@ -1,7 +1,7 @@
 //! Each refusal names its cause and what to do, and has the right exit status.
 
 use crate::archive::Archive;
-use crate::runner::{Home, files, finish, project};
+use crate::runner::{Home, files, project};
 use std::fs;
 use std::path::Path;
 
@@ -85,7 +85,7 @@ fn a_sion_archive_says_how_to_record_another() {
 #[test]
 #[cfg(all(feature = "gui", target_os = "linux"))]
 fn with_no_display_the_commands_that_need_none_are_named() {
-    let ran = finish(&mut Home::new().command("", Some(&project("assets/sample"))));
+    let ran = crate::runner::finish(&mut Home::new().command("", Some(&project("assets/sample"))));
     assert!(
         ran.status == 1
             && ran.errors.contains("no display")

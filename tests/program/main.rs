@@ -24,7 +24,9 @@ mod runner;
 mod runs;
 mod shapes;
 #[cfg(target_os = "linux")]
+#[cfg_attr(not(feature = "gui"), expect(dead_code))]
 #[path = "../support/ssh.rs"]
 mod ssh;
+#[cfg_attr(not(feature = "gui"), expect(dead_code))]
 #[path = "../support/window.rs"]
 mod window;

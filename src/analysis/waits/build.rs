@@ -19,8 +19,9 @@ const BYTES_PER_WAIT: usize = 500;
 const USUAL_BYTES: usize = 48 << 20;
 /// With less, most of the work would be to find each lane's place again.
 const LEAST_BYTES_PER_LANE: usize = 12 << 10;
-/// A page ends when it has this many waits, and this many for each of its sums.
-const PAGE_WAITS: (usize, usize) = (1 << 16, 24);
+/// A page ends when it has this many waits, and this many for each of its sums. A range decodes
+/// the two pages at its edges, and reads only the sums of the others.
+const PAGE_WAITS: (usize, usize) = (1 << 14, 8);
 const MOST_SUMS: usize = 1 << 17;
 /// The part of the progress that stands for the critical path.
 const PATH_SHARE: f32 = 0.1;

@@ -41,6 +41,26 @@ fn one_key_goes_to_the_graph_and_back_with_the_place_and_the_selection() {
 }
 
 #[test]
+fn the_graph_stops_zooming_at_a_few_steps_and_its_nodes_are_not_hidden_by_their_edges() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    select_a_wait(&mut driver);
+    driver.key(Modifiers::NONE, Key::G);
+    driver.see("Led to it");
+    let Some(Details::Call(node)) = driver.view().selection.clone() else { panic!() };
+    driver.act(Action::View(Command::JumpTo(Span::through(node.call.start, node.call.start))));
+    driver.settle();
+    driver.see("Showing 6 steps");
+    let view = driver.view();
+    let row = view.layout.row_of(node.lane).unwrap();
+    let y =
+        view.areas.lanes.top as f32 + (row.top + row.bottom()) as f32 / 2.0 - view.scroll as f32;
+    for x in view.axis().px(node.call.start) + 1..view.axis().px(node.call.end) {
+        assert!(matches!(view.hit([x as f32, y]).target(), Some(Target::Near { .. })), "{x}");
+    }
+}
+
+#[test]
 fn a_row_and_the_keys_lead_to_iterations() {
     let home = tempfile::tempdir().unwrap();
     let mut driver = Driver::with_sample(home.path());

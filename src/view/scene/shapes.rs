@@ -75,7 +75,9 @@ pub(crate) enum Shape {
 
 impl Shape {
     /// Of the ground of a hatch, of its stripes, and of shares.
-    pub const TINT_ALPHAS: [u32; 3] = [70, 170, 140];
+    pub const TINT_ALPHAS: [u32; 3] = [36, 190, 140];
+    /// It is dark, so that a hatch shows on calls that have the colour of its stripes too.
+    pub const HATCH_GROUND: Color = Color::hex(0x000000);
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
