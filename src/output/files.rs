@@ -37,6 +37,7 @@ pub(crate) fn write_file(
             let mut to = BufWriter::new(&file);
             return write(&mut to).and_then(|()| Ok(to.flush()?));
         }
+        #[cfg_attr(not(unix), expect(unused_mut))]
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -18,6 +18,8 @@ const MOST_CAUSES: usize = 16;
 /// How many earlier waits of a lane are looked at, unless lanes are very many.
 const LOOK_BACK: usize = 64;
 const MEETINGS_KEPT: usize = 16;
+/// The waits that one thread compares at a time.
+const SHARE: usize = 4096;
 
 struct Past {
     span: Span,
@@ -43,7 +45,8 @@ struct Plan {
     via: Time,
     /// Positions in the partner's history.
     passed_to: Range<u32>,
-    own: Option<Arc<[Cause]>>,
+    /// Positions in its share's causes. It is empty if all passes on.
+    own: Range<u32>,
     is_cut: bool,
 }
 
@@ -53,7 +56,8 @@ pub(super) struct Batch {
     waits: Vec<Wait>,
     /// The position of each in its lane's history.
     places: Vec<usize>,
-    plans: Vec<Plan>,
+    /// For each `SHARE` of the waits. One list of causes spares an allocation for each.
+    shares: Vec<(Vec<Plan>, Vec<Cause>)>,
 }
 
 /// A thread's room to compare two profiles.
@@ -131,30 +135,47 @@ impl Blamer {
             causes: Vec::new(),
             tally: Tally::new(regions),
         };
-        let plans: Vec<Plan> = waits
-            .par_iter()
-            .zip(&places)
-            .with_min_len(4096)
-            .map_init(scales, |scales, (wait, &place)| self.plan(slice, wait, place, scales))
-            .collect();
-        Batch { waits, places, plans }
+        let plan_share = |scales: &mut Scales, (waits, places): (&[Wait], &[usize])| {
+            let mut kept = Vec::with_capacity(2 * waits.len());
+            let plan = |(wait, &place)| self.plan(slice, wait, place, scales, &mut kept);
+            (waits.iter().zip(places).map(plan).collect(), kept)
+        };
+        let shares = waits.par_chunks(SHARE).zip(places.par_chunks(SHARE));
+        let shares = shares.map_init(scales, plan_share).collect();
+        Batch { waits, places, shares }
     }
 
     /// In the order in which their calls end.
-    pub fn explain(&mut self, Batch { waits, places, mut plans }: Batch) -> Vec<Explained> {
+    pub fn explain(&mut self, Batch { waits, places, shares }: Batch) -> Vec<Explained> {
         let mut order: Vec<_> =
             waits.iter().zip(0u32..).map(|(wait, at)| (wait.call.end, wait.end(), at)).collect();
         order.par_sort();
         let mut merged = Vec::new();
-        let explain = |(.., at): (Time, Time, u32)| {
-            let (wait, plan) = (waits[at as usize], &mut plans[at as usize]);
-            let causes = self.causes(&wait, plan, &mut merged);
+        let mut explain = |&(.., at): &(Time, Time, u32)| {
+            let (wait, (plans, kept)) = (waits[at as usize], &shares[at as usize / SHARE]);
+            let plan = &plans[at as usize % SHARE];
+            let own = &kept[plan.own.start as usize..plan.own.end as usize];
+            let causes = self.causes(&wait, plan, own, &mut merged);
             self.histories[wait.lane.index()].waits[places[at as usize]].causes =
                 Some(causes.clone());
             self.cut_short += u64::from(plan.is_cut);
             Explained { wait, since: plan.since, passed_ns: plan.passed_ns, via: plan.via, causes }
         };
-        let explained = order.into_iter().map(explain).collect();
+        let mut explained = Vec::with_capacity(order.len());
+        for some in order.chunks(32) {
+            // These lie far apart. Read together, their cache misses overlap.
+            for at in some.iter().map(|&(.., at)| at as usize) {
+                let (wait, plan) = (&waits[at], &shares[at / SHARE].0[at % SHARE]);
+                std::hint::black_box((
+                    wait.ns,
+                    wait.call.start,
+                    wait.lane,
+                    plan.passed_ns,
+                    places[at],
+                ));
+            }
+            explained.extend(some.iter().map(&mut explain));
+        }
         for History { waits, forgotten, meetings } in &mut self.histories {
             let mut dropped = waits.drain(..waits.len().saturating_sub(2 * self.look_back));
             *forgotten = dropped.next_back().map_or(*forgotten, |past| past.span.end);
@@ -183,7 +204,14 @@ impl Blamer {
             .map_or(Time::ZERO, |meeting| meeting.time)
     }
 
-    fn plan(&self, slice: &Slice, wait: &Wait, place: usize, scales: &mut Scales) -> Plan {
+    fn plan(
+        &self,
+        slice: &Slice,
+        wait: &Wait,
+        place: usize,
+        scales: &mut Scales,
+        kept: &mut Vec<Cause>,
+    ) -> Plan {
         let (end, definitions) = (wait.end(), slice.job.definitions());
         let [own, theirs] = [wait.lane, wait.partner].map(|lane| &self.histories[lane.index()]);
         let own_waits = &own.waits[..place];
@@ -220,7 +248,8 @@ impl Blamer {
             .iter()
             .max_by_key(|past| inside(past))
             .map_or(end, |past| past.span.end);
-        let own = (passed_ns < wait.ns).then(|| {
+        let own_start = kept.len() as u32;
+        if passed_ns < wait.ns {
             let Scales { excess, touched, causes, tally } = scales;
             for (lane, span, waits, sign) in [
                 (wait.partner, stretch, &their_waits[first..], 1),
@@ -246,29 +275,34 @@ impl Blamer {
                 causes.sort_unstable_by_key(|cause| cause.region);
                 thin(causes, end);
             }
-            Arc::from(&causes[..])
-        });
+            kept.extend_from_slice(causes);
+        }
         Plan {
             since,
             passed_ns,
             via,
             passed_to: first as u32..their_waits.len() as u32,
-            own,
+            own: own_start..kept.len() as u32,
             is_cut,
         }
     }
 
-    fn causes(&self, wait: &Wait, plan: &mut Plan, merged: &mut Vec<Cause>) -> Arc<[Cause]> {
+    fn causes(
+        &self,
+        wait: &Wait,
+        plan: &Plan,
+        own: &[Cause],
+        merged: &mut Vec<Cause>,
+    ) -> Arc<[Cause]> {
         let earlier = &self.histories[wait.partner.index()].waits
             [plan.passed_to.start as usize..plan.passed_to.end as usize];
         merged.clear();
-        match (plan.own.take(), earlier) {
-            (Some(own), _) if plan.passed_ns == 0 => return own,
-            (None, [Past { causes: Some(causes), .. }]) => return causes.clone(),
-            (Some(own), _) => apportion(wait.ns - plan.passed_ns, &own, |cause, weight| {
+        match (own, earlier) {
+            ([_, ..], _) if plan.passed_ns == 0 => return own.into(),
+            ([], [Past { causes: Some(causes), .. }]) => return causes.clone(),
+            _ => apportion(wait.ns - plan.passed_ns, own, |cause, weight| {
                 merged.push(Cause { weight, ..*cause })
             }),
-            (None, _) => {}
         }
         let inside = |past: &Past| past.span.intersect(Span::new(plan.since, wait.end())).ns();
         let (all, mut so_far, mut given) =

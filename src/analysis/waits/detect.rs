@@ -7,6 +7,9 @@ use crate::model::{
 };
 use rustc_hash::FxHashMap;
 
+/// So many messages are looked up together.
+const AT_ONCE: usize = 32;
+
 /// What a call's name says about it.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::analysis) enum Manner {
@@ -84,7 +87,15 @@ pub(super) fn in_links(slice: &Slice, manners: &[Manner]) -> Result<Vec<Found>> 
     let scope = &Scope { span: slice.span, filter: Default::default() };
     let (job, detector) =
         (Job { scope, progress: &|_| {}, ..*slice.job }, Detector { slice, manners });
-    let mut found = job.fold(Found::default, |found, message| detector.message(&message, found))?;
+    let gather = |(found, held): &mut (Found, Vec<Message>), message| {
+        held.push(message);
+        if held.len() == AT_ONCE {
+            detector.messages(held, found);
+        }
+    };
+    let finish = |(mut found, mut held)| (detector.messages(&mut held, &mut found), found).1;
+    let mut found: Vec<Found> =
+        job.fold(Default::default, gather)?.into_iter().map(finish).collect();
     found.extend(
         job.fold(Found::default, |found, collective| detector.collective(&collective, found))?,
     );
@@ -116,6 +127,14 @@ impl Detector<'_> {
             Manner::Polls => may_poll,
             Manner::Posts => false,
         })
+    }
+
+    fn messages(&self, held: &mut Vec<Message>, found: &mut Found) {
+        for end in held.iter().flat_map(|message| [message.send, message.receive]).flatten() {
+            self.slice.fetch(end.start);
+            self.slice.fetch(end.finish);
+        }
+        held.drain(..).for_each(|message| self.message(&message, found));
     }
 
     #[inline]

@@ -47,6 +47,12 @@ impl<'a> Slice<'a> {
         outcome.map_err(|error| self.failure.set(error)).unwrap_or_default()
     }
 
+    /// Brings a site into the processor's cache. In a loop with no branches the misses overlap.
+    #[inline]
+    pub fn fetch(&self, site: Site) {
+        std::hint::black_box(self.excerpts[site.lane.index()].step(site.step));
+    }
+
     #[inline]
     pub fn call(&self, site: Site) -> Option<Call> {
         let near =
@@ -55,18 +61,25 @@ impl<'a> Slice<'a> {
     }
 
     #[inline]
+    fn is_mpi(&self, region: RegionId) -> bool {
+        self.job.index.groups[region.index()] == Group::Mpi
+    }
+
+    #[inline]
     pub fn mpi_call(&self, site: Site) -> Option<Call> {
-        let is_mpi = |region: RegionId| self.job.index.groups[region.index()] == Group::Mpi;
         match self.excerpts[site.lane.index()].step(site.step) {
-            Some(enter) if !is_mpi(enter.region()) => None,
-            _ => self.call(site).filter(|call| is_mpi(call.region)),
+            Some(enter) if !self.is_mpi(enter.region()) => None,
+            _ => self.call(site).filter(|call| self.is_mpi(call.region)),
         }
     }
 
     /// When the MPI call around a site starts.
     #[inline]
     pub fn entry(&self, site: Site) -> Time {
-        self.mpi_call(site).map_or(site.time, |call| call.start)
+        match self.excerpts[site.lane.index()].step(site.step).filter(|_| site.open_calls > 0) {
+            Some(enter) if self.is_mpi(enter.region()) => enter.time,
+            _ => self.mpi_call(site).map_or(site.time, |call| call.start),
+        }
     }
 
     fn holds(&self, lane: LaneId, span: Span) -> bool {

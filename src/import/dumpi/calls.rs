@@ -32,7 +32,7 @@ pub(super) struct Field {
 impl Field {
     fn parse(text: &'static str, version: Version) -> Field {
         let (text, since) = text.split_once('@').unwrap_or((text, ""));
-        let since: Vec<u8> = since.split('.').filter_map(|part| part.parse().ok()).collect();
+        let since: Vec<u8> = since.split('.').filter_map(|part| part.parse::<u8>().ok()).collect();
         let (name, kind) = text.split_once(':').unwrap_or((text, "int"));
         Field {
             name: name.trim_matches(['?', '[', ']']),
