@@ -191,3 +191,13 @@ fn past_a_limit_the_trace_is_refused_with_that_limit() {
         assert!(ran.status == 1 && ran.errors.contains(limit), "{limit}: {}", ran.errors);
     }
 }
+
+#[test]
+fn an_empty_meta_file_still_leads_to_its_ranks() {
+    let home = Home::new();
+    (0..3).for_each(|rank| RankFile::create(&home.path("run"), rank).finish("a"));
+    fs::write(home.path("run/run.meta"), "").unwrap();
+    let ran = home.run("info --format json", &home.path("run/run.meta"));
+    assert_eq!(ran.status, 0, "{}", ran.errors);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.out).unwrap()["processes"], 3);
+}

@@ -52,9 +52,9 @@ fn the_graph_stops_zooming_at_a_few_steps_and_its_nodes_are_not_hidden_by_their_
     driver.settle();
     driver.see("Showing 6 steps");
     let view = driver.view();
-    let row = view.layout.row_of(node.lane).unwrap();
-    let y =
-        view.areas.lanes.top as f32 + (row.top + row.bottom()) as f32 / 2.0 - view.scroll as f32;
+    let is_beside = |&y: &i32| view.lane_under([0.0, y as f32]) == Some(node.lane);
+    let ys: Vec<i32> = (view.areas.lanes.top..view.areas.lanes.bottom).filter(is_beside).collect();
+    let y = ys[ys.len() / 2] as f32;
     for x in view.axis().px(node.call.start) + 1..view.axis().px(node.call.end) {
         assert!(matches!(view.hit([x as f32, y]).target(), Some(Target::Near { .. })), "{x}");
     }

@@ -66,13 +66,15 @@ pub(in crate::import) fn runs(files: &[PathBuf]) -> Vec<Run> {
         let only = by_prefix.keys().next().copied().filter(|_| by_prefix.len() == 1);
         let choices = [Some(stem), written.and_then(|path| path.rsplit('/').next()), only];
         let is_free = |prefix: &&str| by_prefix.get(prefix).is_some_and(|run| run.meta.is_none());
+        // One that is empty or damaged is still known by its name.
+        let is_ours = size.is_some() || written.is_some() || by_prefix.contains_key(stem);
         match choices
             .into_iter()
             .flatten()
             .find(is_free)
             .and_then(|prefix| by_prefix.get_mut(prefix))
         {
-            _ if size.is_none() && written.is_none() => {}
+            _ if !is_ours => {}
             Some(run) => (run.meta, run.size) = (Some(file.clone()), size),
             None => orphans.push(Run { meta: Some(file.clone()), size, ..Run::default() }),
         }
