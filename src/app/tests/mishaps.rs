@@ -69,6 +69,8 @@ fn opening_and_closing_a_hundred_traces_leaks_nothing() {
             })
             .unwrap()
     };
+    // rayon's shared pool starts once, and lasts as long as the process.
+    rayon::join(|| (), || ());
     driver.harness.run_steps(3);
     let (before, mut warm_kib) = (held(), 0);
     for round in 0..130 {
