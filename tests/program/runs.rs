@@ -128,6 +128,9 @@ fn real_runs_have_the_iterations_and_the_changes_that_their_programs_plant() {
         .unwrap();
     assert_eq!(iterations.as_array().unwrap().len(), 50);
     assert_eq!([&longest["index"], &longest["slowest_rank"], &longest["outlier"]], [37, 2, 1]);
+    // The melt example takes 250 steps, and exchanges a few times more. Its Allreduces come in bursts.
+    let steps = home.json("report iterations", &corpus.join("eztrace/lammps-small"));
+    assert!((250..=255).contains(&steps.as_array().unwrap().len()));
     let by_rank = rows(&home, "--by rank --groups Application", [&even, &slow]);
     assert!(
         by_rank[0]["rank"] == 5

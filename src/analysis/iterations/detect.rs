@@ -39,26 +39,40 @@ struct Seen {
     longest_gap_ns: i64,
     /// The sum of the lane's symbols at each of its first exits.
     sums: Vec<u64>,
+    /// How many steps the lane has taken at each of those.
+    positions: Vec<u64>,
 }
 
 impl Seen {
-    /// The fewest calls after which the parts repeat.
+    /// The fewest calls after which the parts repeat about as well as after any number.
     fn stride(&self) -> Option<usize> {
         let parts: Vec<u64> =
             self.sums.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
-        let repeats = |stride: usize| {
+        let irregularity = |stride: usize| {
             let turns: Vec<&[u64]> = parts.chunks_exact(stride).collect();
-            let alike = turns
-                .windows(2)
-                .filter(|pair| pair[0] == pair[1] && pair[0].iter().any(|&part| part != 0))
-                .count();
+            let is_alike = |&turn: &usize| {
+                turns[turn - 1] == turns[turn] && turns[turn].iter().any(|&part| part != 0)
+            };
+            let steps =
+                |turn: usize| self.positions[(turn + 1) * stride] - self.positions[turn * stride];
+            let (alike, odd): (Vec<usize>, Vec<usize>) = (1..turns.len()).partition(is_alike);
+            // Calls in bursts repeat too, but the work lies between the bursts. One pause is allowed.
+            let [within, between] =
+                [&alike, &odd].map(|turns| turns.iter().map(|&turn| steps(turn)));
+            let holds_the_work = 8 * within.sum::<u64>()
+                >= between.clone().sum::<u64>() - between.max().unwrap_or(0);
+            let share = odd.len() as f64 / (alike.len() + odd.len()) as f64;
             // One odd turn makes two pairs differ.
-            alike > 0
-                && (turns.len() - 1 - alike) as f64
-                    <= 2.0 * (1.0 - REGULAR) * (turns.len() - 1) as f64
+            (!alike.is_empty() && holds_the_work && share <= 2.0 * (1.0 - REGULAR))
+                .then_some((stride, share))
         };
-        (1..=MOST_PER_TURN.min(self.calls as usize / FEWEST as usize))
-            .find(|&stride| repeats(stride))
+        let strides: Vec<(usize, f64)> = (1..=MOST_PER_TURN
+            .min(self.calls as usize / FEWEST as usize))
+            .filter_map(irregularity)
+            .collect();
+        let best = strides.iter().map(|&(_, share)| share).fold(1.0, f64::min);
+        // Within a turn, neighbouring calls are often alike too, but less often than whole turns.
+        strides.iter().find(|(_, share)| *share <= best + 0.1).map(|&(stride, _)| stride)
     }
 }
 
@@ -128,7 +142,10 @@ fn survey(job: &Job, lane: LaneId, with_peers: bool) -> Result<Vec<Seen>> {
             own.exits =
                 Span::new(if own.calls == 0 { step.time } else { own.exits.start }, step.time);
             (own.calls, own.inside_ns) = (own.calls + 1, own.inside_ns + (step.time - own.entered));
-            own.sums.extend((own.sums.len() < SAMPLED && position < known).then_some(sum));
+            if own.sums.len() < SAMPLED && position < known {
+                own.sums.push(sum);
+                own.positions.push(position);
+            }
         }
         position += 1;
     })?;
