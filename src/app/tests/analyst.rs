@@ -150,7 +150,10 @@ fn the_event_list_scrolls_through_every_page_and_definitions_link_to_each_other(
     driver.see("Selected: main, Rank");
 
     driver.key(Modifiers::NONE, Key::Num9);
+    // The rows move when an answer arrives.
+    driver.settle();
     driver.click("System tree");
+    driver.settle();
     driver.click("SystemTreeNode, 1, node0");
     driver.see("SystemTreeNode 1  node0");
     driver.harness.get_by_role_and_label(egui::Role::Link, "Sample cluster").click();
