@@ -42,7 +42,8 @@ impl Blind {
     }
 
     pub fn add_send(&mut self, send: &Half, scratch: &mut SegmentWriter) {
-        let keyed = self.keyed(send, send.end.start.time, -1);
+        let mut keyed = self.keyed(send, send.end.start.time, -1);
+        keyed[2] = send.tie_breaker(self.count);
         self.sends.push(keyed, scratch);
     }
 

@@ -60,12 +60,11 @@ fn join_in_memory(joiner: &mut Joiner, arrivals: &Series) -> Result<()> {
 
 fn emit(joiner: &mut Joiner, instance: Instance, members: &[&Arrival]) {
     let definitions = joiner.definitions;
-    let place = || {
-        let time = units::instant(members[0].member.end.start.time, 1);
-        format!("{} at {time}", definitions.comm(instance.comm).name)
-    };
+    let time = members[0].member.end.start.time;
+    let place =
+        || format!("{} at {}", definitions.comm(instance.comm).name, units::instant(time, 1));
     if members.len() < definitions.comm_size(instance.comm) {
-        joiner.diagnostics.report(Oddity::IncompleteCollective, place);
+        joiner.diagnostics.report_at(Oddity::IncompleteCollective, time, place);
     }
     let mut agree = true;
     for same_op in members.chunk_by(|a, b| a.op == b.op) {
@@ -85,6 +84,6 @@ fn emit(joiner: &mut Joiner, instance: Instance, members: &[&Arrival]) {
         joiner.links.collective(&collective, joiner.out);
     }
     if !agree {
-        joiner.diagnostics.report(Oddity::MismatchedCollective, place);
+        joiner.diagnostics.report_at(Oddity::MismatchedCollective, time, place);
     }
 }

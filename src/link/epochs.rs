@@ -137,7 +137,7 @@ fn transfer(joiner: &mut Joiner, (kind, piece): (MessageKind, &Piece), epoch: &E
                 units::instant(call.start.time, 1)
             )
         };
-        joiner.diagnostics.report(Oddity::UnboundedTransfer, place);
+        joiner.diagnostics.report_at(Oddity::UnboundedTransfer, call.start.time, place);
     }
     let (from, to) = if kind == MessageKind::Get { (target, origin) } else { (origin, target) };
     let message = Message {

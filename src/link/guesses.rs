@@ -23,14 +23,18 @@ impl Leftovers {
         Leftovers { sorter: Sorter::new(joiner.memory_bytes / 8), count: 0 }
     }
 
-    pub(super) fn push(&mut self, half: &Half, joiner: &mut Joiner) {
+    pub(super) fn add_send(&mut self, send: &Half, joiner: &mut Joiner) {
+        self.push(send, send.tie_breaker(self.count), joiner);
+    }
+
+    fn push(&mut self, half: &Half, position: u64, joiner: &mut Joiner) {
         self.count += 1;
         let mut keyed = Keyed::default();
         let key = [
             half.channel.to.0.into(),
             half.channel.comm.0.into(),
             half.end.start.time.0 as u64,
-            self.count,
+            position,
         ];
         keyed[..4].copy_from_slice(&key);
         keyed[4..].copy_from_slice(&half.pack());
@@ -75,7 +79,7 @@ impl Waiting {
 pub(super) fn join(joiner: &mut Joiner, sends: Leftovers, wildcards: &Series) -> Result<()> {
     let (segments, mut receives) = (joiner.scratch.segments(), Leftovers::new(joiner));
     RecordReader::new(wildcards, segments)
-        .for_each(|wildcard: Half| receives.push(&wildcard, joiner))?;
+        .for_each(|wildcard: Half| receives.push(&wildcard, receives.count, joiner))?;
     let (sends, receives) =
         (sends.sorter.finish(joiner.scratch)?, receives.sorter.finish(joiner.scratch)?);
     let (mut sends, mut receives) = (sends.read(segments)?, receives.read(segments)?);

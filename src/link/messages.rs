@@ -121,7 +121,7 @@ fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
 fn leave_over(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     match (send, joiner.leftovers.take_if(|_| send.is_some())) {
         (Some(send), Some(mut leftovers)) => {
-            leftovers.push(send, joiner);
+            leftovers.add_send(send, joiner);
             joiner.leftovers = Some(leftovers);
         }
         (Some(send), None) => joiner.blind.add_send(send, joiner.scratch),
@@ -170,7 +170,7 @@ fn message(known: &Half, send: Option<End>, receive: Option<End>) -> Message {
 
 #[cold]
 pub(super) fn report(joiner: &mut Joiner, oddity: Oddity, half: &Half) {
-    joiner.diagnostics.report(oddity, || {
+    joiner.diagnostics.report_at(oddity, half.end.start.time, || {
         let [from, to] = [half.channel.from, half.channel.to].map(|rank| {
             if rank.0 == Envelope::ANY { "Any rank" } else { joiner.definitions.process_name(rank) }
         });

@@ -76,8 +76,9 @@ impl<'a> Process<'a> {
     #[cold]
     fn report(&mut self, oddity: Oddity, site: Site) {
         let lane = || self.definitions.lane_title(site.lane);
-        self.diagnostics
-            .report(oddity, || format!("{} at {}", lane(), units::instant(site.time, 1)));
+        self.diagnostics.report_at(oddity, site.time, || {
+            format!("{} at {}", lane(), units::instant(site.time, 1))
+        });
     }
 
     #[inline(always)]

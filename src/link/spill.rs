@@ -27,6 +27,13 @@ pub(super) struct Half {
     pub end: End,
 }
 
+impl Half {
+    /// Orders sends of one instant: by sender, since threads decide whose come first in a bucket.
+    pub fn tie_breaker(&self, position: u64) -> u64 {
+        u64::from(self.channel.from.0) << 40 | position
+    }
+}
+
 impl Packed for Half {
     type Words = [u64; 9];
     const MOVING: usize = 4;

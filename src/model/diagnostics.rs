@@ -1,5 +1,6 @@
 //! Oddities of a trace, counted and located, so that reading can go on.
 
+use super::Time;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -157,6 +158,8 @@ pub(crate) struct Diagnostic {
     pub count: u64,
     /// Where one of the cases is.
     pub place: String,
+    /// When that case is, if its reporter says so.
+    time: Time,
 }
 
 impl Diagnostic {
@@ -187,23 +190,34 @@ impl Diagnostics {
 
     pub fn report_many(&mut self, oddity: Oddity, count: u64, place: impl FnOnce() -> String) {
         if count > 0 {
-            let first = || Diagnostic { oddity, count: 0, place: place() };
+            let first = || Diagnostic { oddity, count: 0, place: place(), time: Time::MAX };
             self.0.entry(oddity).or_insert_with(first).count += count;
+        }
+    }
+
+    /// For cases that come in an order that threads decide. The earliest is kept.
+    #[cold]
+    pub fn report_at(&mut self, oddity: Oddity, time: Time, place: impl FnOnce() -> String) {
+        match self.0.get_mut(&oddity) {
+            Some(known) if known.time < time => known.count += 1,
+            _ => self.add(Diagnostic { oddity, count: 1, place: place(), time }),
         }
     }
 
     /// The place that is kept does not depend on the order of merging, which threads decide.
     pub fn merge(&mut self, other: Diagnostics) {
-        for (oddity, theirs) in other.0 {
-            match self.0.get_mut(&oddity) {
-                Some(ours) => {
-                    ours.count += theirs.count;
-                    if theirs.place < ours.place {
-                        ours.place = theirs.place;
-                    }
+        other.0.into_values().for_each(|theirs| self.add(theirs));
+    }
+
+    fn add(&mut self, theirs: Diagnostic) {
+        match self.0.get_mut(&theirs.oddity) {
+            Some(ours) => {
+                ours.count += theirs.count;
+                if (theirs.time, &theirs.place) < (ours.time, &ours.place) {
+                    (ours.time, ours.place) = (theirs.time, theirs.place);
                 }
-                None => drop(self.0.insert(oddity, theirs)),
             }
+            None => drop(self.0.insert(theirs.oddity, theirs)),
         }
     }
 
@@ -220,6 +234,21 @@ impl Diagnostics {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_earliest_case_is_named_whatever_the_order_of_reports() {
+        let mut cases = [(7, "a"), (3, "c"), (3, "b"), (9, "d")];
+        for _ in 0..cases.len() {
+            cases.rotate_left(1);
+            let mut halves = [Diagnostics::default(), Diagnostics::default()];
+            for (position, (time, place)) in cases.into_iter().enumerate() {
+                halves[position / 3].report_at(Oddity::NullPeer, Time(time), || place.into());
+            }
+            let [mut all, last] = halves;
+            all.merge(last);
+            assert_eq!(Vec::from_iter(all.iter().map(Diagnostic::cases)), ["4 times, as in: b."]);
+        }
+    }
 
     #[test]
     fn every_code_is_documented_with_its_severity() {

@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 /// Change the number with any change to what is stored, or to how a trace is read.
 const MAGIC: &[u8] =
-    concat!("ranklane index 5, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+    concat!("ranklane index 6, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 const SHARED_SCRATCH: &str = "scratch";
 
