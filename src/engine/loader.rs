@@ -252,6 +252,7 @@ impl<'a> Loader<'a> {
                 writers,
                 self.budget.join_bytes(),
                 self.cancel,
+                self.repair.is_some(),
             );
             worker.diagnostics.merge(joiner.join(&buckets[job])?);
             done.fetch_add(buckets[job].records(), Relaxed);

@@ -93,6 +93,12 @@ impl Stack {
         self.exchanges.clear();
     }
 
+    #[inline(always)]
+    pub fn innermost(&mut self) -> Innermost<'_> {
+        let Stack { lane, depth, ref mut frames, ref mut exchanges, .. } = *self;
+        Innermost { lane, depth, frame: &mut frames[depth], exchanges }
+    }
+
     /// Runs `work` with room for one step at least.
     #[inline(always)]
     pub fn change<T>(&mut self, work: impl FnOnce(&mut Changer) -> T) -> T {

@@ -3,7 +3,7 @@
 use super::Joiner;
 use super::router::block_of;
 use super::spill::{Arrival, Instance, split};
-use crate::model::{Collective, Oddity, Result, units};
+use crate::model::{Collective, CollectiveOp, LaneId, Oddity, Result, units};
 use crate::store::{RecordReader, Series};
 use rustc_hash::FxHashMap;
 
@@ -31,12 +31,14 @@ pub(super) fn join(joiner: &mut Joiner, arrivals: &Series, round: u32) -> Result
 
 fn join_in_memory(joiner: &mut Joiner, arrivals: &Series) -> Result<()> {
     let mut loaded: Vec<Arrival> = Vec::with_capacity(arrivals.count() as usize);
-    let mut instances: FxHashMap<Instance, Vec<u32>> = FxHashMap::default();
+    // Each position is behind what it is sorted by.
+    let mut instances: FxHashMap<Instance, Vec<(CollectiveOp, LaneId, u32)>> = FxHashMap::default();
     RecordReader::new(arrivals, joiner.scratch.segments()).for_each(|arrival: Arrival| {
-        instances.entry(arrival.instance).or_default().push(loaded.len() as u32);
+        let key = (arrival.op, arrival.member.end.start.lane, loaded.len() as u32);
+        instances.entry(arrival.instance).or_default().push(key);
         loaded.push(arrival);
     })?;
-    let mut instances: Vec<(Instance, Vec<u32>)> = instances.into_iter().collect();
+    let mut instances = Vec::from_iter(instances);
     instances.sort_unstable_by_key(|(instance, _)| *instance);
 
     let mut since_cut = (None, 0);
@@ -48,10 +50,8 @@ fn join_in_memory(joiner: &mut Joiner, arrivals: &Series) -> Result<()> {
             since_cut.1 = 0;
         }
         since_cut = (block, since_cut.1 + positions.len());
-        let arrival = |position: &u32| &loaded[*position as usize];
-        positions.sort_by_key(|position| {
-            (arrival(position).op, arrival(position).member.end.start.lane)
-        });
+        let arrival = |&(.., position): &(_, _, u32)| &loaded[position as usize];
+        positions.sort();
         emit(joiner, instance, &positions.iter().map(arrival).collect::<Vec<_>>());
     }
     joiner.links.cut(joiner.out);

@@ -81,7 +81,7 @@ impl Open {
     }
 }
 
-/// Gives the posts that have a completing call to `joiner.blind`.
+/// Gives the posts that have a completing call to `joiner.unknown_senders`.
 pub(super) fn find(joiner: &mut Joiner, posts: &Series) -> Result<()> {
     if posts.is_empty() || !joiner.definitions.omits_completions {
         return Ok(());
@@ -108,7 +108,7 @@ pub(super) fn find(joiner: &mut Joiner, posts: &Series) -> Result<()> {
     }
     let sorted = sorter.finish(joiner.scratch)?;
     let mut reader = sorted.read(segments)?;
-    let each = &mut |receive: Half| joiner.blind.add_receive(&receive, joiner.scratch);
+    let each = &mut |receive: Half| joiner.unknown_senders.add_receive(&receive, joiner.scratch);
     while let Some(&[lane, ..]) = reader.peek() {
         let mut open = Open::default();
         while let Some([_, _, is_call, words @ ..]) = reader.next_with(&[lane])? {

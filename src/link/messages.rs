@@ -1,8 +1,8 @@
 //! Pairs the k-th send of each channel with its k-th receive. No clock is consulted.
 
-use super::Joiner;
 use super::spill::{Channel, Half, split};
-use crate::model::{End, Envelope, Message, MessageKind, Oddity, Result, UNKNOWN_BYTES, units};
+use super::{Joiner, backwards};
+use crate::model::{End, Message, MessageKind, Oddity, Result, UNKNOWN_BYTES};
 use crate::store::{RecordReader, Series};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -56,7 +56,7 @@ fn join_in_memory(joiner: &mut Joiner, sends: &Series, receives: &Series) -> Res
     RecordReader::new(receives, segments).for_each(|receive: Half| {
         let chain = chains.get_mut(&receive.channel);
         if chain.is_none() && may_be_misnamed(joiner, &receive) {
-            return joiner.blind.add_receive(&receive, joiner.scratch);
+            return joiner.unknown_senders.add_receive(&receive, joiner.scratch);
         }
         let send = chain.and_then(|(first, _)| {
             let send = loaded.get(*first as usize)?;
@@ -105,10 +105,10 @@ fn emit(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     match (send, receive) {
         (Some(send), Some(receive)) => {
             if send.bytes != receive.bytes && receive.bytes != UNKNOWN_BYTES {
-                report(joiner, Oddity::SizeMismatch, send);
+                joiner.report(Oddity::SizeMismatch, send);
             }
             if receive.end.finish.time < send.end.start.time {
-                report(joiner, Oddity::BackwardsMessages, send);
+                return emit_backwards(joiner, *send, receive.end);
             }
             joiner.links.message(message(send, Some(send.end), Some(receive.end)), joiner.out);
         }
@@ -124,24 +124,29 @@ fn leave_over(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) 
             leftovers.add_send(send, joiner);
             joiner.leftovers = Some(leftovers);
         }
-        (Some(send), None) => joiner.blind.add_send(send, joiner.scratch),
+        (Some(send), None) => joiner.unknown_senders.add_send(send, joiner.scratch),
         _ => emit_unmatched(joiner, send, receive),
     }
 }
 
 pub(super) fn emit_inferred(joiner: &mut Joiner, send: &Half, receive: &Half) {
-    report(joiner, Oddity::InferredReceives, send);
+    joiner.report(Oddity::InferredReceives, send);
     if receive.end.finish.time < send.end.start.time {
-        report(joiner, Oddity::BackwardsMessages, send);
+        joiner.report(Oddity::BackwardsMessages, send);
     }
     let message = Message { is_inferred: true, ..message(send, Some(send.end), Some(receive.end)) };
     joiner.links.message(message, joiner.out);
 }
 
+#[cold]
+fn emit_backwards(joiner: &mut Joiner, send: Half, receive: End) {
+    let mended = backwards::mend(joiner, &send, receive.finish);
+    joiner.links.message(message(&send, Some(mended), Some(receive)), joiner.out);
+}
+
 pub(super) fn emit_unmatched(joiner: &mut Joiner, send: Option<&Half>, receive: Option<&Half>) {
     if let Some(known) = send.or(receive) {
-        report(
-            joiner,
+        joiner.report(
             if send.is_some() { Oddity::MissingReceives } else { Oddity::MissingSends },
             known,
         );
@@ -166,14 +171,4 @@ fn message(known: &Half, send: Option<End>, receive: Option<End>) -> Message {
         is_inferred: false,
         sparsity: 0,
     }
-}
-
-#[cold]
-pub(super) fn report(joiner: &mut Joiner, oddity: Oddity, half: &Half) {
-    joiner.diagnostics.report_at(oddity, half.end.start.time, || {
-        let [from, to] = [half.channel.from, half.channel.to].map(|rank| {
-            if rank.0 == Envelope::ANY { "Any rank" } else { joiner.definitions.process_name(rank) }
-        });
-        format!("{from} to {to} at {}", units::instant(half.end.start.time, 1))
-    });
 }

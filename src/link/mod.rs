@@ -3,13 +3,12 @@
 //! Each process's exchanges become halves of messages and members of collectives, which are spilled
 //! to scratch files in buckets. Each bucket is then joined on its own, in bounded memory.
 
-mod blind;
+mod backwards;
 mod clocks;
 mod collectives;
 mod completions;
 mod epochs;
 pub(crate) mod graph;
-mod guesses;
 mod handles;
 mod messages;
 mod packed_exchange;
@@ -20,6 +19,8 @@ mod requests;
 mod router;
 mod spill;
 mod threads;
+mod unknown_senders;
+mod wildcards;
 mod windows;
 
 pub(crate) use clocks::estimate as estimate_clocks;
@@ -27,7 +28,7 @@ pub(crate) use requests::Process;
 pub(crate) use router::{Bucket, Router};
 pub(crate) use threads::{Deferred, merge_threads};
 
-use crate::model::{Cancel, Definitions, Diagnostics, Result};
+use crate::model::{Cancel, Definitions, Diagnostics, Envelope, Oddity, Result, units};
 use crate::store::{Index, LinkWriter, SegmentWriter};
 
 /// What one worker needs to join buckets.
@@ -41,8 +42,10 @@ pub(crate) struct Joiner<'w, 's> {
     cancel: &'w Cancel,
     diagnostics: Diagnostics,
     /// It is there while a bucket with wildcard receives is joined.
-    leftovers: Option<guesses::Leftovers>,
-    blind: blind::Blind,
+    leftovers: Option<wildcards::Leftovers>,
+    unknown_senders: unknown_senders::UnknownSenders,
+    /// Whether the times are those of repaired clocks.
+    is_repaired: bool,
 }
 
 impl<'w, 's> Joiner<'w, 's> {
@@ -53,6 +56,7 @@ impl<'w, 's> Joiner<'w, 's> {
         [out, scratch]: [&'w mut SegmentWriter<'s>; 2],
         memory_bytes: usize,
         cancel: &'w Cancel,
+        is_repaired: bool,
     ) -> Self {
         Joiner {
             index,
@@ -64,20 +68,35 @@ impl<'w, 's> Joiner<'w, 's> {
             cancel,
             diagnostics: Diagnostics::default(),
             leftovers: None,
-            blind: blind::Blind::new(memory_bytes),
+            unknown_senders: unknown_senders::UnknownSenders::new(memory_bytes),
+            is_repaired,
         }
     }
 
     pub fn join(mut self, bucket: &Bucket) -> Result<Diagnostics> {
-        self.leftovers = (!bucket.wildcards.is_empty()).then(|| guesses::Leftovers::new(&self));
+        self.leftovers = (!bucket.wildcards.is_empty()).then(|| wildcards::Leftovers::new(&self));
         messages::join(&mut self, &bucket.sends, &bucket.receives, 0)?;
         if let Some(sends) = self.leftovers.take() {
-            guesses::join(&mut self, sends, &bucket.wildcards)?;
+            wildcards::join(&mut self, sends, &bucket.wildcards)?;
         }
         completions::find(&mut self, &bucket.posts)?;
-        blind::join(&mut self)?;
+        unknown_senders::join(&mut self)?;
         epochs::join(&mut self, &bucket.pieces)?;
         collectives::join(&mut self, &bucket.members, 0)?;
         self.out.check().map(|()| self.diagnostics)
+    }
+
+    #[cold]
+    fn report(&mut self, oddity: Oddity, half: &spill::Half) {
+        self.diagnostics.report_at(oddity, half.end.start.time, || {
+            let [from, to] = [half.channel.from, half.channel.to].map(|rank| {
+                if rank.0 == Envelope::ANY {
+                    "Any rank"
+                } else {
+                    self.definitions.process_name(rank)
+                }
+            });
+            format!("{from} to {to} at {}", units::instant(half.end.start.time, 1))
+        });
     }
 }

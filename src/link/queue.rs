@@ -1,51 +1,70 @@
 //! Holds operations back until all that were posted before them are settled.
 
 use crate::model::Handle;
-use std::collections::VecDeque;
 
 /// An operation that stays open while this many others are posted is let go, to bound the memory.
-const WINDOW: usize = 65_536;
+const WINDOW: u64 = 65_536;
 
+#[derive(Clone, Copy, Default)]
 pub(super) struct Slot<T> {
-    /// `None` once it is cancelled.
-    pub operation: Option<T>,
+    pub operation: T,
+    pub is_cancelled: bool,
     /// What will complete it; `None` once it is settled.
     pub awaits: Option<Handle>,
 }
 
+/// Unlike a `VecDeque`, it lets a new slot be filled in place, which is twice as fast.
 pub(super) struct Queue<T> {
-    slots: VecDeque<Slot<T>>,
-    /// The ticket of the first slot.
+    /// Its length is a power of two. A ticket's low bits are its position.
+    ring: Vec<Slot<T>>,
+    /// The tickets in use are `first..next`.
     first: u64,
+    next: u64,
 }
 
-impl<T> Default for Queue<T> {
-    fn default() -> Self {
-        Queue { slots: VecDeque::new(), first: 0 }
+impl<T: Copy + Default> Queue<T> {
+    pub fn new() -> Self {
+        Queue { ring: vec![Slot::default()], first: 0, next: 0 }
     }
-}
 
-impl<T> Queue<T> {
-    /// Returns a ticket for `get`.
     #[inline(always)]
-    pub fn post(&mut self, operation: T, awaits: Option<Handle>) -> u64 {
-        let operation = Some(operation);
-        self.slots.push_back(Slot { operation, awaits });
-        self.first + self.slots.len() as u64 - 1
+    fn slot(&mut self, ticket: u64) -> &mut Slot<T> {
+        let position = ticket as usize & (self.ring.len() - 1);
+        &mut self.ring[position]
+    }
+
+    /// Returns a ticket for `get`, and the operation, which the caller must overwrite.
+    #[inline(always)]
+    pub fn post(&mut self, awaits: Option<Handle>) -> (u64, &mut T) {
+        if (self.next - self.first) as usize == self.ring.len() {
+            self.grow();
+        }
+        let ticket = self.next;
+        self.next += 1;
+        let slot = self.slot(ticket);
+        (slot.is_cancelled, slot.awaits) = (false, awaits);
+        (ticket, &mut slot.operation)
+    }
+
+    /// With a copy in each half, every ticket finds its slot, whatever its next bit is.
+    #[cold]
+    fn grow(&mut self) {
+        self.ring.extend_from_within(..);
     }
 
     #[inline(always)]
     pub fn get(&mut self, ticket: u64) -> Option<&mut Slot<T>> {
-        self.slots.get_mut(ticket.checked_sub(self.first)? as usize)
+        (self.first..self.next).contains(&ticket).then(|| self.slot(ticket))
     }
 
     /// The oldest slot, if it is settled, has waited too long, or `at_end` it never will be.
     #[inline(always)]
     pub fn release(&mut self, at_end: bool) -> Option<Slot<T>> {
-        if self.slots.front()?.awaits.is_some() && self.slots.len() <= WINDOW && !at_end {
+        let (length, oldest) = (self.next - self.first, *self.slot(self.first));
+        if length == 0 || (oldest.awaits.is_some() && length <= WINDOW && !at_end) {
             return None;
         }
         self.first += 1;
-        self.slots.pop_front()
+        Some(oldest)
     }
 }

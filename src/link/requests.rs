@@ -14,6 +14,9 @@ use crate::model::{
 };
 use rustc_hash::FxHashMap;
 
+/// Operations are passed on after so many exchanges, while they are in the fastest cache.
+const AT_ONCE: usize = 128;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Send,
@@ -21,7 +24,7 @@ enum Kind {
     Collective,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Transfer {
     end: End,
     /// A posted receive learns it only when it completes.
@@ -50,9 +53,9 @@ impl<'a> Process<'a> {
             definitions,
             rank,
             peers: Peers::new(definitions, rank),
-            sends: Queue::default(),
-            receives: Queue::default(),
-            collectives: Queue::default(),
+            sends: Queue::new(),
+            receives: Queue::new(),
+            collectives: Queue::new(),
             open: Handles::new(),
             windows: Windows::new(definitions, rank),
             collectives_so_far: FxHashMap::default(),
@@ -61,10 +64,12 @@ impl<'a> Process<'a> {
     }
 
     pub fn push(&mut self, exchanges: &[(Site, Exchange)], router: &mut Router) {
-        for (site, exchange) in exchanges {
-            self.apply(*site, exchange);
+        for exchanges in exchanges.chunks(AT_ONCE) {
+            for (site, exchange) in exchanges {
+                self.apply(*site, exchange);
+            }
+            self.release(false, router);
         }
-        self.release(false, router);
     }
 
     pub fn finish(mut self, router: &mut Router) -> Diagnostics {
@@ -83,13 +88,12 @@ impl<'a> Process<'a> {
 
     #[inline(always)]
     fn apply(&mut self, site: Site, exchange: &Exchange) {
-        let end = End::at(site);
-        let transfer = |envelope, bytes| Transfer { end, envelope, bytes, is_wildcard: false };
         match *exchange {
             Exchange::Send { envelope, bytes, request } => {
                 self.post(
                     Kind::Send,
-                    transfer(Some(envelope), bytes),
+                    site,
+                    (Some(envelope), bytes, false),
                     request.map(Handle::Request),
                 );
             }
@@ -100,7 +104,7 @@ impl<'a> Process<'a> {
                 }
             }
             Exchange::PostReceive { request } => {
-                self.post(Kind::Receive, transfer(None, 0), Some(Handle::Request(request)));
+                self.post(Kind::Receive, site, (None, 0, false), Some(Handle::Request(request)));
             }
             Exchange::Receive { envelope, bytes, request } => {
                 match request.and_then(|id| self.complete(Kind::Receive, Handle::Request(id))) {
@@ -108,17 +112,17 @@ impl<'a> Process<'a> {
                         (posted.end.finish, posted.envelope, posted.bytes) =
                             (site, Some(envelope), bytes);
                     }
-                    None => self.post(Kind::Receive, transfer(Some(envelope), bytes), None),
+                    None => self.post(Kind::Receive, site, (Some(envelope), bytes, false), None),
                 }
             }
             Exchange::Wildcard { envelope, request } => {
-                let known =
-                    Transfer { is_wildcard: true, ..transfer(Some(envelope), UNKNOWN_BYTES) };
+                let known = (Some(envelope), UNKNOWN_BYTES, true);
                 match request.and_then(|id| self.complete(Kind::Receive, Handle::Request(id))) {
                     Some(posted) => {
-                        *posted = Transfer { end: End { finish: site, ..posted.end }, ..known }
+                        posted.end.finish = site;
+                        (posted.envelope, posted.bytes, posted.is_wildcard) = known;
                     }
-                    None => self.post(Kind::Receive, known, None),
+                    None => self.post(Kind::Receive, site, known, None),
                 }
             }
             Exchange::OneSided { window, action, start } => {
@@ -135,7 +139,8 @@ impl<'a> Process<'a> {
             Exchange::MatchedProbe { envelope, message } => {
                 self.post(
                     Kind::Receive,
-                    transfer(Some(envelope), 0),
+                    site,
+                    (Some(envelope), 0, false),
                     Some(Handle::Message(message)),
                 );
             }
@@ -147,19 +152,20 @@ impl<'a> Process<'a> {
             },
             Exchange::Collective { call, start } => {
                 let start = Site { time: start, ..site };
-                self.collectives.post((End { start, finish: site }, Some(call)), None);
+                self.post_collective(End { start, finish: site }, call);
             }
             Exchange::PostCollective { request } => {
-                let ticket = self.collectives.post((end, None), Some(Handle::Request(request)));
+                let (ticket, posted) = self.collectives.post(Some(Handle::Request(request)));
+                *posted = (End::at(site), None);
                 self.remember(Handle::Request(request), (Kind::Collective, ticket));
             }
             Exchange::CollectiveComplete { call, request } => {
                 let ticket = self.take(Kind::Collective, Handle::Request(request));
                 match ticket.and_then(|ticket| self.collectives.get(ticket)) {
-                    Some(Slot { operation: Some((end, posted)), awaits }) => {
+                    Some(Slot { operation: (end, posted), awaits, is_cancelled: false }) => {
                         (end.finish, *posted, *awaits) = (site, Some(call), None);
                     }
-                    _ => _ = self.collectives.post((end, Some(call)), None),
+                    _ => self.post_collective(End::at(site), call),
                 }
             }
         }
@@ -171,8 +177,21 @@ impl<'a> Process<'a> {
     }
 
     #[inline(always)]
-    fn post(&mut self, kind: Kind, transfer: Transfer, awaits: Option<Handle>) {
-        let ticket = self.transfers(kind).post(transfer, awaits);
+    fn post_collective(&mut self, end: End, call: CollectiveCall) {
+        *self.collectives.post(None).1 = (end, Some(call));
+    }
+
+    #[inline(always)]
+    fn post(
+        &mut self,
+        kind: Kind,
+        site: Site,
+        known: (Option<Envelope>, u64, bool),
+        awaits: Option<Handle>,
+    ) {
+        let (ticket, posted) = self.transfers(kind).post(awaits);
+        (posted.end.start, posted.end.finish) = (site, site);
+        (posted.envelope, posted.bytes, posted.is_wildcard) = known;
         if let Some(handle) = awaits {
             self.remember(handle, (kind, ticket));
         }
@@ -190,7 +209,7 @@ impl<'a> Process<'a> {
         fn settle<T>(slot: Option<&mut Slot<T>>, cancelled: bool) {
             if let Some(slot) = slot {
                 slot.awaits = None;
-                slot.operation.take_if(|_| cancelled);
+                slot.is_cancelled |= cancelled;
             }
         }
         match kind {
@@ -213,7 +232,7 @@ impl<'a> Process<'a> {
         let ticket = self.take(kind, handle)?;
         let slot = self.transfers(kind).get(ticket)?;
         slot.awaits = None;
-        slot.operation.as_mut()
+        (!slot.is_cancelled).then_some(&mut slot.operation)
     }
 
     #[inline(never)]
@@ -226,7 +245,7 @@ impl<'a> Process<'a> {
                 bytes_sent: 0,
                 bytes_received: 0,
             };
-            self.collectives.post((end, Some(call)), None);
+            self.post_collective(end, call);
         }
         if let Some(oddity) = self.windows.follow(window, action, end) {
             self.report(oddity, end.start);
@@ -246,21 +265,29 @@ impl<'a> Process<'a> {
 
     fn release(&mut self, at_end: bool, router: &mut Router) {
         self.windows.pieces.drain(..).for_each(|piece| router.piece(&piece));
-        for kind in [Kind::Send, Kind::Receive] {
-            while let Some(Slot { operation, awaits }) = self.transfers(kind).release(at_end) {
-                if let Some(transfer) = operation {
-                    self.let_go(awaits.filter(|_| !at_end), transfer.end.start);
-                    self.route_transfer(kind, transfer, router);
-                }
-            }
-        }
-        while let Some(Slot { operation, awaits }) = self.collectives.release(at_end) {
-            if let Some((end, call)) = operation {
+        self.release_transfers(Kind::Send, at_end, router);
+        self.release_transfers(Kind::Receive, at_end, router);
+        while let Some(Slot { operation: (end, call), is_cancelled, awaits }) =
+            self.collectives.release(at_end)
+        {
+            if !is_cancelled {
                 self.let_go(awaits.filter(|_| !at_end), end.start);
                 match call {
                     Some(call) => self.route_collective(end, call, router),
                     None => self.report(Oddity::UnfinishedCollective, end.start),
                 }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn release_transfers(&mut self, kind: Kind, at_end: bool, router: &mut Router) {
+        while let Some(Slot { operation, is_cancelled, awaits }) =
+            self.transfers(kind).release(at_end)
+        {
+            if !is_cancelled {
+                self.let_go(awaits.filter(|_| !at_end), operation.end.start);
+                self.route_transfer(kind, operation, router);
             }
         }
     }

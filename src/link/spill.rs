@@ -84,12 +84,12 @@ impl Packed for Arrival {
             (self.instance, self.member);
         let [a, b, c, d, e, f] = pack_end(end);
         let (instance, call) = (pair(comm.0, rank(owner)), pair(self.op.0.into(), rank(self.root)));
-        [sequence, a, b, c, d, e, f, instance, call, bytes_sent, bytes_received]
+        [a, b, c, d, sequence, e, f, instance, call, bytes_sent, bytes_received]
     }
 
     #[inline(always)]
     fn unpack(
-        &[sequence, a, b, c, d, e, f, instance, call, bytes_sent, bytes_received]: &[u64; 11],
+        &[a, b, c, d, sequence, e, f, instance, call, bytes_sent, bytes_received]: &[u64; 11],
     ) -> Arrival {
         let rank = |number: u32| number.checked_sub(1).map(Rank);
         let ((comm, owner), (op, root)) = (unpair(instance), unpair(call));

@@ -2,9 +2,10 @@
 
 use super::{CommId, End, LaneId, Lanes, Rank, Span};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 /// Where bands overlap, later kinds are drawn over earlier ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, VariantArray)]
 pub(crate) enum BandKind {
     /// From the creation of a window to its freeing.
     Window,
@@ -26,7 +27,7 @@ pub(crate) enum BandKind {
 }
 
 /// Each family is stored and thinned on its own, so that many of one hide none of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray)]
 pub(crate) enum BandFamily {
     Epochs,
     Files,
@@ -35,8 +36,7 @@ pub(crate) enum BandFamily {
 }
 
 impl BandFamily {
-    pub const ALL: [BandFamily; 4] =
-        [BandFamily::Epochs, BandFamily::Files, BandFamily::Threads, BandFamily::Tracer];
+    pub const ALL: [BandFamily; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn bit(self) -> u8 {
         1 << self as u8
@@ -45,25 +45,7 @@ impl BandFamily {
 
 impl BandKind {
     /// By number.
-    pub const ALL: [BandKind; 14] = {
-        use BandKind::*;
-        [
-            Window,
-            Fence,
-            Exposure,
-            Access,
-            SharedLock,
-            ExclusiveLock,
-            Read,
-            Write,
-            FileFlush,
-            Fork,
-            Team,
-            ThreadLock,
-            BufferFlush,
-            Gap,
-        ]
-    };
+    pub const ALL: &[BandKind] = Self::VARIANTS;
 
     pub fn family(self) -> BandFamily {
         use BandKind::*;

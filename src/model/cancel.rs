@@ -1,3 +1,5 @@
+//! Stopping work that is no longer wanted.
+
 use super::{Error, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -108,6 +108,8 @@ oddities! {
         "A receive has no recorded send. It is drawn as a stub, and left out of the message totals."
     BackwardsMessages "backwards_messages" Warning
         "A message arrives before it is sent: the clocks of the two processes disagree."
+    LateSendStamps "late_send_stamps" Warning
+        "A send outside any call is stamped after its receive. It is shown at the time of the receive."
     LongOpenRequest "long_open_request" Warning
         "A request stayed open through 65,536 later ones. If it completes, it is matched in that place."
     UnfinishedCollective "unfinished_collective" Warning
@@ -172,6 +174,11 @@ impl Diagnostic {
             1 => format!("Once: {}.", self.place),
             count => format!("{} times, as in: {}.", super::units::exact(count), self.place),
         }
+    }
+
+    /// When the named case is, where that is known.
+    pub fn time(&self) -> Option<Time> {
+        Some(self.time).filter(|&time| time != Time::MAX)
     }
 
     pub fn message(&self) -> String {

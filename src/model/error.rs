@@ -1,3 +1,5 @@
+//! What can go wrong, in words for the user.
+
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 use super::{CommId, Definitions, Lanes, Rank, Site, Time};
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 /// One side of an operation. For a blocking call both sites are in that call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,7 +19,18 @@ impl End {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    VariantArray,
 )]
 pub(crate) enum MessageKind {
     #[default]
@@ -30,8 +42,7 @@ pub(crate) enum MessageKind {
 
 impl MessageKind {
     /// By number.
-    pub const ALL: [MessageKind; 4] =
-        [MessageKind::TwoSided, MessageKind::Put, MessageKind::Get, MessageKind::Accumulate];
+    pub const ALL: &[MessageKind] = Self::VARIANTS;
 
     pub fn name(self) -> &'static str {
         ["message", "put", "get", "accumulate"][self as usize]

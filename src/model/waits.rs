@@ -2,9 +2,11 @@
 
 use super::{Call, CollectiveOp, CommId, LaneId, RegionId, Site, Span, Time};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use strum::VariantArray;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, VariantArray,
+)]
 pub(crate) enum WaitKind {
     LateSender,
     LateReceiver,
@@ -22,23 +24,7 @@ pub(crate) enum WaitKind {
 
 impl WaitKind {
     /// By number.
-    pub const ALL: [WaitKind; 12] = {
-        use WaitKind::*;
-        [
-            LateSender,
-            LateReceiver,
-            Barrier,
-            NxN,
-            Alltoallv,
-            LateBroadcast,
-            EarlyReduce,
-            EarlyScan,
-            Fence,
-            NonBlocking,
-            Lock,
-            ThreadBarrier,
-        ]
-    };
+    pub const ALL: &[WaitKind] = Self::VARIANTS;
 
     /// Of the blocking form.
     pub fn of(op: CollectiveOp) -> Option<WaitKind> {
@@ -150,7 +136,7 @@ pub(crate) fn apportion(ns: i64, causes: &[Cause], mut each: impl FnMut(&Cause, 
 
 /// A wait, with what is behind it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Explained {
+pub(crate) struct Explained<Causes = Vec<Cause>> {
     pub wait: Wait,
     /// When it and its partner were last in step.
     pub since: Time,
@@ -159,5 +145,12 @@ pub(crate) struct Explained {
     /// The end of the longest of those.
     pub via: Time,
     /// Never empty.
-    pub causes: Arc<[Cause]>,
+    pub causes: Causes,
+}
+
+impl Explained<&[Cause]> {
+    pub fn owned(&self) -> Explained {
+        let Explained { wait, since, passed_ns, via, causes } = *self;
+        Explained { wait, since, passed_ns, via, causes: causes.into() }
+    }
 }

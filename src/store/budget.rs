@@ -1,3 +1,5 @@
+//! How memory and threads are shared out.
+
 use serde::{Deserialize, Serialize};
 
 /// What an import worker needs for its buffers, besides its share for matching.

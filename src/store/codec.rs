@@ -194,14 +194,14 @@ impl<'a> Decoder<'a> {
 
     /// Adds to each sum a signed number of `WIDTH` bytes.
     #[inline(always)]
-    pub fn add_fixed<const WIDTH: usize>(&mut self, sums: &mut [u64]) {
-        let bytes = self.padded.get(self.at..self.at + WIDTH * sums.len());
-        self.at += WIDTH * sums.len();
+    pub fn get_fixed<const WIDTH: usize>(&mut self, values: &mut [u64]) {
+        let bytes = self.padded.get(self.at..self.at + WIDTH * values.len());
+        self.at += WIDTH * values.len();
         let Some(bytes) = bytes else { return };
-        for (sum, field) in sums.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
+        for (value, field) in values.iter_mut().zip(bytes.as_chunks::<WIDTH>().0) {
             let mut word = [0; 8];
             word[8 - WIDTH..].copy_from_slice(field);
-            *sum = sum.wrapping_add_signed(i64::from_le_bytes(word) >> (64 - 8 * WIDTH));
+            *value = (i64::from_le_bytes(word) >> (64 - 8 * WIDTH)) as u64;
         }
     }
 

@@ -1,6 +1,7 @@
 //! The steps of one lane in a range, in memory, for many small questions.
 
 use super::blocks::Block;
+use super::cursor::Cursor;
 use super::lane::LaneReader;
 use crate::model::{Call, RegionId, Result, Site, Span, Step, StepKind, Time};
 
@@ -100,8 +101,18 @@ impl Excerpt {
 
     /// Visits the parts of `span`, which must be within its own, each with the innermost region.
     #[inline]
-    pub fn stretches(&self, span: Span, mut each: impl FnMut(Span, RegionId)) {
-        let first = self.steps.partition_point(|step| step.time <= span.start);
+    pub fn stretches(&self, span: Span, each: impl FnMut(Span, RegionId)) {
+        self.stretches_near(&mut Cursor::default(), span, each);
+    }
+
+    #[inline]
+    pub fn stretches_near(
+        &self,
+        cursor: &mut Cursor,
+        span: Span,
+        mut each: impl FnMut(Span, RegionId),
+    ) {
+        let first = cursor.partition_point(&self.steps, |step| step.time <= span.start);
         let mut inner =
             first.checked_sub(1).map_or(self.before.0, |before| self.steps[before].inner);
         let mut since = span.start;

@@ -3,6 +3,7 @@
 //! A record is a few moving words, such as times, and a context, such as peer and tag, that mostly
 //! repeats one of a few recent records. It is stored as that record's slot in a small table, any
 //! change of the context, and how far each moving word has moved, all in the same number of bytes.
+//! Only the first, which is mostly a time, can be wider than the others.
 
 use super::codec::{Decoder, Encoder};
 use super::segment::{SegmentWriter, Segments};
@@ -10,6 +11,8 @@ use super::series::{Bounds, Series, SeriesWriter, Walk};
 use crate::model::{End, LaneId, Result, Site, Time};
 
 const SLOTS: usize = 16;
+/// In place of a width: four bytes for the first word, and two for each other.
+const FIRST_IS_WIDER: u8 = 0;
 
 pub(crate) trait Packed: Sized {
     /// An array: the moving words, then the context.
@@ -60,6 +63,12 @@ pub(crate) fn unpack_end([time, step, ns, steps, start, finish]: [u64; 6]) -> En
     }
 }
 
+/// Whether all are signed numbers of so many bits.
+#[inline(always)]
+fn fit<const BITS: u32>(words: &[u64]) -> bool {
+    words.iter().fold(0, |all, word| all | word.wrapping_add(1 << (BITS - 1))) >> BITS == 0
+}
+
 /// The latest record of each slot. Both sides start a chunk with an empty one.
 pub(super) struct Recent<T: Packed>([T::Words; SLOTS]);
 
@@ -81,18 +90,16 @@ impl<T: Packed> Recent<T> {
             context.iter().zip(&*old_context).fold(0, |differs, (a, b)| differs | (a ^ b)) != 0;
         let mut to = to.room(2 + moving.len() + 2 * context.len());
         let mut moves = T::Words::default();
-        let (moves, mut sizes) = (&mut moves.as_mut()[..T::MOVING], 0);
+        let moves = &mut moves.as_mut()[..T::MOVING];
         for ((moved, &new), old) in moves.iter_mut().zip(moving).zip(old_moving) {
             *moved = new.wrapping_sub(std::mem::replace(old, new));
-            sizes |= moved.wrapping_add(1 << 15);
         }
-        let fit_32_bits = || moves.iter().all(|&moved| i32::try_from(moved as i64).is_ok());
-        let width = if sizes >> 16 == 0 {
-            2
-        } else if fit_32_bits() {
-            4
-        } else {
-            8
+        let (first, others) = moves.split_at(T::MOVING.min(1));
+        let width = match (fit::<16>(first), fit::<16>(others)) {
+            (true, true) => 2,
+            (_, true) if fit::<32>(first) => FIRST_IS_WIDER,
+            _ if fit::<32>(moves) => 4,
+            _ => 8,
         };
         to.put_byte((slot as u8) << 4 | width | u8::from(is_new));
         if is_new {
@@ -111,6 +118,10 @@ impl<T: Packed> Recent<T> {
             }
         }
         match width {
+            FIRST_IS_WIDER => {
+                to.put_fixed::<4>(first);
+                to.put_fixed::<2>(others);
+            }
             2 => to.put_fixed::<2>(moves),
             4 => to.put_fixed::<4>(moves),
             _ => to.put_fixed::<8>(moves),
@@ -131,13 +142,20 @@ impl<T: Packed> Recent<T> {
             };
             changes &= changes - 1;
         }
+        let mut moves = T::Words::default();
+        let moves = &mut moves.as_mut()[..T::MOVING];
         if head & 2 != 0 {
-            from.add_fixed::<2>(moving);
+            from.get_fixed::<2>(moves);
         } else if head & 4 != 0 {
-            from.add_fixed::<4>(moving);
+            from.get_fixed::<4>(moves);
+        } else if head & 8 != 0 {
+            from.get_fixed::<8>(moves);
         } else {
-            from.add_fixed::<8>(moving);
+            let (first, others) = moves.split_at_mut(T::MOVING.min(1));
+            from.get_fixed::<4>(first);
+            from.get_fixed::<2>(others);
         }
+        moving.iter_mut().zip(moves).for_each(|(word, moved)| *word = word.wrapping_add(*moved));
         T::unpack(words)
     }
 }

@@ -7,7 +7,6 @@ use super::series::{Bounds, Series, SeriesWriter};
 use crate::model::{
     Call, Cause, CommId, Explained, LaneId, Lanes, RegionId, Result, Time, Wait, WaitKind,
 };
-use std::sync::Arc;
 
 const CHUNK_BYTES: usize = 16 << 10;
 
@@ -15,14 +14,14 @@ const CHUNK_BYTES: usize = 16 << 10;
 pub(crate) struct WaitWriter {
     series: SeriesWriter,
     end: Time,
-    causes: Arc<[Cause]>,
+    causes: Vec<Cause>,
 }
 
 impl WaitWriter {
-    pub fn push(&mut self, explained: &Explained, out: &mut SegmentWriter) {
+    pub fn push(&mut self, explained: &Explained<&[Cause]>, out: &mut SegmentWriter) {
         let Explained { wait, since, passed_ns, via, causes } = explained;
         let (call, is_first) = (wait.call, self.series.is_at_chunk_start());
-        let is_new = is_first || !Arc::ptr_eq(causes, &self.causes);
+        let is_new = is_first || *causes != self.causes;
         let flags = u64::from(wait.is_inferred)
             | u64::from(call.communicates) << 1
             | u64::from(is_new) << 2;
@@ -47,7 +46,8 @@ impl WaitWriter {
                 to.put(cause.region.0.into());
                 to.put(cause.weight as u64);
             }
-            self.causes = causes.clone();
+            self.causes.clear();
+            self.causes.extend_from_slice(causes);
         }
         drop(to);
         self.end = call.end;
@@ -62,27 +62,11 @@ impl WaitWriter {
     }
 }
 
-/// A stored wait. Its causes last until the next is read.
-pub(crate) struct StoredWait<'a> {
-    pub wait: Wait,
-    since: Time,
-    passed_ns: i64,
-    via: Time,
-    pub causes: &'a [Cause],
-}
-
-impl StoredWait<'_> {
-    pub fn explained(&self) -> Explained {
-        let StoredWait { wait, since, passed_ns, via, causes } = *self;
-        Explained { wait, since, passed_ns, via, causes: causes.into() }
-    }
-}
-
 pub(crate) fn read_waits(
     series: &Series,
     segments: &Segments,
     mut wanted: impl FnMut(&Bounds) -> bool,
-    mut each: impl FnMut(StoredWait),
+    mut each: impl FnMut(Explained<&[Cause]>),
 ) -> Result<()> {
     let (mut walk, mut causes) = (series.walk(segments), Vec::new());
     while let Some(mut chunk) = walk.next_chunk(&mut wanted)? {
@@ -120,7 +104,7 @@ pub(crate) fn read_waits(
                 tag,
                 is_inferred: head & 1 != 0,
             };
-            each(StoredWait {
+            each(Explained {
                 wait,
                 since: end + -since,
                 passed_ns,

@@ -1,5 +1,6 @@
 //! Clocks that disagree, and receives that the trace leaves out.
 
+use crate::archive::{Archive, Field};
 use crate::dumpi_writer::{Argument::*, INT, RankFile, WORLD};
 use crate::runner::{Home, finish, project};
 use serde_json::json;
@@ -68,6 +69,33 @@ fn ranks_of_one_host_are_never_moved_apart() {
     assert_eq!(home.oddities(&ping_pong(&home, ["a"; 3])), "backwards_messages 10");
 }
 
+/// Rank 1's clock is 1 s ahead. Messages take 5 µs, and the tenth send is stamped 30 µs late.
+#[test]
+fn a_late_stamp_outside_any_call_is_moved_and_counted() {
+    for is_in_call in [false, true] {
+        let (home, mut archive) = (Home::new(), Archive::new(false, &[0, 1], &["main"]));
+        let time = |rank: u64, ns: u64| rank * 1_000_000_000 + ns;
+        (0..2)
+            .filter(|_| is_in_call)
+            .for_each(|rank| _ = archive.events(rank as usize).enter(time(rank, 0), 0));
+        for turn in 0..20 {
+            let (from, to, ns) = (turn % 2, 1 - turn % 2, 100_000 * turn);
+            let fields = |peer| [peer, 0, 0, 8].map(Field::Number);
+            let lag = if turn == 9 { 30_000 } else { 0 };
+            archive.events(from as usize).at(time(from, ns + lag)).record(14, &fields(to));
+            archive.events(to as usize).at(time(to, ns + 5_000)).record(18, &fields(from));
+        }
+        let trace = archive.write(&home.path("run"));
+        let (info, oddities) = (home.json("info", &trace), home.oddities(&trace));
+        let named = ["late_send_stamps", "backwards_messages"].map(|code| oddities.contains(code));
+        assert_eq!(
+            (named, info["messages"]["backwards"] != 0),
+            ([!is_in_call, is_in_call], is_in_call)
+        );
+        assert_eq!(home.json("info --clocks recorded", &trace)["messages"]["backwards"], 10);
+    }
+}
+
 #[test]
 fn a_saved_view_keeps_its_place_under_either_clock() {
     let home = Home::new();
@@ -101,6 +129,8 @@ fn the_corpus_is_repaired_and_its_missing_receives_are_inferred() {
         ("eztrace/master-worker", 0),
         ("eztrace/halo-slow", 800),
         ("eztrace/lammps-small", 8136),
+        ("eztrace/halo-persistent", 400),
+        ("otf2/apex-als", 0),
     ] {
         let messages = &home.json("info", &corpus.join(trace))["messages"];
         assert_eq!([&messages["inferred"], &messages["backwards"]], [inferred, 0], "{trace}");

@@ -44,9 +44,11 @@ fn a_run_opens_from_any_of_its_files_with_any_meta_and_with_ranks_missing() {
     }
     let right = pairs(&home, &fixture("split"));
     assert_eq!(pairs(&home, &third), right);
-    for text in
-        ["numprocs=6\nfileprefix=/gone/old", "\u{feff}numprocs=6\r\nfileprefix=/gone/renamed\r\n"]
-    {
+    for text in [
+        "numprocs=6\nfileprefix=/gone/old",
+        "numprocs=6\rfileprefix=/gone/old\r",
+        "\u{feff}numprocs=6\r\nfileprefix=/gone/renamed\r\n",
+    ] {
         fs::write(home.path("other.meta"), text).unwrap();
         assert_eq!(pairs(&home, &home.path("other.meta")), right);
     }

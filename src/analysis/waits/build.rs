@@ -1,17 +1,15 @@
 //! Works out the waits of the whole run, slice by slice, so that memory does not grow with it.
 
 use super::barriers::Barriers;
-use super::blame::{Batch, Blamer};
+use super::blame::Blamer;
 use super::detect::{self, Manner};
 use super::layer::{NAME, Page, Root, Waits};
 use super::slice::Slice;
 use super::totals::{Blamed, Sums, Waited};
 use super::{locks, path, start_up};
 use crate::analysis::Job;
-use crate::model::{Explained, Result, Span, Time, Wait};
+use crate::model::{Cause, Explained, Result, Span, Time};
 use crate::store::{MarkWriter, Parcel, SegmentWriter, WaitWriter};
-use rayon::prelude::*;
-use std::cmp::Reverse;
 
 const BYTES_PER_STEP: usize = 24;
 const BYTES_PER_WAIT: usize = 500;
@@ -36,37 +34,34 @@ struct Ledger {
     pages: Vec<Page>,
     /// By lane.
     marks: Vec<MarkWriter>,
+    /// The waits that last until their calls end.
+    unmet: u64,
 }
 
 impl Ledger {
-    fn push(&mut self, waits: &[Explained], out: &mut SegmentWriter) -> Result<()> {
-        for waits in waits.chunks(PAGE_WAITS.0 / 2) {
-            let Ledger { records, waited, blamed, open, marks, .. } = self;
-            let store = || {
-                for explained @ Explained { wait, .. } in waits {
-                    records.push(explained, out);
-                    marks[wait.lane.index()].push(wait.span(), wait.call.depth, out);
-                    let (span, count) = open.unwrap_or((wait.span(), 0));
-                    *open = Some((span.hull(wait.span()), count + 1));
-                }
-            };
-            let add_up = || {
-                for Explained { wait, causes, .. } in waits {
-                    waited.push(wait, causes, wait.ns);
-                    blamed.push(wait, causes, wait.ns);
-                }
-            };
-            rayon::join(store, add_up);
-            let sums = self.waited.by_call.len() + self.blamed.by_cause.len();
-            if sums > MOST_SUMS
-                || self
-                    .open
-                    .is_some_and(|(_, count)| count >= PAGE_WAITS.0.max(PAGE_WAITS.1 * sums))
-            {
-                self.end_page(out)?;
+    fn take(&mut self, blamer: &mut Blamer, out: &mut SegmentWriter) -> Result<()> {
+        let mut outcome = Ok(());
+        blamer.explain(|explained| {
+            if self.push(&explained, out) && outcome.is_ok() {
+                outcome = self.end_page(out);
             }
-        }
-        out.check()
+        });
+        outcome.and(out.check())
+    }
+
+    /// Returns whether the page is full.
+    #[inline]
+    fn push(&mut self, explained: &Explained<&[Cause]>, out: &mut SegmentWriter) -> bool {
+        let Explained { wait, causes, .. } = explained;
+        self.records.push(explained, out);
+        self.marks[wait.lane.index()].push(wait.span(), wait.call.depth, out);
+        self.waited.push(wait, causes, wait.ns);
+        self.blamed.push(wait, causes, wait.ns);
+        self.unmet += u64::from(wait.end() == wait.call.end);
+        let (span, count) = self.open.unwrap_or((wait.span(), 0));
+        self.open = Some((span.hull(wait.span()), count + 1));
+        let sums = self.waited.by_call.len() + self.blamed.by_cause.len();
+        sums > MOST_SUMS || count >= PAGE_WAITS.0.max(PAGE_WAITS.1 * sums)
     }
 
     fn end_page(&mut self, out: &mut SegmentWriter) -> Result<()> {
@@ -82,22 +77,6 @@ impl Ledger {
         }
         Ok(())
     }
-}
-
-/// Keeps one wait for each call, by lane and then by the call's end. Returns those whose calls last
-/// beyond `end`: more of their operations may finish later.
-fn settle(waits: &mut Vec<Wait>, end: Time) -> Vec<Wait> {
-    waits.par_sort_by_key(|wait| {
-        (wait.lane, wait.call.end, wait.call.start, Reverse(wait.call.step))
-    });
-    waits.dedup_by(|next, kept| {
-        let is_same = (next.lane, next.call.step) == (kept.lane, kept.call.step);
-        if is_same && detect::precedence(next) > detect::precedence(kept) {
-            *kept = *next;
-        }
-        is_same
-    });
-    waits.extract_if(.., |wait| wait.call.end >= end).collect()
 }
 
 fn find_all(job: &Job, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
@@ -117,14 +96,14 @@ fn find_all(job: &Job, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
     let aim = USUAL_BYTES.max(lanes * LEAST_BYTES_PER_LANE).min(job.memory_bytes) as f64;
     let events: u64 = job.index.lane_infos().iter().map(|lane| lane.events).sum();
     let mut width = whole.ns() as f64 * aim / (events.max(1) as f64 * 4.0 * BYTES_PER_STEP as f64);
-    let (mut left, mut waits, mut batch) = (whole, Vec::new(), Batch::default());
+    let mut left = whole;
     while can_wait && !left.is_empty() {
         let span = Span::new(left.start, left.start + (width as i64).clamp(1, left.ns()));
         // An instant cannot be split.
         let room = if span.ns() > 1 { 2 * aim as usize / BYTES_PER_STEP } else { usize::MAX };
         // Explaining takes one thread, so the slice before is finished meanwhile.
         let (stored, found) = rayon::join(
-            || ledger.push(&blamer.explain(std::mem::take(&mut batch)), out),
+            || ledger.take(&mut blamer, out),
             || {
                 slice
                     .load(span, room)?
@@ -137,22 +116,17 @@ fn find_all(job: &Job, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
             continue;
         };
         for found in found.into_iter().chain([locks::find(&slice)?, barriers.find(&slice)]) {
-            found.meetings.into_iter().for_each(|(lane, meeting)| blamer.meet(lane, meeting));
-            waits.extend(found.waits);
             root.outside_mpi += found.outside_mpi;
+            blamer.add(found);
         }
-        let later = settle(&mut waits, span.end);
-        root.unmet += waits.iter().filter(|wait| wait.end() == wait.call.end).count() as u64;
-        let bytes = steps * BYTES_PER_STEP + waits.len() * BYTES_PER_WAIT;
-        batch = blamer.compare(&slice, waits);
+        let bytes = steps * BYTES_PER_STEP + blamer.compare(&slice) * BYTES_PER_WAIT;
         slice.check()?;
-        (left.start, width, waits) =
-            (span.end, (span.ns() as f64 * (aim / bytes as f64).min(4.0)).ceil(), later);
+        (left.start, width) = (span.end, (span.ns() as f64 * (aim / bytes as f64).min(4.0)).ceil());
         (job.progress)((1.0 - PATH_SHARE) * span.end.0 as f32 / whole.ns() as f32);
     }
-    ledger.push(&blamer.explain(batch), out)?;
+    ledger.take(&mut blamer, out)?;
     ledger.end_page(out)?;
-    (root.pages, root.cut_short) = (ledger.pages, blamer.cut_short);
+    (root.pages, root.unmet, root.cut_short) = (ledger.pages, ledger.unmet, blamer.cut_short);
     root.waiting = ledger.marks.into_iter().map(|marks| marks.finish(out)).collect();
     out.flush()
 }

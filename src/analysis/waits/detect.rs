@@ -3,7 +3,8 @@
 use super::slice::Slice;
 use crate::analysis::{Job, Scope};
 use crate::model::{
-    Call, Collective, CommId, LaneId, Members, Message, Rank, Result, Site, Time, Wait, WaitKind,
+    Call, Collective, CommId, End, LaneId, Members, Message, Rank, Result, Site, Time, Wait,
+    WaitKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -69,10 +70,38 @@ impl Found {
             })
         })
     }
+
+    /// The messages of one call mostly follow each other, so this spares sorting them.
+    #[inline]
+    fn merge_last(&mut self) {
+        if let [.., kept, last] = &mut self.waits[..]
+            && absorb(kept, last)
+        {
+            self.waits.pop();
+        }
+    }
+}
+
+/// Whether the receive is posted before any call that could wait for it.
+#[inline]
+fn is_expected(send: &End, receive: &End) -> bool {
+    receive.start.time <= send.start.time
+        && send.finish.lane == send.start.lane
+        && send.finish.step > send.start.step
+}
+
+/// Keeps the one of two waits that counts, if they are of one call.
+#[inline]
+pub(super) fn absorb(kept: &mut Wait, other: &Wait) -> bool {
+    let is_same = (kept.lane, kept.call.step) == (other.lane, other.call.step);
+    if is_same && precedence(other) > precedence(kept) {
+        *kept = *other;
+    }
+    is_same
 }
 
 /// Of the waits of one call, only the one with the highest counts.
-pub(super) fn precedence(wait: &Wait) -> impl Ord + use<> {
+fn precedence(wait: &Wait) -> impl Ord + use<> {
     (
         wait.kind == WaitKind::LateSender,
         wait.kind != WaitKind::LateReceiver,
@@ -117,7 +146,7 @@ struct Arrival {
 
 impl Detector<'_> {
     /// The call around `site`, if it is this slice's business and can wait.
-    #[inline]
+    #[inline(always)]
     fn waiter(&self, site: Site, may_poll: bool, found: &mut Found) -> Option<Call> {
         self.slice.span.contains(site.time).then_some(())?;
         let call = self.slice.mpi_call(site);
@@ -130,9 +159,11 @@ impl Detector<'_> {
     }
 
     fn messages(&self, held: &mut Vec<Message>, found: &mut Found) {
-        for end in held.iter().flat_map(|message| [message.send, message.receive]).flatten() {
-            self.slice.fetch(end.start);
-            self.slice.fetch(end.finish);
+        for Message { send, receive, .. } in held.iter() {
+            if let (Some(send), Some(receive)) = (send, receive) {
+                self.slice.fetch(receive.finish);
+                self.slice.fetch(if is_expected(send, receive) { send.start } else { send.finish });
+            }
         }
         held.drain(..).for_each(|message| self.message(&message, found));
     }
@@ -149,6 +180,9 @@ impl Detector<'_> {
             (WaitKind::LateReceiver, send.finish, receive.start),
         ] {
             let is_send = kind == WaitKind::LateReceiver;
+            if is_send && is_expected(&send, &receive) {
+                break;
+            }
             let Some(call) =
                 self.waiter(own, is_send, found).filter(|call| other.time > call.start)
             else {
@@ -160,6 +194,7 @@ impl Detector<'_> {
                     found.add(kind, (own.lane, call), (other.lane, entry), message.comm)
             {
                 (wait.tag, wait.is_inferred) = (message.tag, message.is_inferred);
+                found.merge_last();
             }
         }
     }
@@ -170,6 +205,7 @@ impl Detector<'_> {
             && collective.members.iter().any(|member| slice.span.contains(member.end.finish.time));
         let Some(kind) = WaitKind::of(collective.op).filter(|_| is_wanted) else { return };
         let ends = collective.members.iter().map(|member| member.end);
+        ends.clone().for_each(|end| slice.fetch(end.start));
         let members: Vec<_> = ends
             .map(|end| Arrival {
                 start: end.start,

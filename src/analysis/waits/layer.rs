@@ -132,7 +132,7 @@ impl Waits {
                 |bounds| bounds.touches(span) && bounds.lanes.contains(lane),
                 |stored| {
                     if stored.wait.lane == lane && is_it(&stored.wait) {
-                        found = Some(stored.explained());
+                        found = Some(stored.owned());
                     }
                 },
             )?;

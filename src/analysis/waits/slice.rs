@@ -5,7 +5,7 @@
 
 use crate::analysis::Job;
 use crate::model::{Call, Error, Group, LaneId, RegionId, Result, Site, Span, Time};
-use crate::store::{Excerpt, Tally};
+use crate::store::{Cursor, Excerpt, Tally};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -53,11 +53,16 @@ impl<'a> Slice<'a> {
         std::hint::black_box(self.excerpts[site.lane.index()].step(site.step));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, site: Site) -> Option<Call> {
         let near =
             self.excerpts[site.lane.index()].call(site.step, site.open_calls.checked_sub(1)?);
-        near.or_else(|| self.or_note(self.job.index.lane(site.lane).call_around(site)))
+        near.or_else(|| self.far_call(site))
+    }
+
+    #[cold]
+    fn far_call(&self, site: Site) -> Option<Call> {
+        self.or_note(self.job.index.lane(site.lane).call_around(site))
     }
 
     #[inline]
@@ -65,7 +70,7 @@ impl<'a> Slice<'a> {
         self.job.index.groups[region.index()] == Group::Mpi
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mpi_call(&self, site: Site) -> Option<Call> {
         match self.excerpts[site.lane.index()].step(site.step) {
             Some(enter) if !self.is_mpi(enter.region()) => None,
@@ -93,12 +98,13 @@ impl<'a> Slice<'a> {
         &self,
         lane: LaneId,
         span: Span,
-        tally: &mut Tally,
+        (cursor, tally): (&mut Cursor, &mut Tally),
         mut each: impl FnMut(RegionId, i64),
     ) {
         if span.is_empty() {
         } else if self.holds(lane, span) {
-            self.excerpts[lane.index()].stretches(span, |part, region| each(region, part.ns()));
+            self.excerpts[lane.index()]
+                .stretches_near(cursor, span, |part, region| each(region, part.ns()));
         } else {
             self.or_note(self.job.index.lane(lane).exclusive(span, tally, each));
         }

@@ -53,7 +53,7 @@ impl Field {
     }
 
     /// The size of the value at the start of `bytes`. `None` if they end before its counts do.
-    #[inline]
+    #[inline(always)]
     pub fn size(&self, depth: usize, bytes: &[u8], has_statuses: bool) -> Option<usize> {
         let count = || Some(u32::from_be_bytes(*bytes.first_chunk()?) as usize);
         match (depth, self.element) {
@@ -178,14 +178,23 @@ impl<'a> Arguments<'a> {
         self.layout.fields.iter().zip(self.values).filter(|(_, value)| !value.is_empty())
     }
 
+    /// Inlined, it compares with a constant name in a few instructions.
+    #[inline(always)]
     fn get(&self, name: &str) -> Option<(&'static Field, &'a [u8])> {
-        self.all().find(|(field, _)| field.name == name)
+        for (field, &value) in self.layout.fields.iter().zip(&self.values) {
+            if field.name == name && !value.is_empty() {
+                return Some((field, value));
+            }
+        }
+        None
     }
 
+    #[inline(always)]
     pub fn number(&self, name: &str) -> Option<i64> {
         self.get(name).map(|(_, value)| number(value))
     }
 
+    #[inline(always)]
     pub fn int(&self, name: &str) -> i32 {
         self.number(name).unwrap_or(0) as i32
     }
@@ -195,6 +204,7 @@ impl<'a> Arguments<'a> {
         self.number(name).unwrap_or(0).max(0) as u64
     }
 
+    #[inline(always)]
     pub fn handle(&self, name: &str) -> u16 {
         self.int(name) as u16
     }
@@ -217,6 +227,7 @@ impl<'a> Arguments<'a> {
 }
 
 /// Handles and one-byte codes have no sign.
+#[inline]
 pub(super) fn number(value: &[u8]) -> i64 {
     let mut bytes = Bytes(value);
     match value.len() {

@@ -36,7 +36,7 @@ pub(super) fn follow(op: CollectiveOp, call: &Arguments, context: &mut Context) 
         || blocks("sendcounts", "sendtype", "sendtypes"),
         || blocks("recvcounts", "recvtype", "recvtypes"),
     );
-    let data = block("count", "datatype");
+    let data = types.bytes(call.int("count"), call.handle("datatype")).unwrap_or(0);
     let [bytes_sent, bytes_received] = match &call.layout.name[4..] {
         "Barrier" => [0, 0],
         "Bcast" if is_root => [data, 0],

@@ -26,10 +26,7 @@ impl Context<'_> {
     #[inline(always)]
     pub fn emit(&mut self, time: Time, exchange: Exchange) {
         if self.is_own {
-            self.nesting.stack.change(
-                #[inline(always)]
-                |stack| stack.innermost().exchange(time, exchange),
-            );
+            self.nesting.stack.innermost().exchange(time, exchange);
         }
     }
 

@@ -35,8 +35,33 @@ struct Live {
 /// Libraries give one shared request to all operations that finish at once.
 #[derive(Default)]
 struct Slot {
-    live: VecDeque<Live>,
+    /// Mostly it is the only one, and then no queue is touched.
+    oldest: Option<Live>,
+    later: VecDeque<Live>,
     persistent: Option<Operation>,
+}
+
+impl Slot {
+    #[inline(always)]
+    fn push(&mut self, live: Live) {
+        if self.oldest.is_none() {
+            self.oldest = Some(live);
+            return;
+        }
+        if self.later.len() == MOST_LIVE {
+            self.oldest = self.later.pop_front();
+        }
+        self.later.push_back(live);
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Live> {
+        let oldest = self.oldest.take();
+        if !self.later.is_empty() {
+            self.oldest = self.later.pop_front();
+        }
+        oldest
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -138,8 +163,11 @@ impl Requests {
             |bytes| Statuses::new(record.layout.fields.last().map(|field| field.element), bytes);
         match role {
             Send | Isend | SendInit | Receive | Irecv | ReceiveInit => {
+                // One check of the length serves all five.
+                let head = bytes.array::<16>();
+                let mut head = Bytes(&head);
                 let (data, peer, comm) =
-                    ((bytes.i32(), bytes.u16()), (bytes.i32(), bytes.i32()), bytes.u16());
+                    ((head.i32(), head.u16()), (head.i32(), head.i32()), head.u16());
                 let operation = match role {
                     Send | Isend | SendInit => send(context, data, peer, comm),
                     _ => receive(context, peer, comm),
@@ -167,15 +195,14 @@ impl Requests {
             OtherRequest => self.start_other(bytes.i32(), context),
             Cancel => self
                 .slot(bytes.i32())
-                .live
+                .oldest
                 .iter_mut()
-                .take(1)
                 .for_each(|live| live.is_asked_to_cancel = true),
             Free => {
                 let slot = self.slot(bytes.i32());
                 slot.persistent = None;
                 // The operation still happens, and this is the last that is seen of it.
-                slot.live.pop_front().into_iter().for_each(|live| finish(live, None, context));
+                slot.pop().into_iter().for_each(|live| finish(live, None, context));
             }
             Complete { which: Which::Only, has_flag } => {
                 let number = bytes.i32();
@@ -248,11 +275,7 @@ impl Requests {
     #[inline(always)]
     fn start(&mut self, number: i32, operation: Operation, context: &mut Context) {
         let live = self.begin(operation, context);
-        let slot = self.slot(number);
-        if slot.live.len() == MOST_LIVE {
-            slot.live.pop_front();
-        }
-        slot.live.push_back(live);
+        self.slot(number).push(live);
     }
 
     pub fn start_other(&mut self, number: i32, context: &mut Context) {
@@ -269,7 +292,7 @@ impl Requests {
     #[inline(always)]
     fn complete(&mut self, number: i32, status: Option<Status>, context: &mut Context) {
         let slot = self.slot(number);
-        match slot.live.pop_front() {
+        match slot.pop() {
             Some(live) => finish(live, status, context),
             None if number == NULL_REQUEST || slot.persistent.is_some() => {}
             None => context.report(Oddity::UnseenHandle),

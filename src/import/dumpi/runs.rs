@@ -58,8 +58,11 @@ pub(in crate::import) fn runs(files: &[PathBuf]) -> Vec<Run> {
     let mut orphans = Vec::new();
     for (file, stem) in metas {
         let text = String::from_utf8_lossy(&head(file, META_BYTES)).into_owned();
-        let pairs =
-            || text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once('='));
+        let pairs = || {
+            text.trim_start_matches('\u{feff}')
+                .split(['\r', '\n'])
+                .filter_map(|line| line.split_once('='))
+        };
         let value =
             |key: &str| pairs().find(|(name, _)| *name == key).map(|(_, value)| value.trim());
         let (size, written) = (value("numprocs").and_then(|n| n.parse().ok()), value("fileprefix"));

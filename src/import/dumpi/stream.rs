@@ -175,16 +175,15 @@ impl Stream {
             let start = position.records as i64 * UNTIMED_NS[0];
             return [start, start + UNTIMED_NS[1]];
         }
-        if stamps.is_empty() {
-            return [position.latest; 2];
+        match stamps.as_chunks().0 {
+            &[start, end] => [self.time(start, position), self.time(end, position)],
+            _ => [position.latest; 2],
         }
-        let mut stamps = Bytes(stamps);
-        [self.time(&mut stamps, position), self.time(&mut stamps, position)]
     }
 
     #[inline(always)]
-    fn time(&self, stamps: &mut Bytes, position: &mut Position) -> i64 {
-        let (stored, ns) = (stamps.u16(), stamps.u32());
+    fn time(&self, [a, b, ns @ ..]: [u8; 6], position: &mut Position) -> i64 {
+        let (stored, ns) = (u16::from_be_bytes([a, b]), u32::from_be_bytes(ns));
         // Sixteen bits of seconds turn over after 18 hours.
         let nearest =
             position.seconds + i64::from(stored.wrapping_sub(position.seconds as u16) as i16);

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 const STRETCHES: usize = 32;
 /// It keeps about this many in all. Past that, there is room for broken ones only.
 const ROOM: usize = 1 << 17;
+/// A guessed message that runs further backwards is a wrong guess, and says nothing of clocks.
+const GUESS_NS: i64 = 10_000;
 
 /// A reading of one clock, in nanoseconds from its first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +32,8 @@ pub(super) struct Tally {
     pub collectives: Count,
     /// Summed over the broken orders.
     pub backwards_ns: u128,
+    /// Guessed messages that run backwards by a little.
+    pub broken_guesses: u64,
 }
 
 impl Tally {
@@ -54,6 +58,8 @@ pub(super) struct Evidence<'a> {
     pub orders: Vec<[Reading; 2]>,
     /// Exits from one collective, which are at about the same time.
     pub meetings: Vec<[Reading; 2]>,
+    /// Whether guessed messages give orders too.
+    pub heeds_guesses: bool,
 }
 
 /// By clocks and stretch, the pair with the least score. Ties do not depend on the order of reading.
@@ -64,7 +70,15 @@ impl<'a> Evidence<'a> {
     pub fn new(index: &'a Index, links: &'a LinkIndex, lives: &'a [Life]) -> Evidence<'a> {
         let stretches =
             (ROOM / 8 / lives.iter().flatten().count().max(1)).clamp(2, STRETCHES) as i128;
-        Evidence { index, links, lives, stretches, orders: Vec::new(), meetings: Vec::new() }
+        Evidence {
+            index,
+            links,
+            lives,
+            stretches,
+            orders: Vec::new(),
+            meetings: Vec::new(),
+            heeds_guesses: false,
+        }
     }
 
     fn clock_of(&self, site: Site) -> usize {
@@ -98,7 +112,7 @@ impl<'a> Evidence<'a> {
         let (mut orders, mut meetings, mut tally) =
             (Least::default(), Least::default(), Tally::default());
         let time = |site: &Site| -> Time { clocks[self.clock_of(*site)].repaired(site.time) };
-        let mut backwards_ns = 0;
+        let (mut guesses, mut backwards_ns) = (Least::default(), 0);
         // Returns whether it is broken.
         let mut order = |before: Site, after: Site| {
             let slack = time(&after) - time(&before);
@@ -109,12 +123,16 @@ impl<'a> Evidence<'a> {
         };
         self.each(cancel, |message: Message| {
             let (send, receive) = message.arrow();
-            if !message.is_transfer()
-                && !message.is_inferred
-                && self.clock_of(send) != self.clock_of(receive)
-            {
+            let slack = time(&receive) - time(&send);
+            if message.is_transfer() || self.clock_of(send) == self.clock_of(receive) {
+            } else if !message.is_inferred {
                 tally.messages.all += 1;
                 tally.messages.broken += u64::from(order(send, receive));
+            } else if slack > -GUESS_NS {
+                tally.broken_guesses += u64::from(slack < 0);
+                if self.heeds_guesses {
+                    self.offer(&mut guesses, [send, receive], slack);
+                }
             }
         })?;
         self.each(cancel, |collective: Collective| {
@@ -138,7 +156,8 @@ impl<'a> Evidence<'a> {
             tally.collectives.all += 1;
             tally.collectives.broken += u64::from(is_broken);
         })?;
-        self.orders.extend(orders.0.into_values().map(|(_, pair)| pair));
+        self.orders
+            .extend(orders.0.into_values().chain(guesses.0.into_values()).map(|(_, pair)| pair));
         self.orders.sort_unstable();
         self.orders.dedup();
         self.meetings = meetings.0.into_values().map(|(_, pair)| pair).collect();

@@ -48,20 +48,42 @@ pub(crate) fn estimate(
         } else {
             fit::relax(&mut lines, &evidence.orders, cancel)?;
         }
-        let fitted = clocks(&lines, &lives);
-        let left = evidence.gather(&fitted, cancel)?;
+        let left = evidence.gather(&clocks(&lines, &lives), cancel)?;
         if left.backwards_ns <= to_beat && left.faults() <= recorded.faults() {
-            (best, to_beat) = (Some(fitted), left.backwards_ns);
+            (best, to_beat) = (Some((lines.clone(), left)), left.backwards_ns);
         }
         if left.faults() == 0 {
             break;
         }
     }
-    Ok(best.map(|clocks| Repair {
+    let Some((lines, left)) = best else { return Ok(None) };
+    let clocks = clocks(&heed_guesses(&mut evidence, lines, left, &lives, cancel)?, &lives);
+    Ok(Some(Repair {
         finding: finding(definitions, &clocks, &lives, recorded),
         clocks: owners.iter().map(|owner| clocks[owner.index()]).collect(),
         is_applied: false,
     }))
+}
+
+/// Puts guessed messages in order, within the room that the recorded ones leave.
+fn heed_guesses(
+    evidence: &mut Evidence,
+    lines: Vec<Line>,
+    before: Tally,
+    lives: &[Life],
+    cancel: &Cancel,
+) -> Result<Vec<Line>> {
+    if before.broken_guesses == 0 {
+        return Ok(lines);
+    }
+    evidence.heeds_guesses = true;
+    evidence.gather(&clocks(&lines, lives), cancel)?;
+    let mut moved = lines.clone();
+    fit::relax(&mut moved, &evidence.orders, cancel)?;
+    let after = evidence.gather(&clocks(&moved, lives), cancel)?;
+    let is_better =
+        after.broken_guesses < before.broken_guesses && after.faults() <= before.faults();
+    Ok(if is_better { moved } else { lines })
 }
 
 /// The first event stays at zero.

@@ -1,7 +1,7 @@
 //! Gives each wildcard receive the earliest send that fits, among those that other receives left.
 
 use super::Joiner;
-use super::messages::{emit_inferred, emit_unmatched, report};
+use super::messages::{emit_inferred, emit_unmatched};
 use super::spill::Half;
 use crate::model::{Envelope, Oddity, Result};
 use crate::store::{Packed, RecordReader, Series, Sorter};
@@ -99,14 +99,17 @@ pub(super) fn join(joiner: &mut Joiner, sends: Leftovers, wildcards: &Series) ->
             match found {
                 Some(send) => emit_inferred(joiner, &send, &receive),
                 None if pattern[0] == Envelope::ANY => {
-                    report(joiner, Oddity::UnmatchedWildcard, &receive)
+                    joiner.report(Oddity::UnmatchedWildcard, &receive)
                 }
                 None => emit_unmatched(joiner, None, Some(&receive)),
             }
         }
-        waiting.sends.values().for_each(|send| joiner.blind.add_send(send, joiner.scratch));
+        waiting
+            .sends
+            .values()
+            .for_each(|send| joiner.unknown_senders.add_send(send, joiner.scratch));
         while let Some(send) = sends.next_with(&[to, comm])? {
-            joiner.blind.add_send(&half(&send), joiner.scratch);
+            joiner.unknown_senders.add_send(&half(&send), joiner.scratch);
         }
     }
     joiner.links.cut(joiner.out);

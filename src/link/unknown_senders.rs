@@ -14,7 +14,7 @@ const TRIED: usize = 64;
 /// A half, behind its receiver, its time and its position.
 type Keyed = [u64; 12];
 
-pub(super) struct Blind {
+pub(super) struct UnknownSenders {
     sends: Sorter<12>,
     receives: Sorter<12>,
     /// By receiver, how many more receives there are than sends.
@@ -26,10 +26,15 @@ fn half([_, _, _, words @ ..]: Keyed) -> Half {
     Half::unpack(&words)
 }
 
-impl Blind {
-    pub fn new(memory_bytes: usize) -> Blind {
+impl UnknownSenders {
+    pub fn new(memory_bytes: usize) -> UnknownSenders {
         let sorter = || Sorter::new(memory_bytes / 8);
-        Blind { sends: sorter(), receives: sorter(), surplus: FxHashMap::default(), count: 0 }
+        UnknownSenders {
+            sends: sorter(),
+            receives: sorter(),
+            surplus: FxHashMap::default(),
+            count: 0,
+        }
     }
 
     fn keyed(&mut self, half: &Half, time: Time, surplus: i64) -> Keyed {
@@ -85,8 +90,8 @@ impl UnderWay {
 }
 
 pub(super) fn join(joiner: &mut Joiner) -> Result<()> {
-    let Blind { sends, receives, mut surplus, .. } =
-        std::mem::replace(&mut joiner.blind, Blind::new(0));
+    let UnknownSenders { sends, receives, mut surplus, .. } =
+        std::mem::replace(&mut joiner.unknown_senders, UnknownSenders::new(0));
     let (segments, room) = (joiner.scratch.segments(), joiner.memory_bytes / 8 / size_of::<Half>());
     let (sends, receives) = (sends.finish(joiner.scratch)?, receives.finish(joiner.scratch)?);
     let (mut sends, mut receives) = (sends.read(segments)?, receives.read(segments)?);
