@@ -195,7 +195,9 @@ impl App {
 
     fn open(&mut self, context: &Context, trace: &Path, repairs_clocks: bool) {
         let options = Options { repairs_clocks, ..self.options.clone() };
-        self.replace_document(context, Some(Document::open(context, trace, &options)));
+        let mut document = Document::open(context, trace, &options);
+        document.notes.is_kept = true;
+        self.replace_document(context, Some(document));
     }
 
     fn toggle_graph(&mut self, context: &Context) {
@@ -276,6 +278,9 @@ impl App {
                 self.comparison
                     .iter_mut()
                     .for_each(|comparison| comparison.changes.is_hidden = true);
+            }
+            Action::AddBookmark if !notes.is_kept => {
+                view.hint = Some("Bookmarks are kept for the first run.")
             }
             Action::AddBookmark => {
                 notes.add(view);

@@ -104,6 +104,11 @@ impl Document {
         let parts: Vec<_> =
             self.path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
         let name = parts.into_iter().rev().collect::<Vec<_>>().join("/");
+        let host = remote::Address::parse(&self.path.to_string_lossy()).map(|address| address.host);
+        let name = match host.filter(|host| !name.starts_with(&format!("{host}:"))) {
+            Some(host) => format!("{host}: {name}"),
+            None => name,
+        };
         crate::model::units::printable(&name).into()
     }
 

@@ -6,7 +6,7 @@ use crossbeam_channel::{Receiver, Sender};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-type Change<T> = Box<dyn Fn(&mut T) + Send>;
+pub(super) type Change<T> = Box<dyn Fn(&mut T) + Send>;
 
 pub(super) struct Keeper<T> {
     pub content: T,

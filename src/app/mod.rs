@@ -1,5 +1,6 @@
 //! The window. It turns input into actions and lays out what the view describes.
 
+mod acting;
 mod actions;
 mod cache_window;
 mod chooser;
@@ -8,25 +9,25 @@ mod comparison;
 mod description;
 mod dialog;
 mod document;
+mod exports;
+mod filter_bar;
 mod findings;
 mod frame_log;
 mod graph_switch;
 mod help;
-mod launch;
-mod legend;
-mod menu_bar;
-mod palette;
-mod pointer;
-
-mod acting;
-mod exports;
-mod filter_bar;
 mod journal;
 mod keeper;
 mod keys;
 mod lane_menu;
+mod launch;
+mod legend;
+mod menu_bar;
+mod news;
 mod notes;
+mod palette;
 mod panels;
+mod pointer;
+mod problems;
 mod remote_dialog;
 mod sample;
 mod side_panel;

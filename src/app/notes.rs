@@ -1,7 +1,7 @@
 //! A trace's bookmarks and its last view, and the tab that lists the bookmarks.
 
 use super::actions::Action;
-use super::keeper::Keeper;
+use super::keeper::{Change, Keeper};
 use super::task::Task;
 use crate::model::{Error, units};
 use crate::settings::{Bookmark, Notebook, SavedView, Stored};
@@ -12,7 +12,11 @@ use std::path::Path;
 
 #[derive(Default)]
 pub(super) struct Notes {
+    /// A graph and a second run have no notebook.
+    pub is_kept: bool,
     reading: Option<Task<Keeper<Notebook>>>,
+    /// Changes that were made before the notebook was read.
+    early: Vec<Change<Notebook>>,
     notebook: Option<Keeper<Notebook>>,
     /// A saved view that the trace was opened with, until it is applied.
     pub given: Option<SavedView>,
@@ -49,13 +53,14 @@ impl Notes {
     pub fn poll(&mut self, view: &mut View) {
         self.notebook = Task::finish(&mut self.reading).or(self.notebook.take());
         let Some(notebook) = self.notebook.as_mut() else {
-            // A graph and a second run have none, but come back to their place too.
-            let given = self.given.take_if(|_| self.reading.is_none() && !view.is_loading);
+            // With none to wait for, a view still comes back to its place.
+            let given = self.given.take_if(|_| !self.is_kept && !view.is_loading);
             return given
                 .into_iter()
                 .for_each(|given| view.apply(Command::Restore(given.view.into())));
         };
         notebook.poll();
+        self.early.drain(..).for_each(|change| notebook.change(change));
         if !view.is_loading {
             let is_first_time = !std::mem::replace(&mut self.is_restored, true);
             let is_wanted = is_first_time
@@ -75,8 +80,9 @@ impl Notes {
     }
 
     fn change(&mut self, change: impl Fn(&mut Notebook) + Send + 'static) {
-        if let Some(notebook) = &mut self.notebook {
-            notebook.change(change);
+        match &mut self.notebook {
+            Some(notebook) => notebook.change(change),
+            None => self.early.push(Box::new(change)),
         }
     }
 

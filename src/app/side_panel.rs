@@ -6,7 +6,7 @@ use super::notes::Notes;
 use super::{description, findings, style, widgets};
 use crate::engine::Details;
 use crate::model::{Severity, units};
-use crate::view::View;
+use crate::view::{Command, View};
 use egui::{RichText, Ui};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -89,7 +89,7 @@ impl SidePanel {
                                 Tab::Details => details(ui, view, actions),
                                 Tab::Legend => self.legend.show(ui, view, actions),
                                 Tab::Bookmarks => notes.show(ui, actions),
-                                Tab::Warnings => warnings(ui, view),
+                                Tab::Warnings => warnings(ui, view, actions),
                             },
                         );
                     },
@@ -114,7 +114,7 @@ fn details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     }
 }
 
-fn warnings(ui: &mut Ui, view: &View) {
+fn warnings(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     if view.status.diagnostics.iter().next().is_none() {
         ui.weak("Nothing odd has been found in this trace.");
     }
@@ -132,6 +132,11 @@ fn warnings(ui: &mut Ui, view: &View) {
             }
             ui.label(found.oddity.text());
             ui.label(RichText::new(units::printable(&found.cases())).small().weak());
+            if let Some(time) = found.time().filter(|_| !view.is_graph())
+                && ui.link(RichText::new("Go to that time").small()).clicked()
+            {
+                actions.push(Action::View(Command::GoToTime(time)));
+            }
             ui.add_space(8.0);
         }
     }

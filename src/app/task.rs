@@ -1,3 +1,5 @@
+//! Work off the window's thread.
+
 use crossbeam_channel::Receiver;
 
 /// Work that touches the disk, done on a thread of its own so that the window never waits.

@@ -6,24 +6,24 @@ use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
 use super::comparison::Comparison;
 use super::dialog::{self, Picked, Picker, Purpose};
-use super::document::{Document, News, redraw};
+use super::document::{Document, redraw};
 use super::exports::Exports;
 use super::filter_bar::FilterBar;
 use super::frame_log::FrameLog;
 use super::graph_switch::GraphSwitch;
 use super::keeper::Keeper;
 use super::palette::Palette;
-use super::panels::{self, Panels};
+use super::panels::Panels;
 use super::remote_dialog::RemoteDialog;
-use super::side_panel::{SidePanel, Tab};
+use super::side_panel::SidePanel;
 use super::task::Task;
 use super::timeline::Timeline;
-use super::{clock_bar, help, journal, keys, menu_bar, status_bar, style, welcome};
+use super::{clock_bar, help, keys, menu_bar, status_bar, style, welcome};
 use crate::engine::Options;
-use crate::model::{Error, Result, Severity};
+use crate::model::Result;
 use crate::settings::{SavedView, Settings, ThemeChoice, WindowShape};
 use crate::view::{Theme, View};
-use egui::{Context, ThemePreference, Ui, ViewportCommand};
+use egui::{Context, ThemePreference, Ui};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
@@ -51,7 +51,7 @@ pub(super) enum Dialog {
 pub(super) struct App {
     pub options: Options,
     pub preferences: Keeper<Settings>,
-    settings_file: Option<PathBuf>,
+    pub settings_file: Option<PathBuf>,
     /// The timeline or the event graph, whichever is shown.
     pub document: Option<Document>,
     pub graph: Option<GraphSwitch>,
@@ -75,7 +75,7 @@ pub(super) struct App {
     /// It is saved on closing.
     shape: Option<WindowShape>,
     /// The problems that are in the log file.
-    recorded: BTreeSet<String>,
+    pub recorded: BTreeSet<String>,
 }
 
 /// The run that keys and panels are about.
@@ -233,84 +233,6 @@ impl App {
         }
     }
 
-    /// Of the graph or the second run.
-    fn take_other_news(&mut self, context: &Context, theme: &'static Theme) {
-        let Some(first) = &mut self.document else { return };
-        if let Some(Err(error)) =
-            self.graph.as_mut().map(|switch| switch.poll(first, theme, &self.options))
-        {
-            (self.graph, self.exports.problem) = (None, Some(error));
-        }
-        if let Some(comparison) = &mut self.comparison {
-            comparison.second.take_updates(theme, &self.options);
-            self.exports.problem = comparison.poll(first).err().or(self.exports.problem.take());
-            let fork = |run: &Document| {
-                run.view
-                    .as_ref()
-                    .filter(|view| !view.is_finding_waits())
-                    .and_then(|_| run.fork(&self.options))
-            };
-            comparison.changes.work(context, || Some([fork(first)?, fork(&comparison.second)?]));
-        }
-    }
-
-    fn take_news(&mut self, context: &Context, theme: &'static Theme, actions: &mut Vec<Action>) {
-        self.preferences.poll();
-        self.exports.poll();
-        match Task::finish(&mut self.reading_view) {
-            Some(Ok(found)) => self.open_saved(context, found),
-            Some(Err(error)) => self.exports.problem = Some(error),
-            None => {}
-        }
-        let purpose = self.picking.0;
-        match Task::finish(&mut self.picking.1) {
-            Some(Picked::Path(path)) => actions.push(chosen(purpose, path)),
-            Some(Picked::NoDialog) => self.open_chooser(context, purpose),
-            Some(Picked::Cancelled) | None => {}
-        }
-        match Task::finish(&mut self.unpacking) {
-            Some(Ok(anchor)) => actions.push(Action::Open(anchor)),
-            Some(Err(error)) => self.replace_document(context, Some(Document::failed(error))),
-            None => {}
-        }
-        let Some(document) = &mut self.document else {
-            return;
-        };
-        let news = document.take_updates(theme, &self.options);
-        self.is_fresh |= news.contains(&News::Finished);
-        if news.contains(&News::Opened) {
-            context.send_viewport_cmd(ViewportCommand::Title(format!(
-                "{} – ranklane",
-                document.name()
-            )));
-            document.notes.read(context, self.settings_file.as_deref(), &document.path);
-            let path = document.path.clone();
-            self.preferences.change(move |settings| settings.remember(&path));
-        }
-        if let (Some(Error::DamagedIndex(_)), false) = (document.failure(), document.is_rebuilt) {
-            self.act(context, Action::Reload);
-            self.document.iter_mut().for_each(|document| document.is_rebuilt = true);
-        }
-    }
-
-    /// A small trace leaves room for its profile; one with nothing to draw needs its warnings.
-    fn adapt_panels(&mut self) -> bool {
-        let is_fresh = std::mem::take(&mut self.is_fresh);
-        let Some(view) =
-            self.document.as_ref().and_then(|document| document.view.as_ref()).filter(|_| is_fresh)
-        else {
-            return false;
-        };
-        if view.status.events == 0 && view.status.diagnostics.of(Severity::Warning).next().is_some()
-        {
-            self.side_panel.tab = Tab::Warnings;
-        } else if view.spare_points() > panels::USUAL_POINTS && !self.panels.is_open() {
-            // What is special about a trace comes before what every trace has.
-            ["RMA", "Counters", "Profile"].into_iter().find(|tab| self.panels.open(view, tab, ""));
-        }
-        true
-    }
-
     fn show_dialog(&mut self, context: &Context, actions: &mut Vec<Action>) {
         let view = self.document.as_ref().and_then(|document| document.view.as_ref());
         let stays_open = match &mut self.dialog {
@@ -333,52 +255,6 @@ impl App {
         if !stays_open {
             self.dialog = None;
             redraw(context, !actions.is_empty());
-        }
-    }
-
-    /// Problems that leave the timeline usable stand above it.
-    fn show_problems(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let second = self.comparison.as_ref().map(|comparison| &comparison.second);
-        if let Some((document, error)) = self
-            .document
-            .iter()
-            .chain(second)
-            .filter(|document| document.view.is_some())
-            .find_map(|document| Some((document, document.failure()?)))
-        {
-            if self.recorded.insert(error.to_string()) {
-                journal::record(&format!("{}: {error}", document.path.display()));
-            }
-            egui::Panel::top("failure").frame(style::panel(ui, [14, 8])).show(
-                ui,
-                |ui| match error {
-                    _ if document.is_reconnecting => _ = ui.label("Reconnecting…"),
-                    Error::Unusable { .. } if document.is_cut_off() => {
-                        welcome::failure(ui, error, actions);
-                        actions
-                            .extend(ui.button("Reconnect").clicked().then_some(Action::Reconnect));
-                    }
-                    _ => welcome::failure(ui, error, actions),
-                },
-            );
-        }
-        let notes = self.document.as_mut().and_then(|document| document.notes.problem());
-        for (position, problem) in [&mut self.preferences.problem, &mut self.exports.problem]
-            .into_iter()
-            .chain(notes)
-            .enumerate()
-        {
-            if let Some(error) = problem.clone() {
-                if self.recorded.insert(error.to_string()) {
-                    journal::record(&error.to_string());
-                }
-                egui::Panel::top(format!("problem {position}"))
-                    .frame(style::panel(ui, [14, 8]))
-                    .show(ui, |ui| {
-                        welcome::failure(ui, &error, actions);
-                        problem.take_if(|_| ui.button("Dismiss").clicked());
-                    });
-            }
         }
     }
 }

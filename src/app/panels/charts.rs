@@ -150,8 +150,8 @@ pub(super) fn show<'a>(ui: &mut Ui, view: &View, table: &'a Table, look: Look) -
         }
     }
     ui.label(egui::RichText::new(title).small().weak());
-    let reach_ns =
-        bars.last().zip(bars.first()).map_or(1.0, |(last, first)| last.1[1] - first.1[0]);
+    let reach = bars.last().zip(bars.first()).map_or(1.0, |(last, first)| last.1[1] - first.1[0]);
+    let left_edge = bars.first().map_or(0.0, |(_, [left, _])| *left);
     let plot = Plot::new(title)
         .allow_drag(false)
         .allow_zoom(false)
@@ -182,17 +182,23 @@ pub(super) fn show<'a>(ui: &mut Ui, view: &View, table: &'a Table, look: Look) -
             )
         })
         .x_axis_formatter(|mark, _| match look {
-            Look::InFlight => units::instant(Time(mark.value as i64), (reach_ns / 20.0) as i64),
+            Look::InFlight => units::instant(Time(mark.value as i64), (reach / 20.0) as i64),
             _ => label_x(mark.value),
         })
         .y_axis_formatter(|mark, _| if mark.value > 0.0 { label_y(mark.value) } else { "0".into() })
         .show(ui, |plot| {
             layers.into_iter().for_each(|layer| plot.bar_chart(layer));
             for (at, text) in names {
+                // Near an edge, a name that is centred would be cut.
+                let anchor = match (at.x - left_edge) / reach {
+                    ..0.05 => egui::Align2::LEFT_BOTTOM,
+                    0.95.. => egui::Align2::RIGHT_BOTTOM,
+                    _ => egui::Align2::CENTER_BOTTOM,
+                };
                 plot.text(
                     egui_plot::Text::new("", at, egui::RichText::new(text).size(11.0))
                         .color(color(theme.text))
-                        .anchor(egui::Align2::CENTER_BOTTOM)
+                        .anchor(anchor)
                         .allow_hover(false),
                 );
             }

@@ -177,6 +177,11 @@ fn the_view_and_its_bookmarks_come_back_and_travel_in_a_file() {
 
     for (home, trace) in [(home.path(), project("assets/sample")), (colleague.path(), file)] {
         let mut driver = Driver::start(home, Some(trace));
+        // So that the trace is opened and read within one frame.
+        driver.until("a document", |driver| {
+            driver.harness.state().as_ref().is_some_and(|app| app.document.is_some())
+        });
+        std::thread::sleep(std::time::Duration::from_millis(500));
         driver.see("Timeline from 20.00 ms to 30.00 ms");
         assert_eq!((driver.shown(), top_lane(&driver)), (shown, Some(LaneId(5))));
         assert_eq!(
