@@ -28,6 +28,8 @@ struct Finding {
     cost_ns: i64,
     text: String,
     place: Place,
+    /// The one that is slow.
+    lane: Option<LaneId>,
 }
 
 struct Case<'a> {
@@ -76,7 +78,7 @@ impl Case<'_> {
             let text = format!(
                 "{name} is ready only {} into the run, and the others wait {} for it. This start-up skew is paid once, however long the run.",
                 duration(time.0), duration(total.ns));
-            Finding { kind: "start_up_skew", title: "Start-up skew".into(), cost_ns: total.ns, text, place: Place::Site(total.worst.1) }
+            Finding { kind: "start_up_skew", title: "Start-up skew".into(), cost_ns: total.ns, text, place: Place::Site(total.worst.1), lane: None }
         }))
     }
 
@@ -155,6 +157,7 @@ impl Case<'_> {
                 cost_ns: total.ns,
                 text,
                 place: Place::Site(total.worst.1),
+                lane: Some(lane),
             })
         };
         by_lane.iter().filter(is_slow).take(MOST_SLOW_RANKS).map(finding).collect()
@@ -207,6 +210,7 @@ impl Case<'_> {
                 cost_ns,
                 text,
                 place: Place::Site(most.worst.1),
+                lane: None,
             });
         }
         let mut busy = self.profile(job.scope.span)?;
@@ -246,6 +250,7 @@ impl Case<'_> {
                     cost_ns,
                     text,
                     place: super::calls::longest_of(job, region)?,
+                    lane: None,
                 });
             }
         }
@@ -273,6 +278,11 @@ pub(super) fn list(job: &Job, rows: &mut Rows) -> Result<()> {
         ("cost_ns", "Cost", Unit::Nanoseconds),
         ("share", "Share", Unit::Share),
         ("text", "Finding", Unit::Text),
+        ("lane", "", Unit::Id),
     ]);
-    rows.extend(found.into_iter().map(|Finding { kind, title, cost_ns, text, place }| row![place; kind, title, cost_ns, cost_ns as f64 / case.capacity_ns, text]))
+    let to_row = |Finding { kind, title, cost_ns, text, place, lane }| {
+        let (share, lane) = (cost_ns as f64 / case.capacity_ns, lane.map(|lane: LaneId| lane.0));
+        row![place; kind, title, cost_ns, share, text, lane]
+    };
+    rows.extend(found.into_iter().map(to_row))
 }

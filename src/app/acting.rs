@@ -44,7 +44,9 @@ impl App {
                 if let Some(Document { view: Some(view), path, .. }) = &mut self.document {
                     if let Some(repair) = &view.status.repair {
                         let (path, repairs_clocks) = (path.clone(), !repair.is_applied);
+                        let (panels, tab) = (self.panels.anew(), self.side_panel.tab);
                         self.open(context, &path, repairs_clocks);
+                        (self.panels, self.side_panel.tab) = (panels, tab);
                     } else {
                         view.hint = Some("This trace's clocks have no repair.");
                     }

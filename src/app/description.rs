@@ -52,6 +52,10 @@ pub(super) fn sections(ui: &mut Ui, sections: &[Section], actions: &mut Vec<Acti
                     .clicked()
                 }
             };
+            if !line.remark.is_empty() {
+                ui.add_space(-5.0);
+                ui.add(Label::new(RichText::new(&line.remark).small().weak()).truncate());
+            }
             actions.extend(line.link.clone().filter(|_| is_clicked).map(Action::View));
         }
     }

@@ -52,8 +52,10 @@ impl SidePanel {
         if is_hidden {
             return;
         }
-        let panel = egui::Panel::right("side").frame(style::panel(ui, [0, 4]));
-        panel.default_size(296.0).size_range(290.0..=(ui.available_width() / 2.0).max(290.0)).show(
+        // A panel remembers its size by its name, so a wide window has one of its own.
+        let usual: f32 = if ui.available_width() > 2000.0 { 380.0 } else { 296.0 };
+        let panel = egui::Panel::right(format!("side {usual}")).frame(style::panel(ui, [0, 4]));
+        panel.default_size(usual).size_range(290.0..=(ui.available_width() / 2.0).max(290.0)).show(
             ui,
             |ui| {
                 let view = &*view;

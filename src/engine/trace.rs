@@ -111,6 +111,17 @@ impl Trace {
         let guess =
             self.source.get().filter(|_| phase == Phase::Reading).map(|s| s.estimated_end());
         let links = self.index.links().filter(|_| phase == Phase::Done);
+        // A rank can wait in its first collective for long before the last has appeared.
+        let first_lanes = self
+            .index
+            .definitions
+            .processes
+            .iter()
+            .filter_map(|process| process.lanes.iter().next());
+        let all_there = first_lanes.filter_map(|lane| Some(lanes[lane.index()].lifetime?.0)).max();
+        let communication = links.and_then(|links| links.communication()).map(|span| {
+            Span::new(all_there.filter(|&time| span.contains(time)).unwrap_or(span.start), span.end)
+        });
         Status {
             phase,
             progress,
@@ -122,7 +133,7 @@ impl Trace {
             messages: links.map(|links| links.counts).unwrap_or_default(),
             collectives: links.map_or(0, |links| links.collectives.iter().map(Series::count).sum()),
             windows: links.map(|links| links.windows[..].into()).unwrap_or_default(),
-            communication: links.and_then(|links| links.communication()),
+            communication,
             repair: self.repair().cloned(),
             diagnostics: self.index.diagnostics().cloned().unwrap_or_default(),
             index_bytes: links.map_or(0, |_| self.index.bytes()),

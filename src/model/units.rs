@@ -223,9 +223,24 @@ pub(crate) fn quantity(value: f64, unit: &str) -> String {
     format!("{text}{gap}{}", printable(unit)).trim_end().into()
 }
 
+/// Joins texts, and writes three or more equal ones in a row once, with their number.
+pub(crate) fn condensed(texts: &[String], separator: &str) -> String {
+    let run = |same: &[String]| match same.len() {
+        ..3 => same.join(separator),
+        count => format!("{} ({count} times)", same[0]),
+    };
+    texts.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(separator)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_runs_of_one_text_are_written_once() {
+        let texts = ["a", "a", "b", "b", "b", "a"].map(String::from);
+        assert_eq!(condensed(&texts, ", "), "a, a, b (3 times), a");
+    }
 
     #[test]
     fn numbers_have_units_and_three_digits() {

@@ -23,6 +23,31 @@ pub(super) struct BarScratch {
     unusual: Vec<usize>,
 }
 
+/// One row of a hatch. Each other row is this one, shifted.
+#[derive(Default)]
+pub(super) struct Stripes {
+    made_for: Option<(Color, i32, usize)>,
+    colors: Vec<Color>,
+    alphas: Vec<u32>,
+}
+
+impl Stripes {
+    fn prepare(&mut self, color: Color, period: i32, width: usize) {
+        if self.made_for.replace((color, period, width)) == self.made_for {
+            return;
+        }
+        let [ground, stripe, _] = Shape::TINT_ALPHAS;
+        let ink = |x: i32| match 6 * (x % period) {
+            sixths if sixths < 2 * period => (color, stripe),
+            sixths if sixths < 2 * period + period.max(6) => {
+                (Shape::HATCH_GROUND, Shape::SHADOW_ALPHA)
+            }
+            _ => (Shape::HATCH_GROUND, ground),
+        };
+        (self.colors, self.alphas) = (0..width as i32 + period).map(ink).unzip();
+    }
+}
+
 impl Canvas<'_> {
     #[inline]
     fn row(&mut self, y: i32, [left, right]: [i32; 2]) -> &mut [Color] {
@@ -119,16 +144,20 @@ impl Canvas<'_> {
         }
     }
 
-    pub fn hatch(&mut self, rect: Rect, color: Color, period: i32, phase: i32) {
-        let (shown, [ground, stripe, _]) = (rect.intersect(self.clip), Shape::TINT_ALPHAS);
+    pub fn hatch(
+        &mut self,
+        rect: Rect,
+        color: Color,
+        [period, phase]: [i32; 2],
+        stripes: &mut Stripes,
+    ) {
+        let shown = rect.intersect(self.clip);
+        stripes.prepare(color, period, self.width);
         for y in (shown.top..shown.bottom).filter(|_| !shown.is_empty()) {
-            let mut across = (shown.left + y + phase).rem_euclid(period);
-            for pixel in self.row(y, shown.xs()) {
-                *pixel = match 3 * across < period {
-                    true => pixel.toward(color, stripe),
-                    false => pixel.toward(Shape::HATCH_GROUND, ground),
-                };
-                across = if across + 1 == period { 0 } else { across + 1 };
+            let start = (shown.left + y + phase).rem_euclid(period) as usize;
+            let inks = stripes.colors[start..].iter().zip(&stripes.alphas[start..]);
+            for (pixel, (&color, &alpha)) in self.row(y, shown.xs()).iter_mut().zip(inks) {
+                *pixel = pixel.toward(color, alpha);
             }
         }
     }

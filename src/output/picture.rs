@@ -1,6 +1,6 @@
 //! A scene as pixels, and as a PNG file.
 
-use super::canvas::{BarScratch, Canvas};
+use super::canvas::{BarScratch, Canvas, Stripes};
 use super::glyphs::Glyphs;
 use crate::view::{Color, Rect, Scene, Shape};
 use std::io::{self, Write};
@@ -10,6 +10,7 @@ use std::io::{self, Write};
 pub(crate) struct Rasterizer {
     glyphs: Glyphs,
     scratch: BarScratch,
+    stripes: Stripes,
 }
 
 impl Rasterizer {
@@ -29,7 +30,7 @@ impl Rasterizer {
                 }
                 Shape::Title(_) => {}
                 &Shape::Hatch { rect, color, period, phase } => {
-                    canvas.hatch(rect, color, period, phase)
+                    canvas.hatch(rect, color, [period, phase], &mut self.stripes)
                 }
                 Shape::Shares { rect, color, shares, columns } => {
                     canvas.shares(*rect, *color, shares, columns, &mut self.scratch)

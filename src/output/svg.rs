@@ -110,13 +110,14 @@ pub(crate) fn write_svg(scene: &Scene, to: &mut impl Write) -> io::Result<()> {
                         to,
                         r#"<pattern id="hatch" width="{side}" height="{side}" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">"#
                     )?;
-                    for (width, color, alpha) in [
-                        (side, Shape::HATCH_GROUND.text(), ground),
-                        (side / 3.0, color.text(), stripe),
+                    for (left, right, color, alpha) in [
+                        (side / 2.0, side, Shape::HATCH_GROUND.text(), ground),
+                        (side / 3.0, side / 2.0, Shape::HATCH_GROUND.text(), Shape::SHADOW_ALPHA),
+                        (0.0, side / 3.0, color.text(), stripe),
                     ] {
                         write!(
                             to,
-                            r#"<path d="M0 0H{width}V{side}H0Z" fill="{color}"{}/>"#,
+                            r#"<path d="M{left} 0H{right}V{side}H{left}Z" fill="{color}"{}/>"#,
                             opacity(alpha)
                         )?;
                     }

@@ -19,6 +19,8 @@ pub(crate) struct Line {
     /// The unrounded value, to copy.
     pub exact: Option<String>,
     pub link: Option<Command>,
+    /// In a list, a second line in small print.
+    pub remark: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,10 +63,16 @@ pub(super) fn line(name: &str, value: impl AsRef<str>) -> Line {
 /// An argument can be an array with an entry for each rank.
 fn field_line(name: &str, value: &Value) -> Line {
     match value {
-        Value::List(items) if items.len() > LISTED => line(
-            name,
-            format!("{}, and {} more", Value::List(items[..LISTED].into()), items.len() - LISTED),
-        ),
+        Value::List(items) if !items.is_empty() => {
+            let text = |item: &Value| match item {
+                Value::List(_) => format!("({item})"),
+                _ => item.to_string(),
+            };
+            let shown: Vec<_> = items.iter().take(LISTED).map(text).collect();
+            let more =
+                (items.len() > LISTED).then(|| format!(", and {} more", items.len() - LISTED));
+            line(name, units::condensed(&shown, ", ") + &more.unwrap_or_default())
+        }
         Value::Missing => line(name, "undefined"),
         _ => line(name, value.to_string()),
     }
@@ -127,6 +135,30 @@ impl View {
         if self.is_graph() { self.describe_in_graph(details, timed) } else { timed }
     }
 
+    /// One of the messages that a call posts or completes.
+    fn message_line(&self, message: &Message, (lane, call): (LaneId, Call)) -> Line {
+        let is_own = |end: &End| end.start.is_in(lane, call) || end.finish.is_in(lane, call);
+        let (verb, peer, own) = match message.send.filter(is_own) {
+            Some(send) => ("To", message.to, Some(send)),
+            None => ("From", message.from, message.receive),
+        };
+        let (peer, tag) = (self.definitions().process_name(peer), message.tag);
+        let name = match message.ns() {
+            _ if message.is_transfer() => format!("{verb} {peer}, {}", message.kind.name()),
+            None => format!("{verb} {peer}, tag {tag}, other end not recorded"),
+            Some(_) if message.is_inferred => format!("{verb} {peer}, tag {tag}, a guess"),
+            Some(_) => format!("{verb} {peer}, tag {tag}"),
+        };
+        let mut remark = printable(&self.comm_name(message.comm)).into_owned();
+        if let Some(post) = own
+            .map(|own| own.start.time)
+            .filter(|&post| post < call.start && !message.is_transfer())
+        {
+            remark += &format!(", posted {} before", duration(call.start - post));
+        }
+        Line { remark, ..line(&name, bytes(message.bytes)) }.leading_to(Target::Message(*message))
+    }
+
     fn describe_call(&self, details: &CallDetails) -> Description {
         let CallDetails {
             lane,
@@ -148,26 +180,7 @@ impl View {
         facts.extend([line("Start", instant(call.start, 1)), line("End", instant(call.end, 1))]);
         facts.extend((!region.source.is_empty()).then(|| line("Source", &region.source)));
 
-        let message_line = |message: &Message| {
-            let is_own = |end: Option<End>| {
-                end.is_some_and(|end| {
-                    end.start.is_in(*lane, *call) || end.finish.is_in(*lane, *call)
-                })
-            };
-            let (verb, peer) =
-                if is_own(message.send) { ("To", message.to) } else { ("From", message.from) };
-            let (peer, kind) = (self.definitions().process_name(peer), message.kind.name());
-            let name = match message.ns() {
-                _ if message.is_transfer() => format!("{verb} {peer}, {kind}"),
-                None => format!("{verb} {peer}, tag {}, other end not recorded", message.tag),
-                Some(_) => format!(
-                    "{verb} {peer}, tag {}{}",
-                    message.tag,
-                    if message.is_inferred { ", a guess" } else { "" }
-                ),
-            };
-            line(&name, bytes(message.bytes)).leading_to(Target::Message(*message))
-        };
+        let message_line = |message: &Message| self.message_line(message, (*lane, *call));
         let collective_line = |collective: &Collective| {
             let name = format!("{} on {}", collective.op.name(), self.comm_name(collective.comm));
             let (comm, sequence, exit) =

@@ -7,7 +7,7 @@ use super::questions::Topic;
 use super::state::View;
 use crate::analysis::{Chain, Delay, Query, Report, Scope, Table};
 use crate::engine::{Details, Reply, Request, Session, Shading, ShadingQuery, Target};
-use crate::model::{Lanes, RegionId, Result};
+use crate::model::{LaneId, Lanes, RegionId, Result};
 
 #[derive(Default)]
 pub(crate) struct WaitLayer {
@@ -32,6 +32,13 @@ impl View {
             && !self.waits.is_ready
             && self.waits.findings.is_none()
             && self.can_wait()
+    }
+
+    /// Whether a finding says that others wait for one of these.
+    pub(super) fn holds_others_up(&self, lanes: Lanes) -> bool {
+        let Some(Ok(findings)) = &self.waits.findings else { return false };
+        let mut slow = findings.rows.iter().filter_map(|row| findings.value(row, "lane").as_f64());
+        slow.any(|lane| lanes.contains(LaneId(lane as u32)))
     }
 
     pub(super) fn chain(&self) -> Option<&Chain> {

@@ -164,7 +164,7 @@ pub(super) fn list(by: &str, job: &Job, rows: &mut Rows) -> Result<()> {
         ("start_ns", "Start", Unit::Instant),
         ("duration_ns", "Duration", Unit::Nanoseconds),
         ("slowest_rank", "Slowest rank", Unit::Id),
-        ("work_ns", "Outside MPI there", Unit::Nanoseconds),
+        ("work_ns", "It computes", Unit::Nanoseconds),
         ("outlier", "", Unit::Id),
         ("remark", " ", Unit::Text),
         ("region", "", Unit::Text),
@@ -214,7 +214,7 @@ pub(super) fn list(by: &str, job: &Job, rows: &mut Rows) -> Result<()> {
         {
             let is_outlier = span.ns() > limit;
             let remark = if is_outlier {
-                format!("{:.1} times the median", span.ns() as f64 / usual.max(1) as f64)
+                format!("{:.1} × median", span.ns() as f64 / usual.max(1) as f64)
             } else {
                 String::new()
             };

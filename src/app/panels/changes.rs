@@ -1,7 +1,7 @@
 //! The tables that compare two runs, in the place of the others.
 
-use super::USUAL_POINTS;
 use super::grid::Grid;
+use super::resizable;
 use crate::analysis::{Choice, Place, Scope, Table};
 use crate::app::actions::Action;
 use crate::app::comparison::Alignment;
@@ -63,11 +63,7 @@ impl Changes {
 
     /// `view` is that of the first run.
     pub fn show(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
-        let tallest = (ui.available_height() - 320.0).max(100.0);
-        let panel = egui::Panel::bottom("changes")
-            .resizable(true)
-            .default_size((USUAL_POINTS * 0.85).min(tallest * 0.5))
-            .size_range(100.0..=tallest);
+        let panel = resizable(ui, "changes", 0.76);
         panel.frame(style::panel(ui, [4, 4])).show(ui, |ui| {
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = 0.0;

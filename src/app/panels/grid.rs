@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
 
 const GAP_POINTS: f32 = 20.0;
+const LEAST_GAP_POINTS: f32 = 8.0;
 const INDENT_POINTS: f32 = 14.0;
 /// A deeper call is indented no further.
 const DEEPEST_INDENT: f64 = 24.0;
@@ -34,6 +35,8 @@ pub(super) struct Grid {
     folded: FxHashSet<u64>,
     /// The row that was clicked last.
     pub chosen: Option<usize>,
+    /// The iteration that was last brought into view.
+    followed: Option<u64>,
     entries: Vec<Entry>,
     widths: Vec<(usize, f32)>,
     /// Of the column that has bars.
@@ -74,7 +77,7 @@ fn indent(table: &Table, row: &Row) -> f32 {
     (table.number(row, "depth").min(DEEPEST_INDENT) as f32 + 1.0) * INDENT_POINTS
 }
 
-/// Text gives way where there is too little room.
+/// Text, and then the gaps, give way where there is too little room.
 pub(super) fn place_columns(
     table: &Table,
     widths: &[(usize, f32)],
@@ -93,8 +96,14 @@ pub(super) fn place_columns(
         .into_iter()
         .find(|&limit| limited(limit).sum::<f32>() <= room.span() + GAP_POINTS - 12.0)
         .unwrap_or(NARROWEST_TEXT);
-    let ranges = limited(limit).scan(room.min, |left, width| {
-        Some(Rangef::new(*left, (*left += width, *left - GAP_POINTS).1))
+    let lacking = limited(limit).sum::<f32>() - (room.span() + GAP_POINTS - 12.0);
+    let gaps = widths.len().saturating_sub(1).max(1) as f32;
+    let saved = (lacking / gaps).clamp(0.0, GAP_POINTS - LEAST_GAP_POINTS);
+    let mut left = room.min;
+    let ranges = limited(limit).map(|width| {
+        let cell = Rangef::new(left, left + width - GAP_POINTS);
+        left += width - saved;
+        cell
     });
     widths.iter().map(|(position, _)| *position).zip(ranges).collect()
 }
@@ -236,6 +245,17 @@ impl Grid {
         self.entries = entries;
     }
 
+    /// The position of an iteration that a bar or a key has just led to.
+    fn follow_iteration(&mut self, view: &View, table: &Table) -> Option<usize> {
+        let number =
+            view.iteration().filter(|&number| self.followed.replace(number) != Some(number))?;
+        let is_it = |entry: &Entry| matches!(table.rows[entry.row].place, Place::Iteration(own, ..) if own == number);
+        let position = self.entries.iter().position(is_it)?;
+        // A row that was clicked stays under the pointer.
+        let was_clicked = self.chosen.take() == Some(self.entries[position].row);
+        (!was_clicked).then_some(position)
+    }
+
     /// The column `bar` gets bars. Returns the row that was clicked.
     pub fn show<'a>(
         &mut self,
@@ -252,6 +272,10 @@ impl Grid {
             (self.widths, self.chosen) = (measure(table), None);
             self.arrange(table);
         }
+        let mut rows = egui::ScrollArea::vertical().auto_shrink(false);
+        if let Some(position) = self.follow_iteration(view, table) {
+            rows = rows.vertical_scroll_offset(position.saturating_sub(2) as f32 * ROW_POINTS);
+        }
         ui.spacing_mut().item_spacing.y = 0.0;
         let (width, mut clicked) = (ui.available_width(), None);
         egui::ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
@@ -262,20 +286,15 @@ impl Grid {
             );
             let sorted_by = header(ui, table, &columns, Some(self.sort));
             let mut toggled = None;
-            egui::ScrollArea::vertical().auto_shrink(false).show_rows(
-                ui,
-                ROW_POINTS,
-                self.entries.len(),
-                |ui, shown| {
-                    for &entry in &self.entries[shown] {
-                        match self.entry(ui, view, (table, bar), &columns, entry) {
-                            Some(true) => toggled = entry.branch,
-                            Some(false) => clicked = Some(entry.row),
-                            None => {}
-                        }
+            rows.show_rows(ui, ROW_POINTS, self.entries.len(), |ui, shown| {
+                for &entry in &self.entries[shown] {
+                    match self.entry(ui, view, (table, bar), &columns, entry) {
+                        Some(true) => toggled = entry.branch,
+                        Some(false) => clicked = Some(entry.row),
+                        None => {}
                     }
-                },
-            );
+                }
+            });
             if let Some(position) = sorted_by {
                 let largest_first =
                     !matches!(table.columns[position].unit, Unit::Text | Unit::Id | Unit::Instant);
@@ -310,6 +329,7 @@ impl Grid {
         let is_selected = match line.place {
             Place::Region(region) => view.is_found(region) && table.position("caller").is_none(),
             Place::Counter(counter) => view.layers.counter == Some(counter),
+            Place::Iteration(number, ..) => view.iteration() == Some(number),
             _ => self.chosen == Some(entry.row),
         };
         let skip = table.position("parent").map_or(0.0, |_| indent(table, line));

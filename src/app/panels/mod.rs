@@ -27,6 +27,16 @@ pub(super) const USUAL_POINTS: f32 = 250.0;
 /// With more lanes, a counter is first shown as a heat map.
 const MOST_PLOTS: usize = 24;
 
+/// A panel remembers its size by its name, so a tall window has one of its own.
+fn resizable(ui: &Ui, name: &str, share: f32) -> egui::Panel {
+    let tallest = (ui.available_height() - 160.0).max(100.0);
+    let usual = if tallest > 950.0 { 1.5 * USUAL_POINTS } else { USUAL_POINTS };
+    egui::Panel::bottom(format!("{name} {usual}"))
+        .resizable(true)
+        .default_size(share * usual.min(tallest * 0.6))
+        .size_range(100.0..=tallest)
+}
+
 #[derive(Default)]
 pub(super) struct Panels {
     /// A position in `TABS`.
@@ -50,6 +60,11 @@ pub(super) struct Panels {
 impl Panels {
     pub fn is_open(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// The same page, with nothing left of the trace that it showed.
+    pub fn anew(&self) -> Panels {
+        Panels { open: self.open, pages: self.pages, ..Panels::default() }
     }
 
     pub fn toggle(&mut self) {
@@ -124,13 +139,7 @@ impl Panels {
                 || view.range.is_some_and(|range| range != *held)
         });
         let panel = match self.open {
-            Some(_) => {
-                let tallest = (ui.available_height() - 160.0).max(100.0);
-                egui::Panel::bottom("tables")
-                    .resizable(true)
-                    .default_size(USUAL_POINTS.min(tallest * 0.6))
-                    .size_range(100.0..=tallest)
-            }
+            Some(_) => resizable(ui, "tables", 1.0),
             None => egui::Panel::bottom("table tabs").exact_size(TABS_POINTS),
         };
         panel.frame(style::panel(ui, [4, 4])).show(ui, |ui| {
@@ -234,7 +243,7 @@ impl Panels {
         let all = ui.available_rect_before_wrap();
         let (chart, rest) = all.split_left_right_at_x(
             all.right()
-                - (all.width() * 0.5).min(if look == Look::Iterations { 560.0 } else { 470.0 }),
+                - (all.width() * 0.55).min(if look == Look::Iterations { 600.0 } else { 470.0 }),
         );
         let chart_ui = &mut ui
             .new_child(egui::UiBuilder::new().max_rect(chart.with_max_x(chart.right() - 18.0)));

@@ -239,6 +239,8 @@ fn a_row_of_the_rma_panel_leads_to_its_epoch_and_the_details_have_a_calls_argume
 fn a_finding_leads_to_its_worst_wait_and_one_key_to_the_cause() {
     let home = tempfile::tempdir().unwrap();
     let mut driver = Driver::with_sample(home.path());
+    let is_late = |shape: &crate::view::Shape| matches!(shape, crate::view::Shape::Text { text, .. } if text == "late");
+    driver.until("the mark of the slow rank", |driver| driver.scene().shapes.iter().any(is_late));
     driver.click("Show the worst case of");
     driver.see("Root cause");
     driver.settle();

@@ -122,6 +122,7 @@ fn a_call_has_a_tooltip_and_details_whose_links_lead_on() {
     driver.see("Duration");
     driver.gesture(PointerButton::Primary, Modifiers::NONE, &[wait]);
     driver.see("Selected: MPI_Waitall, Rank 4");
+    driver.see(", posted ");
     driver.click("From Rank 5, tag 0");
     driver.see("Selected: Message, Rank 5 → Rank 4");
     driver.see("65536 B");

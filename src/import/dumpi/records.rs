@@ -6,7 +6,7 @@ use super::requests::Statuses;
 use super::stream::{self, Position};
 use super::{Archive, RankFile};
 use crate::import::RecordSink;
-use crate::model::{Error, LaneId, Record, Result, Time, Value};
+use crate::model::{Error, LaneId, Record, Result, Time, Value, units};
 use std::ops::ControlFlow;
 use std::sync::PoisonError;
 
@@ -140,6 +140,6 @@ fn statuses(statuses: Statuses) -> String {
         let cancelled = if status.is_cancelled { ", cancelled" } else { "" };
         format!("source {}{tag}, {} B{cancelled}", status.source, status.bytes)
     });
-    let all = described.collect::<Vec<_>>().join("; ");
+    let all = units::condensed(&described.collect::<Vec<_>>(), "; ");
     if all.is_empty() { "ignored".into() } else { all }
 }

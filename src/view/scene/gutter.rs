@@ -106,8 +106,10 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
                 pen.theme.accent,
             );
         }
+        let is_late = column.tier >= Tier::Process && view.holds_others_up(*lanes);
         let color = match column.tier {
             _ if is_marked => pen.theme.accent,
+            _ if is_late => pen.theme.warning,
             Tier::Process => pen.theme.text,
             _ => pen.theme.faint_text,
         };
@@ -120,6 +122,10 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
         // In a narrow column, the number matters more than the word.
         let is_cut = pen.width_of(name) > xs[1] - xs[0];
         pen.label(name.strip_prefix("Rank ").filter(|_| is_cut).unwrap_or(name), xs, y, color);
+        if is_late && rect.bottom as f32 - y >= 20.0 * pen.scale {
+            pen.text_size = 10.0 * pen.scale;
+            pen.label("late", xs, y + 13.0 * pen.scale, color);
+        }
         pen.text_size = text_size;
         let Some((command, is_open)) =
             folding_of(view, column.tier, *lanes).filter(|_| !is_scattered)
@@ -138,8 +144,9 @@ fn draw_column(view: &View, pen: &mut Pen, column: &Column, area: Rect, buttons:
             );
         }
         let tip = format!(
-            "{}: click to {}",
+            "{}{}: click to {}",
             units::printable(name),
+            if is_late { ", which others wait for (see Findings)" } else { "" },
             if is_open { "fold" } else { "unfold" }
         );
         buttons.push((

@@ -76,7 +76,8 @@ pub(crate) enum Shape {
 impl Shape {
     /// Of the ground of a hatch, of its stripes, and of shares.
     pub const TINT_ALPHAS: [u32; 3] = [36, 190, 140];
-    /// It is dark, so that a hatch shows on calls that have the colour of its stripes too.
+    /// Of the line of ground beside each stripe, by which a hatch shows on calls of the stripes' colour.
+    pub const SHADOW_ALPHA: u32 = 96;
     pub const HATCH_GROUND: Color = Color::hex(0x000000);
 }
 
