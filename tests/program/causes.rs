@@ -57,6 +57,8 @@ fn the_planted_ranks_are_blamed() {
     }
     let even = eztrace("halo-even");
     assert_eq!(home.columns("findings", &even, "kind"), "start_up_skew");
+    let threads = home.json("report findings", &project("../shared/corpus/otf2/motiv-nested-omp"));
+    assert_eq!((&threads[0]["kind"], &threads[0]["lane"]), (&"slow_rank".into(), &0.into()));
 }
 
 #[test]

@@ -16,6 +16,7 @@ const INDENT_POINTS: f32 = 14.0;
 const DEEPEST_INDENT: f64 = 24.0;
 const WIDEST_TEXT: f32 = 420.0;
 const NARROWEST_TEXT: f32 = 120.0;
+const SPARSE_TEXT: f32 = 90.0;
 /// Widths are taken from this many rows, spread over the table.
 const MEASURED_ROWS: usize = 48;
 
@@ -64,7 +65,11 @@ pub(super) fn measure(table: &Table) -> Vec<(usize, f32)> {
         };
         let cells =
             rows().map(|row| extra(row) + font::width(&table.readable(row, position), BODY_POINTS));
-        let widest = cells.fold(font::width(&column.title, BODY_POINTS) + 8.0, f32::max);
+        // A text that few rows have may be in none of those that are measured.
+        let is_sparse =
+            column.unit.is_text() && rows().any(|row| table.readable(row, position).is_empty());
+        let least: f32 = if is_sparse { SPARSE_TEXT } else { 0.0 };
+        let widest = cells.fold(least.max(font::width(&column.title, BODY_POINTS) + 8.0), f32::max);
         (
             position,
             if column.unit == Unit::Fields { 4000.0 } else { widest.min(WIDEST_TEXT) + GAP_POINTS },
