@@ -113,7 +113,7 @@ impl Reader<'_> {
         let (role, region) =
             (record.layout.role, self.archive.call_regions[usize::from(record.layout.id)]);
         if let Role::FunctionEnter | Role::FunctionExit = role {
-            self.function(record);
+            self.function(role, record.bytes);
             return ControlFlow::Continue(());
         }
         if self.context.is_own {
@@ -125,7 +125,7 @@ impl Reader<'_> {
                     record.bytes.is_empty() && record.layout.name == "MPI_Finalize"
             }
             Role::PointToPoint(role) => self.requests.follow(role, record, &mut self.context),
-            Role::Transfer(kind) => windows::transfer(kind, record, &mut self.context),
+            Role::Transfer(kind) => windows::transfer(kind, record.bytes, &mut self.context),
             Role::CommWitness => {}
             _ => self.follow_by_name(&record.arguments()),
         }
@@ -136,6 +136,7 @@ impl Reader<'_> {
     }
 
     /// The first lane takes the records of a thread that the survey has not seen.
+    #[cold]
     fn adopts(&mut self, thread: u16) -> bool {
         let adopts = self.thread == self.file.threads[0]
             && self.file.threads.binary_search(&thread).is_err();
@@ -149,20 +150,28 @@ impl Reader<'_> {
     #[inline(always)]
     fn stamp(&mut self, record: &Record) {
         let context = &mut self.context;
-        let mut is_in_order = true;
-        let mut after = |earliest: Time, raw: i64| {
-            let time = self.archive.time(raw).filter(|&time| time >= earliest);
-            is_in_order &= time.is_some();
-            time.unwrap_or(earliest)
-        };
-        context.start = after(context.end, record.start);
-        context.end = after(context.start, record.end);
-        if !is_in_order {
-            context.report(Oddity::TimeOutOfOrder);
+        let (start, end) = (self.archive.time(record.start), self.archive.time(record.end));
+        match (start, end) {
+            (Some(start), Some(end)) if context.end <= start && start <= end => {
+                (context.start, context.end) = (start, end)
+            }
+            _ => {
+                context.start = start.unwrap_or(context.end).max(context.end);
+                context.end = end.unwrap_or(context.start).max(context.start);
+                context.report(Oddity::TimeOutOfOrder);
+            }
         }
         self.events += 1;
         self.first.get_or_insert(context.start);
-        for (counter, &gauge) in record.counters.iter().zip(&self.file.gauges) {
+        if !record.counters.is_empty() {
+            self.sample(record.counters);
+        }
+    }
+
+    #[inline(never)]
+    fn sample(&mut self, counters: &[[u8; 16]]) {
+        let context = &self.context;
+        for (counter, &gauge) in counters.iter().zip(&self.file.gauges) {
             let mut values = Bytes(counter);
             for time in [context.start, context.end] {
                 self.sampler.read(
@@ -175,12 +184,13 @@ impl Reader<'_> {
         }
     }
 
-    fn function(&mut self, record: &Record) {
+    #[inline(never)]
+    fn function(&mut self, role: Role, bytes: &[u8]) {
         self.functions += 1;
-        let (context, address) = (&mut self.context, calls::number(record.bytes) as u64);
+        let (context, address) = (&mut self.context, calls::number(bytes) as u64);
         let region =
             self.file.functions.get(&address).copied().unwrap_or(self.archive.unnamed_function);
-        match record.layout.role {
+        match role {
             _ if !context.is_own => {}
             Role::FunctionEnter => context.nesting.enter(context.start, region),
             _ => context

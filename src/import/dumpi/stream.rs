@@ -57,6 +57,8 @@ pub(super) struct Position {
     pub latest: i64,
     /// The last count of seconds, with the turns that its 16 bits have made.
     seconds: i64,
+    /// The start of that second.
+    second_ns: i64,
     is_finalized: bool,
 }
 
@@ -99,7 +101,12 @@ impl Stream {
             end: sections.body.end.max(offset),
             clock,
             bias_seconds: bias.into(),
-            position: Position { offset, latest: i64::MIN, ..Position::default() },
+            position: Position {
+                offset,
+                latest: i64::MIN,
+                second_ns: i64::from(bias) * 1_000_000_000,
+                ..Position::default()
+            },
             buffer: Vec::new(),
             ending: None,
         })
@@ -152,13 +159,17 @@ impl Stream {
         let layout = self.layouts.get(usize::from(id)).and_then(Option::as_ref);
         let layout = layout.ok_or(Ending::UnknownCall(id))?;
         let mask = *rest.get(2).ok_or(Ending::Cut)?;
-        let mut bytes = &rest[3..];
-        let mut take = |count: usize| bytes.split_off(..count).ok_or(Ending::Cut);
         let size = |bit: u8, size: usize| if mask & bit == 0 { 0 } else { size };
-        let thread = Bytes(take(size(HAS_THREAD, 2))?).u16();
-        let (cpu, wall) = (take(size(HAS_CPU_TIME, 12))?, take(size(HAS_WALL_TIME, 12))?);
-        let counters = usize::from(Bytes(take(size(HAS_COUNTERS, 1))?).u8());
-        let counters = take(16 * counters)?.as_chunks().0;
+        let sizes = [size(HAS_THREAD, 2), size(HAS_CPU_TIME, 12), size(HAS_WALL_TIME, 12)];
+        let (head, mut bytes) =
+            rest[3..].split_at_checked(sizes.iter().sum()).ok_or(Ending::Cut)?;
+        let (thread, stamps) = head.split_at(sizes[0]);
+        let (thread, (cpu, wall)) = (Bytes(thread).u16(), stamps.split_at(sizes[1]));
+        let mut counters = &[][..];
+        if mask & HAS_COUNTERS != 0 {
+            let count = usize::from(*bytes.split_off_first().ok_or(Ending::Cut)?);
+            counters = bytes.split_off(..16 * count).ok_or(Ending::Cut)?.as_chunks().0;
+        }
         let has_statuses = mask & HAS_STATUSES != 0;
         let (bytes, after) = bytes.split_at(layout.size(bytes, has_statuses).ok_or(Ending::Cut)?);
         let [start, end] = self.times(if self.clock == Clock::Cpu { cpu } else { wall }, position);
@@ -184,13 +195,20 @@ impl Stream {
     #[inline(always)]
     fn time(&self, [a, b, ns @ ..]: [u8; 6], position: &mut Position) -> i64 {
         let (stored, ns) = (u16::from_be_bytes([a, b]), u32::from_be_bytes(ns));
+        if stored != position.seconds as u16 {
+            self.turn_to_second(stored, position);
+        }
+        position.second_ns.saturating_add(ns.into())
+    }
+
+    #[inline(always)]
+    fn turn_to_second(&self, stored: u16, position: &mut Position) {
+        std::hint::cold_path();
         // Sixteen bits of seconds turn over after 18 hours.
         let nearest =
             position.seconds + i64::from(stored.wrapping_sub(position.seconds as u16) as i16);
         position.seconds = if nearest < 0 { stored.into() } else { nearest };
-        (self.bias_seconds + position.seconds)
-            .saturating_mul(1_000_000_000)
-            .saturating_add(ns.into())
+        position.second_ns = (self.bias_seconds + position.seconds).saturating_mul(1_000_000_000);
     }
 
     /// The end of the last record, if that is a short one, without reading those before it.

@@ -3,7 +3,6 @@
 use super::bytes::Bytes;
 use super::calls::Arguments;
 use super::context::Context;
-use super::stream::Record;
 use crate::model::{CommId, Exchange, MessageKind, Oddity, OneSided};
 
 const EXCLUSIVE: i32 = 2;
@@ -28,9 +27,8 @@ pub(super) fn created(call: &Arguments, context: &mut Context) {
     }
 }
 
-pub(super) fn transfer(kind: MessageKind, record: &Record, context: &mut Context) {
-    let (mut bytes, handle) =
-        (Bytes(record.bytes), record.bytes.last_chunk().copied().unwrap_or_default());
+pub(super) fn transfer(kind: MessageKind, bytes: &[u8], context: &mut Context) {
+    let (mut bytes, handle) = (Bytes(bytes), bytes.last_chunk().copied().unwrap_or_default());
     let (count, datatype, target) = (bytes.i32(), bytes.u16(), bytes.i32());
     if let Some(window) = window(u16::from_be_bytes(handle), context) {
         let bytes = context.bytes(count, datatype);
