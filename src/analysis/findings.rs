@@ -84,8 +84,8 @@ impl Case<'_> {
 
     /// Lanes, and so threads too, that far more waiting is due to than to most.
     fn slow_ranks(&self, job: &Job) -> Result<Vec<Finding>> {
-        let (definitions, blamed) = (job.definitions(), self.waits.blamed(job)?);
-        let by_lane = regroup(&blamed.by_cause, |(lane, _)| *lane);
+        let (definitions, by_lane) =
+            (job.definitions(), self.waits.blame_by(job, |lane, _| Some(lane))?);
         let others = std::iter::repeat_n(0, self.lanes.len().saturating_sub(by_lane.len()));
         let [usual, _] = middle(by_lane.iter().map(|(_, total)| total.ns).chain(others).collect());
         let outside = outside_mpi(job, job.scope.span)?;
@@ -108,6 +108,13 @@ impl Case<'_> {
             total.ns / OVER_MEDIAN >= usual
                 && self.costs(total.ns, more_work(*lane).map_or(LATE_RANK, |_| busy))
         };
+        let slow = Vec::from_iter(by_lane.iter().filter(is_slow).take(MOST_SLOW_RANKS));
+        if slow.is_empty() {
+            return Ok(Vec::new());
+        }
+        let by_cause = self.waits.blame_by(job, |lane, region| {
+            slow.iter().any(|(slow, _)| *slow == lane).then_some((lane, region))
+        })?;
         let finding = |&(lane, total): &(LaneId, Total)| {
             let name = more_work(lane).map_or_else(
                 || definitions.lane_title(lane),
@@ -123,11 +130,9 @@ impl Case<'_> {
                     format!("{name} comes late, and the others wait {} for it", duration(total.ns))
                 }
             };
-            let own = blamed.by_cause.iter().filter(|((other, _), _)| *other == lane);
-            let (&(_, region), most) = own
-                .clone()
-                .max_by_key(|((_, region), total)| (total.ns, *region))
-                .unwrap_or((&(lane, RegionId::OUTSIDE), &total));
+            let own = by_cause.iter().filter(|((other, _), _)| *other == lane);
+            let ((_, region), most) =
+                own.clone().next().copied().unwrap_or(((lane, RegionId::OUTSIDE), total));
             let site = most.worst.1;
             let delay = self
                 .waits
@@ -160,7 +165,7 @@ impl Case<'_> {
                 lane: Some(lane),
             })
         };
-        by_lane.iter().filter(is_slow).take(MOST_SLOW_RANKS).map(finding).collect()
+        slow.into_iter().map(finding).collect()
     }
 
     /// The exclusive time of each region.

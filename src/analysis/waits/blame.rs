@@ -11,6 +11,7 @@ use super::history::{Causes, History, Past};
 use super::slice::Slice;
 use crate::model::{Cause, Explained, Span, Wait, apportion};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// How many earlier waits of a lane are looked at, unless lanes are very many.
 const LOOK_BACK: usize = 64;
@@ -31,8 +32,11 @@ fn part<'a, T>(items: &'a [T], range: &Causes) -> &'a [T] {
     &items[range.start as usize..range.end as usize]
 }
 
+/// The members of a collective follow each other, and mostly have the same causes.
 fn append(list: &mut Vec<Cause>, causes: &[Cause]) -> Causes {
-    list.extend_from_slice(causes);
+    if !list.ends_with(causes) {
+        list.extend_from_slice(causes);
+    }
     (list.len() - causes.len()) as u32..list.len() as u32
 }
 
@@ -109,11 +113,12 @@ impl Blamer {
     }
 
     fn forget(&mut self) {
-        let mut kept = Vec::new();
+        let (mut kept, mut moved) = (Vec::new(), FxHashMap::default());
         for history in &mut self.histories {
             history.keep_latest(2 * self.look_back);
             for past in &mut history.waits {
-                past.causes = append(&mut kept, part(&self.causes, &past.causes));
+                let keep = |old: &Causes| append(&mut kept, part(&self.causes, old));
+                past.causes = moved.entry(past.causes.clone()).or_insert_with_key(keep).clone();
             }
         }
         self.causes.clear();

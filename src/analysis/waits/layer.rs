@@ -77,24 +77,20 @@ impl Waits {
     }
 
     pub(in crate::analysis) fn waited(&self, job: &Job) -> Result<Waited> {
-        self.sum(job, |page| &page.waited)
+        self.sums(job, |page| &page.waited).try_reduce(Waited::default, |a, b| Ok(a.merged(b)))
     }
 
-    pub(in crate::analysis) fn blamed(&self, job: &Job) -> Result<Blamed> {
-        self.sum(job, |page| &page.blamed)
-    }
-
-    /// Stored sums serve for the pages inside the range, unless there is a filter.
-    fn sum<S: Sums + Serialize + DeserializeOwned>(
+    /// Those of each page. Stored sums serve for the pages inside the range, unless there is a filter.
+    pub(super) fn sums<S: Sums + Serialize + DeserializeOwned>(
         &self,
         job: &Job,
         stored: fn(&Page) -> &Parcel<S>,
-    ) -> Result<S> {
+    ) -> impl ParallelIterator<Item = Result<S>> {
         let (span, filter) = (job.scope.span, &job.scope.filter);
         let pages: Vec<&Page> =
             self.root.pages.iter().filter(|page| !page.span.intersect(span).is_empty()).collect();
         let (meter, is_filtered) = (job.meter(pages.len() as u64), *filter != Filter::default());
-        let of_page = |page: &Page| {
+        let of_page = move |page: &Page| {
             meter.add(1)?;
             if !is_filtered && page.span.intersect(span) == page.span {
                 return stored(page).read(&self.segments);
@@ -114,7 +110,7 @@ impl Waits {
             sums.settle();
             Ok(sums)
         };
-        pages.into_par_iter().map(of_page).try_reduce(S::default, |mut a, b| Ok((a.merge(b), a).1))
+        pages.into_par_iter().map(of_page)
     }
 
     /// The wait of a lane that is under way at `time`, or ends then, and that `is_it`.

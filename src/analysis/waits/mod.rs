@@ -4,6 +4,7 @@
 mod barriers;
 mod blame;
 mod build;
+mod causes;
 mod chain;
 mod comparison;
 mod detect;

@@ -4,6 +4,7 @@ use super::layer::Waits;
 use super::totals::regroup;
 use crate::analysis::{Job, Place, Rows, Unit, row};
 use crate::model::{Rank, RegionId, Result, Span, Value, Wait, units};
+use crate::store::{pair, unpair};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -72,21 +73,24 @@ fn subject_values(job: &Job, (rank, region): Subject) -> impl Iterator<Item = Va
 }
 
 pub(in crate::analysis) fn causes(by: &str, job: &Job, rows: &mut Rows) -> Result<()> {
-    let blamed = start(job, rows)?.blamed(job)?;
+    let waits = start(job, rows)?;
     subject_columns(by, rows);
     rows.columns(&[
         ("caused_ns", "Waiting that it causes", Unit::Nanoseconds),
         ("share", "Share", Unit::Share),
         guessed_column(job),
     ]);
-    let totals = regroup(&blamed.by_cause, |&(lane, region)| {
-        subject(by, job.definitions().lane(lane).rank, region)
-    });
-    let all: f64 = totals.iter().map(|(_, total)| total.ns as f64).sum();
-    rows.extend(totals.into_iter().map(|(subject, total)| {
-        row![Place::Site(total.worst.1); total.ns, total.ns as f64 / all, total.inferred_ns]
-            .after(subject_values(job, subject))
-    }))
+    let key = |lane, region| {
+        let (rank, region) = subject(by, job.definitions().lane(lane).rank, region);
+        pair(region.map_or(0, |region| region.0), rank.map_or(0, |rank| rank.0))
+    };
+    waits.each_blamed(job, key, |key, total, share| {
+        let (region, rank) = unpair(key);
+        let subject = subject_values(job, subject(by, Rank(rank), RegionId(region)));
+        rows.push(
+            row![Place::Site(total.worst.1); total.ns, share, total.inferred_ns].after(subject),
+        )
+    })
 }
 
 pub(in crate::analysis) fn critical_path(by: &str, job: &Job, rows: &mut Rows) -> Result<()> {

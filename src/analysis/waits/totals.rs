@@ -42,7 +42,7 @@ impl Total {
 }
 
 #[inline]
-fn add<K: Hash + Eq>(totals: &mut FxHashMap<K, Total>, key: K, total: Total) {
+pub(super) fn add<K: Hash + Eq>(totals: &mut FxHashMap<K, Total>, key: K, total: Total) {
     match totals.entry(key) {
         Entry::Occupied(so_far) => so_far.into_mut().add(&total),
         Entry::Vacant(free) => _ = free.insert(total),
@@ -66,7 +66,6 @@ pub(in crate::analysis) trait Sums: Default + Send {
     fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64);
     /// Call it after the last `push`.
     fn settle(&mut self);
-    fn merge(&mut self, other: Self);
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -94,16 +93,19 @@ impl Sums for Waited {
         self.longest.truncate(LONGEST);
         self.least_ns = self.longest.get(LONGEST - 1).map_or(0, |(_, ns)| *ns);
     }
+}
 
-    fn merge(&mut self, other: Waited) {
+impl Waited {
+    pub fn merged(mut self, other: Waited) -> Waited {
         other.by_call.into_iter().for_each(|(key, total)| add(&mut self.by_call, key, total));
         self.longest.extend(other.longest);
         self.settle();
+        self
     }
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(in crate::analysis) struct Blamed {
+pub(super) struct Blamed {
     pub by_cause: FxHashMap<(LaneId, RegionId), Total>,
     /// The latest waits, while their causes are the same. They are shared out together.
     #[serde(skip)]
@@ -140,12 +142,5 @@ impl Sums for Blamed {
             });
         }
         self.run.0.clear();
-    }
-
-    fn merge(&mut self, mut other: Blamed) {
-        if other.by_cause.len() > self.by_cause.len() {
-            std::mem::swap(self, &mut other);
-        }
-        other.by_cause.into_iter().for_each(|(key, total)| add(&mut self.by_cause, key, total));
     }
 }

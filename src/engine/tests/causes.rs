@@ -158,6 +158,21 @@ fn the_memory_budget_changes_no_figure_and_the_path_has_no_waiting() {
 }
 
 #[test]
+fn causes_that_outgrow_the_memory_come_once_each_and_the_largest_first() {
+    let built =
+        Built::with(&random_program(7, 6, 30_000, 0), Budget::new(Some(2), 60_000), usize::MAX);
+    let rows = built.table((Report::Causes, ""), &Scope::whole(), "rank region");
+    let distinct = std::collections::BTreeSet::from_iter(&rows).len();
+    assert!(distinct == rows.len() && distinct > 20, "{rows:?}");
+    let caused = numbers(&built, (Report::Causes, ""), &Scope::whole(), "caused_ns").concat();
+    assert!(caused.is_sorted_by(|a, b| a >= b), "{caused:?}");
+    assert_eq!(
+        caused.iter().sum::<i64>(),
+        total(&built, Report::Waits, &Scope::whole(), "wait_ns")
+    );
+}
+
+#[test]
 fn the_marks_of_any_zoom_hold_the_waiting_of_their_range() {
     let built = Built::new(&random_program(3, 3, 20_000, 0));
     for (level, first) in [(0, 5120), (5, 256), (10, 512), (13, 0), (17, 0)] {
