@@ -1,7 +1,7 @@
 //! Adds up the blame in a range. With many ranks, its sums by rank and region outgrow the memory.
 
 use super::layer::Waits;
-use super::totals::{Total, add, regroup};
+use super::totals::{Blamed, Total, add, regroup};
 use crate::analysis::Job;
 use crate::model::{LaneId, RegionId, Result, Site, Time};
 use crate::store::{Sorter, ordered, unordered};
@@ -38,25 +38,30 @@ impl Waits {
         &self,
         job: &Job,
         key: impl Fn(LaneId, RegionId) -> Option<K> + Sync,
-        mut each: impl FnMut(K, Total) + Send,
+        each: impl FnMut(K, Total) + Send,
     ) -> Result<()> {
         let most = job.memory_bytes / rayon::current_num_threads() / (8 * size_of::<(K, Total)>());
-        let each = Mutex::new(&mut each);
-        let hand_over = |sums: &mut FxHashMap<K, Total>| {
-            let mut each = each.lock().unwrap_or_else(PoisonError::into_inner);
-            sums.drain().for_each(|(key, total)| each(key, total));
+        let each = Mutex::new(each);
+        let hand_over = |most: usize, mut sums: FxHashMap<K, Total>| {
+            if sums.len() > most {
+                let mut each = each.lock().unwrap_or_else(PoisonError::into_inner);
+                sums.drain().for_each(|(key, total)| each(key, total));
+            }
+            sums
         };
-        self.sums(job, |page| &page.blamed)
-            .try_fold(FxHashMap::default, |mut sums, blamed| {
-                for ((lane, region), total) in blamed?.by_cause {
-                    key(lane, region).into_iter().for_each(|key| add(&mut sums, key, total));
-                }
-                if sums.len() > most {
-                    hand_over(&mut sums);
-                }
-                Ok(sums)
-            })
-            .try_for_each(|sums: Result<_>| sums.map(|mut sums| hand_over(&mut sums)))
+        let with_page = |mut sums, blamed: Result<Blamed>| {
+            for ((lane, region), total) in blamed?.by_cause {
+                key(lane, region).into_iter().for_each(|key| add(&mut sums, key, total));
+            }
+            Ok(hand_over(most, sums))
+        };
+        let joined = |a: FxHashMap<K, Total>, b: FxHashMap<K, Total>| {
+            let (mut larger, smaller) = if a.len() < b.len() { (b, a) } else { (a, b) };
+            smaller.into_iter().for_each(|(key, total)| add(&mut larger, key, total));
+            Ok(hand_over(most, larger))
+        };
+        let parts = self.sums(job, |page| &page.blamed).try_fold(FxHashMap::default, with_page);
+        parts.try_reduce(FxHashMap::default, joined).map(|rest| drop(hand_over(0, rest)))
     }
 
     /// For keys that are few enough to hold. The largest come first.
