@@ -33,8 +33,10 @@ fn offer(name: String, note: &str, command: Command) -> Offer {
 
 fn places(view: &View, typed: &str) -> Vec<Offer> {
     let mut offers = Vec::new();
-    let ends =
-        typed.split_once("..").map(|(from, to)| (units::parse_time(from), units::parse_time(to)));
+    let ends = ["..", "-", "–", " to "]
+        .iter()
+        .find_map(|between| typed.split_once(between))
+        .map(|(from, to)| (units::parse_time(from), units::parse_time(to)));
     if let Some((Ok(from), Ok(to))) = ends.filter(|(from, to)| from < to && !view.is_graph()) {
         let name = format!("{} to {}", units::instant(from, 1), units::instant(to, 1));
         offers.push(offer(name, "show this range", Command::JumpTo(Span::new(from, to))));

@@ -115,7 +115,7 @@ fn a_call_has_a_tooltip_and_details_whose_links_lead_on() {
     let mut driver = Driver::with_sample(home.path());
     driver.key(Modifiers::COMMAND, Key::G);
     // Rank 4 waits for rank 5 through all of this range.
-    driver.enter("23.6ms..23.9ms");
+    driver.enter("23.6ms - 23.9ms");
     driver.settle();
     let wait = driver.point(0.5, 4.82 / 8.0);
     driver.harness.hover_at(wait);
