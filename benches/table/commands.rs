@@ -28,9 +28,7 @@ pub fn run(workshop: &Workshop, arguments: &str, trace: &Path) -> Run {
         .args(arguments.split(' '))
         .arg(trace)
         .args(["--threads", "2"]);
-    command
-        .env("RANKLANE_CONFIG_DIR", workshop.home())
-        .env("RANKLANE_CACHE_DIR", workshop.home().join("cache"));
+    workshop.confine(&mut command);
     let started = Instant::now();
     let output = command.current_dir(&workshop.folder).output().expect("GNU time is installed");
     let (seconds, errors) =

@@ -3,8 +3,10 @@
 //!     cargo bench [-- SHAPE... dumpi /PATH/OF/A/DUMPI/TRACE...]
 //!
 //! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
-//! `RANKLANE_BENCH_PARTS=waits,remote` takes only some of the figures.
+//! `RANKLANE_BENCH_PARTS=waits,remote` takes only some of the figures. Those of MPI need
+//! `--features mpi`.
 
+mod cluster;
 mod commands;
 mod dumpi;
 #[path = "../../tests/support/dumpi.rs"]
@@ -43,6 +45,8 @@ fn main() {
     let chosen: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let (workshop, only) = (Workshop::new(), std::env::var("RANKLANE_BENCH_PARTS").ok());
+    let is_wanted = |part| only.as_ref().is_none_or(|only| only.split(',').any(|own| own == part));
+    let has_mpi = cfg!(feature = "mpi");
     let mut columns: Vec<(&str, Figures)> = Vec::new();
     for shape in SHAPES
         .iter()
@@ -50,7 +54,7 @@ fn main() {
     {
         let trace = workshop.trace(shape);
         let is_exchange = shape.is_toured && shape.recipe.starts_with("gen_otf2");
-        let parts: [(&str, bool, Part); 8] = [
+        let parts: [(&str, bool, Part); 9] = [
             ("index", true, commands::indexing),
             ("queries", shape.is_toured, commands::queries),
             ("tour", shape.is_toured, tour::run),
@@ -59,10 +63,11 @@ fn main() {
             ("graph", is_exchange, commands::graph),
             ("graph-tour", is_exchange, tour::graph),
             ("remote", is_exchange, tour::remote),
+            ("mpi", is_exchange && has_mpi, cluster::indexing),
         ];
         let mut figures = Vec::new();
         for (name, applies, part) in parts {
-            if applies && only.as_ref().is_none_or(|only| only.split(',').any(|own| own == name)) {
+            if applies && is_wanted(name) {
                 figures.extend(part(&workshop, &trace));
             }
         }
@@ -72,18 +77,21 @@ fn main() {
     print_table(&columns);
 
     let (generated, mut columns) = (workshop.folder.join("dumpi"), Vec::new());
+    let figures = |trace: &std::path::Path| {
+        let mut figures = dumpi::indexing(&workshop, trace);
+        if has_mpi && is_wanted("mpi") {
+            figures.extend(cluster::indexing(&workshop, trace));
+        }
+        figures
+    };
     if chosen.is_empty() || chosen.iter().any(|name| name == "dumpi") {
         if !generated.join("run-0063.bin").exists() {
             dumpi::generate(&generated);
         }
-        columns.push(("dumpi", dumpi::indexing(&workshop, &generated)));
+        columns.push(("dumpi", figures(&generated)));
     }
     let given = chosen.iter().filter(|name| name.starts_with('/'));
-    columns.extend(
-        given.map(|path| {
-            (path.rsplit('/').next().unwrap(), dumpi::indexing(&workshop, path.as_ref()))
-        }),
-    );
+    columns.extend(given.map(|path| (path.rsplit('/').next().unwrap(), figures(path.as_ref()))));
     print_table(&columns);
 }
 

@@ -86,6 +86,12 @@ impl Workshop {
         self.folder.join("home")
     }
 
+    pub fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command
+            .env("RANKLANE_CONFIG_DIR", self.home())
+            .env("RANKLANE_CACHE_DIR", self.home().join("cache"))
+    }
+
     pub fn clear_cache(&self) {
         fs::remove_dir_all(self.home()).ok();
     }
