@@ -112,6 +112,7 @@ impl Case<'_> {
         if slow.is_empty() {
             return Ok(Vec::new());
         }
+        // A second pass, because the sums of every lane and region may not fit in memory.
         let by_cause = self.waits.blame_by(job, |lane, region| {
             slow.iter().any(|(slow, _)| *slow == lane).then_some((lane, region))
         })?;
