@@ -1,13 +1,12 @@
 //! Indexing on two local ranks of Open MPI, against one.
 
+use crate::mpi::MPIRUN_FLAGS;
 use crate::shapes::Workshop;
 use crate::{Figures, percentile};
 use std::path::Path;
 use std::process::Command;
 
 const PAIRS: usize = 11;
-/// Shared memory and loopback only.
-const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo";
 
 struct Job {
     seconds: f64,
@@ -29,8 +28,8 @@ fn durations(sentence: &str) -> Vec<f64> {
 fn job(workshop: &Workshop, trace: &Path, ranks: &str) -> Job {
     workshop.clear_cache();
     let mut command = Command::new("/usr/bin/time");
-    command.args(["-f", "%S"]).args(MPIRUN.split(' ')).args(["-n", ranks]).arg(&workshop.program);
-    command.arg("index").arg(trace).args(["--threads", "1"]);
+    command.args(["-f", "%S", "mpirun"]).args(MPIRUN_FLAGS.split(' ')).args(["-n", ranks]);
+    command.arg(&workshop.program).arg("index").arg(trace).args(["--threads", "1"]);
     let output = workshop.confine(&mut command).output().expect("GNU time is installed");
     let [said, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     assert!(output.status.success(), "{errors}");

@@ -11,6 +11,8 @@ mod commands;
 mod dumpi;
 #[path = "../../tests/support/dumpi.rs"]
 mod dumpi_writer;
+#[path = "../../tests/support/mpi.rs"]
+mod mpi;
 mod shapes;
 #[path = "../../tests/support/ssh.rs"]
 mod ssh;

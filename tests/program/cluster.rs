@@ -3,12 +3,13 @@
 #![cfg(feature = "mpi")]
 
 use crate::archive::Archive;
+use crate::mpi::MPIRUN_FLAGS;
 use crate::runner::{Home, PROGRAM, files, finish, project};
 use std::process::Command;
 
 fn mpirun(home: &Home) -> Command {
     let mut command = Command::new("mpirun");
-    command.args("--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split(' '));
+    command.args(MPIRUN_FLAGS.split(' '));
     home.confine(&mut command);
     command
 }

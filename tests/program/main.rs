@@ -16,6 +16,9 @@ mod dumpi_writer;
 mod exports;
 mod installed;
 mod layers;
+#[cfg(feature = "mpi")]
+#[path = "../support/mpi.rs"]
+mod mpi;
 mod oddities;
 mod packed;
 mod remote;
