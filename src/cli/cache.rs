@@ -23,7 +23,7 @@ pub(super) fn run(
         values: vec![
             Value::Text(entry.trace.clone()),
             Value::Number(entry.bytes),
-            Value::Number(entry.idle.as_nanos() as u64),
+            Value::Number(entry.idle().as_nanos() as u64),
             Value::Text(entry.state().into()),
         ],
         fields: Vec::new(),

@@ -6,6 +6,7 @@
 
 use crate::model::{Error, Result};
 use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -45,13 +46,16 @@ pub(crate) struct CacheEntry {
     pub folder: PathBuf,
     pub trace: String,
     pub bytes: u64,
-    /// The time since its last use.
-    pub idle: Duration,
+    last_used: SystemTime,
     pub finished: bool,
     pub in_use: bool,
 }
 
 impl CacheEntry {
+    pub fn idle(&self) -> Duration {
+        self.last_used.elapsed().unwrap_or_default()
+    }
+
     pub fn state(&self) -> &'static str {
         match (self.finished, self.in_use) {
             (true, false) => "ready",
@@ -81,8 +85,7 @@ impl Cache {
             if let Err(TryLockError::WouldBlock) = label.try_lock_shared() {
                 return None;
             }
-            // In somebody else's cache this fails, and only the order of eviction suffers.
-            label.set_modified(SystemTime::now()).ok();
+            mark_used(&label);
             Some(Folder { path, lock: Some(label) })
         })
     }
@@ -97,6 +100,7 @@ impl Cache {
             let mut label = File::create_new(folder.path().join(LABEL))?;
             label.write_all(key.trace.to_string_lossy().as_bytes())?;
             label.lock_shared().ok();
+            mark_used(&label);
             let path = folder.keep();
             Ok(Folder { path, lock: Some(label) })
         };
@@ -106,7 +110,7 @@ impl Cache {
     /// The most recently used first.
     pub fn entries(&self) -> Vec<CacheEntry> {
         let mut entries: Vec<CacheEntry> = self.folders().map(|(_, path)| inspect(path)).collect();
-        entries.sort_by_key(|entry| entry.idle);
+        entries.sort_by_key(|entry| Reverse(entry.last_used));
         entries
     }
 
@@ -139,10 +143,17 @@ impl Cache {
     }
 }
 
+/// The time that a write leaves is from a coarser clock, or a file server's, so it would not compare.
+fn mark_used(label: &File) {
+    // In somebody else's cache this fails, and only the order of eviction suffers.
+    label.set_modified(SystemTime::now()).ok();
+}
+
 fn inspect(folder: PathBuf) -> CacheEntry {
     let label = folder.join(LABEL);
     let used = fs::metadata(&label).or_else(|_| fs::metadata(&folder)).and_then(|m| m.modified());
-    let idle = used.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+    let last_used = used.unwrap_or_else(|_| SystemTime::now());
+    let idle = last_used.elapsed().unwrap_or_default();
     let finished = folder.join(MANIFEST).exists();
     let in_use = match File::open(&label).map(|label| label.try_lock()) {
         Ok(Err(TryLockError::WouldBlock)) => true,
@@ -153,7 +164,7 @@ fn inspect(folder: PathBuf) -> CacheEntry {
         trace: fs::read_to_string(label).unwrap_or_default(),
         bytes: size(&folder),
         folder,
-        idle,
+        last_used,
         finished,
         in_use,
     }
@@ -205,9 +216,33 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        if self.lock.is_some() && !self.path.join(MANIFEST).exists() {
+        let Some(label) = &self.lock else { return };
+        if self.path.join(MANIFEST).exists() {
+            mark_used(label);
+        } else {
             // If this fails, the next `tidy` tries again.
             remove(&self.path).ok();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_use_of_an_index_is_when_it_was_closed() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().into(), limit_bytes: Cache::DEFAULT_LIMIT };
+        let build = |trace: &str| {
+            let index = cache.create(&CacheKey { trace: trace.into(), fingerprint: 0 }).unwrap();
+            fs::write(index.path().join(MANIFEST), "").unwrap();
+            index
+        };
+        let left_open = build("opened first");
+        drop(build("opened later"));
+        drop(left_open);
+        let traces = Vec::from_iter(cache.entries().into_iter().map(|entry| entry.trace));
+        assert_eq!(traces, ["opened first", "opened later"]);
     }
 }

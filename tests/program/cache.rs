@@ -5,6 +5,7 @@ use crate::runner::{Home, files, finish, project};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::{Duration, Instant, SystemTime};
 
 /// Indexes a trace, and returns the index's folder.
 fn index(home: &Home, flags: &str, trace: &Path) -> PathBuf {
@@ -116,6 +117,21 @@ fn the_least_recently_used_index_makes_room_and_clear_removes_only_indexes() {
     assert_eq!(files(&home.path("cache")), [home.path("cache/mine/notes")]);
 }
 
+/// The uses lie closer together than listing an index takes. A file server's clock can be ahead.
+#[test]
+fn indexes_are_listed_by_their_last_use_however_close_and_by_whatever_clock() {
+    let (home, names) = (Home::new(), ["a", "b", "c", "d", "e", "f"]);
+    let labels = names.map(|name| index(&home, "", &home.copy_of_sample(name)).join("trace"));
+    let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
+    for latest in [now - hour, now + hour] {
+        for (earlier_us, label) in (0..).zip(&labels) {
+            let used = latest - Duration::from_micros(earlier_us);
+            fs::File::options().write(true).open(label).unwrap().set_modified(used).unwrap();
+        }
+        assert_eq!(cached_traces(&home), names);
+    }
+}
+
 #[test]
 fn an_unusable_cache_folder_is_named_and_another_offered() {
     let home = Home::new();
@@ -165,12 +181,12 @@ fn a_kill_or_a_change_during_indexing_never_gives_a_wrong_answer() {
     fs::remove_file(&pipe).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let start = || home.command("info", Some(&trace)).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut killed, started) = (start(), std::time::Instant::now());
+    let (mut killed, started) = (start(), Instant::now());
     while !home.path("cache").exists()
         || !files(&home.path("cache")).iter().any(|file| file.ends_with("0.segment"))
     {
         assert!(started.elapsed().as_secs() < 60, "no index is begun");
-        std::thread::sleep(std::time::Duration::from_millis(10));
+        std::thread::sleep(Duration::from_millis(10));
     }
     killed.kill().and_then(|()| killed.wait()).unwrap();
     let indexes = || {
@@ -179,7 +195,7 @@ fn a_kill_or_a_change_during_indexing_never_gives_a_wrong_answer() {
     let (before, second) = (indexes(), start());
     while indexes().iter().all(|folder| before.contains(folder)) && started.elapsed().as_secs() < 60
     {
-        std::thread::sleep(std::time::Duration::from_millis(10));
+        std::thread::sleep(Duration::from_millis(10));
     }
     fs::write(home.path("t/traces.marker"), "").unwrap();
     drop(fs::File::options().write(true).open(&pipe).unwrap());
