@@ -227,23 +227,18 @@ impl App {
             if shown.is_graph {
                 std::mem::swap(shown, &mut switch.hidden);
             }
-            self.close(Some(switch.hidden));
+            self.closing.add(switch.hidden);
         }
     }
 
     fn close_second(&mut self) {
-        let second = self.comparison.take().map(|comparison| comparison.second);
-        self.close(second);
+        if let Some(comparison) = self.comparison.take() {
+            self.closing.add(comparison.second);
+        }
         self.document
             .iter_mut()
             .filter_map(|first| first.view.as_mut())
             .for_each(View::stand_alone);
-    }
-
-    /// Its loader may take a while to stop.
-    fn close(&mut self, document: Option<Document>) {
-        self.closing.retain(|thread| !thread.is_finished());
-        self.closing.extend(document.map(|document| std::thread::spawn(move || drop(document))));
     }
 
     fn act_on_trace(&mut self, context: &Context, action: Action) {
@@ -328,7 +323,7 @@ impl App {
             {
                 new.notes.given = Some(SavedView::of(view.snapshot())).filter(|_| !view.is_loading);
             }
-            self.close(Some(old));
+            self.closing.add(old);
         }
         let is_hidden = self.side_panel.is_hidden;
         (self.side_panel, self.panels, self.filter_bar, self.is_fresh) = Default::default();

@@ -180,6 +180,13 @@ impl Document {
         ))
     }
 
+    /// Waits for the disk, and leaves it with no notes.
+    pub fn save_notes(&mut self) {
+        let mut notes = std::mem::take(&mut self.notes);
+        self.view.iter().for_each(|view| notes.remember(view));
+        notes.close();
+    }
+
     pub fn cancel_loading(&self) {
         self.session.iter().for_each(Session::cancel_loading);
     }
@@ -199,8 +206,6 @@ impl Document {
 
 impl Drop for Document {
     fn drop(&mut self) {
-        if let Some(view) = &self.view {
-            self.notes.remember(view);
-        }
+        self.save_notes();
     }
 }

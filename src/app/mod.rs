@@ -5,6 +5,7 @@ mod actions;
 mod cache_window;
 mod chooser;
 mod clock_bar;
+mod closing;
 mod comparison;
 mod description;
 mod dialog;

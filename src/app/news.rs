@@ -68,7 +68,8 @@ impl App {
                 "{} – ranklane",
                 document.name()
             )));
-            document.notes.read(context, self.settings_file.as_deref(), &document.path);
+            let settings_file = self.settings_file.as_deref();
+            document.notes.read(context, settings_file, &document.path, self.closing.waiter());
             let path = document.path.clone();
             self.preferences.change(move |settings| settings.remember(&path));
         }

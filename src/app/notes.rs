@@ -30,15 +30,30 @@ pub(super) struct Notes {
 }
 
 impl Notes {
-    pub fn read(&mut self, context: &egui::Context, settings_file: Option<&Path>, trace: &Path) {
+    /// The same trace may just have been closed, so it calls `wait_for_saving` first.
+    pub fn read(
+        &mut self,
+        context: &egui::Context,
+        settings_file: Option<&Path>,
+        trace: &Path,
+        wait_for_saving: impl FnOnce() + Send + 'static,
+    ) {
         let file = settings_file.map(|settings| Notebook::file(settings, trace));
         let read = move || {
+            wait_for_saving();
             Keeper::new(
                 file.clone(),
                 file.as_deref().map_or(Ok(Notebook::default()), Notebook::read),
             )
         };
         self.reading = Some(Task::start(context, read));
+    }
+
+    /// Returns once every change is saved.
+    pub fn close(self) {
+        if let Some(mut notebook) = self.notebook.or_else(|| self.reading?.wait()) {
+            self.early.into_iter().for_each(|change| notebook.change(change));
+        }
     }
 
     pub fn bookmarks(&self) -> &[Bookmark] {

@@ -17,6 +17,10 @@ impl<T: Send + 'static> Task<T> {
         Task(receiver)
     }
 
+    pub fn wait(self) -> Option<T> {
+        self.0.recv().ok()
+    }
+
     /// The result, once; the task is then gone from `slot`.
     pub fn finish(slot: &mut Option<Task<T>>) -> Option<T> {
         let result = slot.as_ref()?.0.try_recv().ok()?;

@@ -4,6 +4,7 @@ use super::acting::chosen;
 use super::actions::Action;
 use super::cache_window::CacheWindow;
 use super::chooser::Chooser;
+use super::closing::Closing;
 use super::comparison::Comparison;
 use super::dialog::{self, Picked, Picker, Purpose};
 use super::document::{Document, redraw};
@@ -26,7 +27,6 @@ use crate::view::{Theme, View};
 use egui::{Context, ThemePreference, Ui};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::thread::JoinHandle;
 
 pub(super) const SCALES: [f32; 2] = [0.5, 3.0];
 
@@ -69,8 +69,7 @@ pub(super) struct App {
     pub unpacking: Option<Task<Result<PathBuf>>>,
     /// A saved view, with its trace and whether that exists.
     pub reading_view: Option<Task<Result<(bool, PathBuf, SavedView)>>>,
-    /// Threads that wait for the loaders of closed traces to stop.
-    pub closing: Vec<JoinHandle<()>>,
+    pub closing: Closing,
     frame_log: Option<FrameLog>,
     /// It is saved on closing.
     shape: Option<WindowShape>,
@@ -123,7 +122,7 @@ impl App {
             picker: dialog::pick,
             picking: (Purpose::Trace, None),
             unpacking: None,
-            closing: Vec::new(),
+            closing: Closing::default(),
             frame_log: FrameLog::from_environment(),
             shape: None,
             recorded: BTreeSet::new(),
@@ -319,6 +318,5 @@ impl Drop for App {
         {
             self.preferences.change(move |settings| settings.window = Some(shape));
         }
-        self.closing.drain(..).for_each(|thread| _ = thread.join());
     }
 }

@@ -40,10 +40,13 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
 
     /// Changes the file as it is now, so that two windows do not undo each other's work.
     fn update(file: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let mut content = Self::read(file)?;
-        change(&mut content);
         // If this fails, so does the writing, which says why.
         file.parent().map(std::fs::create_dir_all);
+        // The file gets replaced, so writers take turns by its folder, where that can be locked.
+        let folder = file.parent().and_then(|folder| std::fs::File::open(folder).ok());
+        let _turn = folder.filter(|folder| folder.lock().is_ok());
+        let mut content = Self::read(file)?;
+        change(&mut content);
         let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         write_file(&file, |to| {
             serde_json::to_writer_pretty(&mut *to, &content).map_err(std::io::Error::from)?;

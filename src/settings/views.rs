@@ -168,6 +168,20 @@ mod tests {
         comes_back_whole::<Notebook>(include_str!("../../tests/fixtures/notebook-v1.json"));
     }
 
+    #[cfg(unix)]
+    #[test]
+    fn writers_at_the_same_time_lose_no_bookmark() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("notebook");
+        let add = |notebook: &mut Notebook| notebook.bookmarks.push(Bookmark::default());
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..10).for_each(|_| Notebook::update(&file, add).unwrap()));
+            }
+        });
+        assert_eq!(Notebook::read(&file).unwrap().bookmarks.len(), 40);
+    }
+
     /// The value is FNV-1a's published one for this text.
     #[test]
     fn a_notebook_keeps_its_name() {

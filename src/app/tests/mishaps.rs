@@ -34,6 +34,28 @@ fn a_panic_in_a_worker_is_an_error_in_the_window_and_costs_no_bookmark() {
     driver.until("the bookmark", |driver| driver.view().flags.len() == 1);
 }
 
+/// The lock on the notebooks' folder holds up saving, as a slow disk does.
+#[cfg(unix)]
+#[test]
+fn bookmarks_that_are_not_saved_yet_survive_reopening() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    std::fs::create_dir(home.path().join("traces")).unwrap();
+    let lock = std::fs::File::open(home.path().join("traces")).unwrap();
+    lock.lock().unwrap();
+    for _ in 0..2 {
+        driver.act(Action::AddBookmark);
+        driver.act(Action::Close);
+        driver.act(Action::Open(project("assets/sample")));
+        driver.settle();
+    }
+    drop(lock);
+    driver.until("both bookmarks", |driver| {
+        let document = driver.harness.state().as_ref().and_then(|app| app.document.as_ref());
+        document.is_some_and(|document| document.notes.bookmarks().len() == 2)
+    });
+}
+
 #[test]
 fn a_trace_that_vanishes_is_still_shown_from_its_index_and_its_records_are_not_guessed() {
     let home = tempfile::tempdir().unwrap();
