@@ -88,11 +88,13 @@ fn a_rank_that_fails_or_is_killed_leaves_no_finished_index() {
         "{}",
         failed.errors
     );
-    // The second rank stops at this pipe, when the first has long written its part.
+    // The second rank stops at this pipe. From then on, the first gets time to write its part.
     let pipe = home.path("run/traces/1.def");
     std::fs::remove_file(&pipe).unwrap();
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    assert_ne!(both(&["timeout", "-s", "KILL", "6", PROGRAM, "index"], &trace).status, 0);
+    let kill_there = r#""$@" & exec 3>"$0"; sleep 3; kill -KILL $!; wait $!"#;
+    let second = ["sh", "-c", kill_there, pipe.to_str().unwrap(), PROGRAM, "index"];
+    assert_ne!(both(&second, &trace).status, 0);
     assert!(
         files(&home.path("cache")).iter().any(|file| file.ends_with("0.segment"))
             && manifests(&home) == 0

@@ -18,8 +18,12 @@ fn fails_with_a_dialog(screen: &Screen, home: &Home, prepare: impl FnOnce(&mut C
     );
     let mut program = Running(command.spawn().unwrap());
     screen.focus("ranklane cannot go on");
-    screen.run("sleep 0.5 key Return");
-    assert_eq!(program.0.wait().unwrap().code(), Some(1));
+    // A dialog that has just appeared can miss a key.
+    let ended = (0..120).find_map(|_| {
+        screen.run("sleep 0.5 key Return");
+        program.0.try_wait().unwrap()
+    });
+    assert_eq!(ended.expect("Return closes the dialog").code(), Some(1));
     std::fs::read_to_string(home.path("config/ranklane.log")).unwrap()
 }
 
