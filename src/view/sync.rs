@@ -276,6 +276,16 @@ impl View {
         }
     }
 
+    /// Whether the picture, the panels and every command have what they asked for.
+    pub fn has_all_answers(&self) -> bool {
+        let is_busy = self.sought.is_some()
+            || self.finding.is_some()
+            || self.sorting.is_some()
+            || self.iterations.wanted.is_some()
+            || self.is_loading;
+        self.has_everything && self.panels.are_current && !is_busy
+    }
+
     /// Waits until the picture is exact and every selection has arrived. For use without a window.
     pub fn settle(&mut self, session: &mut Session) -> Result<()> {
         self.prefetches = false;
@@ -285,11 +295,7 @@ impl View {
             if let Some(error) = &self.failure {
                 return Err(error.clone());
             }
-            let is_busy = self.sought.is_some()
-                || self.finding.is_some()
-                || self.sorting.is_some()
-                || self.is_loading;
-            if self.has_everything && self.panels.are_current && !is_busy {
+            if self.has_all_answers() {
                 return Ok(());
             }
             match session.wait() {

@@ -100,8 +100,7 @@ impl Driver {
 
     pub fn settle(&mut self) {
         self.harness.run_steps(3);
-        let is_settled =
-            |view: &View| !view.is_loading && view.is_exact() && view.panels.are_current;
+        let is_settled = |view: &View| view.has_all_answers() && view.is_exact();
         self.until("an exact picture", |driver| {
             driver.harness.state().as_ref().and_then(App::view).is_some_and(is_settled)
         });

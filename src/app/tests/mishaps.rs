@@ -19,6 +19,7 @@ fn a_panic_in_a_worker_is_an_error_in_the_window_and_costs_no_bookmark() {
     })));
     driver.settle();
     driver.key(Modifiers::COMMAND, Key::B);
+    driver.until("the new bookmark", |driver| driver.view().flags.len() == 1);
     let call = Call {
         step: 0,
         start: Time(0),
