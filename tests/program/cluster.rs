@@ -88,12 +88,14 @@ fn a_rank_that_fails_or_is_killed_leaves_no_finished_index() {
         "{}",
         failed.errors
     );
-    // The second rank stops at this pipe. From then on, the first gets time to write its part.
+    // The second rank stops at this pipe. It is killed when the first has had time for its part.
     let pipe = home.path("run/traces/1.def");
     std::fs::remove_file(&pipe).unwrap();
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let kill_there = r#""$@" & exec 3>"$0"; sleep 3; kill -KILL $!; wait $!"#;
-    let second = ["sh", "-c", kill_there, pipe.to_str().unwrap(), PROGRAM, "index"];
+    let kill_there = r#""$@" &
+        until [ -e cache/*/0.segment ]; do sleep 0.1; done
+        sleep 3; kill -KILL $!; wait $!"#;
+    let second = ["timeout", "120", "sh", "-c", kill_there, "sh", PROGRAM, "index"];
     assert_ne!(both(&second, &trace).status, 0);
     assert!(
         files(&home.path("cache")).iter().any(|file| file.ends_with("0.segment"))
