@@ -5,6 +5,8 @@
 
 pub(crate) mod query;
 
+mod run;
+
 pub(crate) mod waits;
 
 pub(crate) mod calls;
@@ -18,6 +20,8 @@ pub(crate) mod listings;
 pub(crate) mod structure;
 
 pub(crate) mod diff;
+
+pub(crate) mod losses;
 
 pub(crate) mod findings;
 

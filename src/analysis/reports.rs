@@ -2,12 +2,13 @@
 
 use super::calls::counters::{self, CountersBy};
 use super::calls::profile::{self, ProfileBy};
-use super::calls::{self, call_tree, callers, durations, efficiency, longest};
+use super::calls::{self, call_tree, callers, durations, longest};
 use super::comm::collectives::{self, CollectivesBy};
 use super::comm::messages::{self, MessagesBy};
 use super::comm::{in_flight, matrix, occupancy};
 use super::listings::io::{self, IoBy};
 use super::listings::{definitions, events, markers};
+use super::losses::{self, efficiency};
 use super::query::{QueryContext, RowSink, Scope, Table, TableWriter};
 use super::rma::statistics::RmaStatsBy;
 use super::structure::graph::{self, Graph};
@@ -51,12 +52,14 @@ pub(crate) enum Report {
     Collectives(CollectivesBy),
     /// How many members of each communicator are in a collective, over time
     Occupancy,
-    /// Time spent waiting inside MPI; --by rank, pattern or call
+    /// Time that ranks and threads spend waiting; --by rank, pattern or call
     Waits(WaitsBy),
     /// The ranks and regions that the waiting is due to; --by both, rank or region
     Causes(CausesBy),
     /// What the length of the run depends on; --by both, rank, region or stretch
     CriticalPath(CriticalPathBy),
+    /// Where all the time goes: useful work, waiting, idle threads, MPI, files and so on
+    Losses,
     /// The few things that cost most, in sentences
     Findings,
     /// Load balance, communication efficiency and parallel efficiency
@@ -128,6 +131,7 @@ impl Report {
             ReportKind::Waits => parse_grouping(by).map(Report::Waits),
             ReportKind::Causes => parse_grouping(by).map(Report::Causes),
             ReportKind::CriticalPath => parse_grouping(by).map(Report::CriticalPath),
+            ReportKind::Losses => ungrouped(Report::Losses),
             ReportKind::Findings => ungrouped(Report::Findings),
             ReportKind::Efficiency => ungrouped(Report::Efficiency),
             ReportKind::Iterations => Ok(Report::Iterations { ends_with: by.map(String::from) }),
@@ -150,7 +154,11 @@ impl Report {
     pub fn needs_waits(&self) -> bool {
         matches!(
             self,
-            Report::Waits(_) | Report::Causes(_) | Report::CriticalPath(_) | Report::Findings
+            Report::Waits(_)
+                | Report::Causes(_)
+                | Report::CriticalPath(_)
+                | Report::Losses
+                | Report::Findings
         )
     }
 
@@ -177,8 +185,9 @@ impl Report {
             Report::Waits(by) => wait_states::write(by, context, waits()?, table),
             Report::Causes(by) => causes::write(by, context, waits()?, table),
             Report::CriticalPath(by) => critical_path::write(by, context, waits()?, table),
+            Report::Losses => losses::report::write(context, waits()?, table),
             Report::Findings => findings::report::write(context, waits()?, table),
-            Report::Efficiency => efficiency::write(context, table),
+            Report::Efficiency => efficiency::write(context, waits, table),
             Report::Iterations { ref ends_with } => {
                 iterations::report::write(ends_with.as_deref(), context, table)
             }

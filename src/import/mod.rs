@@ -3,8 +3,8 @@
 //! From the lowest up:
 //!
 //! - `source.rs` and `format.rs` are the traits that a format implements.
-//! - `counters.rs`, `hosts.rs`, `limits.rs`, `listing.rs`, `nesting.rs`, `paths.rs` and `stack.rs`
-//!   are what the readers share.
+//! - `counters.rs`, `hosts.rs`, `limits.rs`, `listing.rs`, `mpi_roles.rs`, `nesting.rs`, `paths.rs`
+//!   and `stack.rs` are what the readers share.
 //! - `dumpi/` and `otf2/` are the readers. Only a format's folder knows the names of its files.
 //! - `formats.rs` lists them.
 //! - `trace_files.rs`, `locate.rs` and `open.rs` lead from a path to an open trace.
@@ -19,6 +19,7 @@ mod hosts;
 mod limits;
 mod listing;
 mod locate;
+mod mpi_roles;
 mod nesting;
 mod open;
 mod otf2;

@@ -2,8 +2,8 @@
 
 use super::demangle::demangled;
 use super::{
-    CommId, Counter, CounterInstance, CounterInstanceId, IdLimits, LaneId, Lanes, Rank, RegionId,
-    Span,
+    CommId, Counter, CounterInstance, CounterInstanceId, Group, IdLimits, LaneId, Lanes, Rank,
+    RegionId, RegionRole, Span, WaitKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +78,8 @@ pub(crate) enum LaneKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub name: String,
+    pub role: RegionRole,
+    /// It follows from the role.
     pub group: Group,
     /// File and line, or empty.
     pub source: String,
@@ -85,12 +87,13 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    pub fn new(name: String, group: Group, source: String) -> Region {
-        Region { demangled: demangled(&name), name, group, source }
+    pub fn new(name: String, role: RegionRole, source: String) -> Region {
+        let group = role.activity().group();
+        Region { demangled: demangled(&name), name, role, group, source }
     }
 
-    pub fn without_source(name: &str, group: Group) -> Region {
-        Region::new(name.into(), group, String::new())
+    pub fn without_source(name: &str, role: RegionRole) -> Region {
+        Region::new(name.into(), role, String::new())
     }
 
     /// The name for people. Files for scripts keep the recorded one.
@@ -98,53 +101,9 @@ impl Region {
         self.demangled.as_ref().unwrap_or(&self.name)
     }
 
-    pub fn is_thread_barrier(&self) -> bool {
-        self.group == Group::ThreadWait
-            && ["barrier", "Barrier"].iter().any(|word| self.name.contains(word))
-    }
-
     /// The region at `RegionId::OUTSIDE`.
     pub fn outside() -> Region {
-        Region::without_source("(uninstrumented)", Group::Outside)
-    }
-}
-
-/// What kind of work a region is. It decides the hue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum Group {
-    Application,
-    Threading,
-    Gpu,
-    Io,
-    Tracer,
-    ThreadWait,
-    Mpi,
-    Outside,
-}
-
-impl Group {
-    /// Every group but `Outside`, in the order of their numbers.
-    pub const INSIDE: [Group; 7] = [
-        Group::Application,
-        Group::Threading,
-        Group::Gpu,
-        Group::Io,
-        Group::Tracer,
-        Group::ThreadWait,
-        Group::Mpi,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Group::Application => "Application",
-            Group::Threading => "Threading",
-            Group::Gpu => "GPU",
-            Group::Io => "I/O",
-            Group::Tracer => "Tracer",
-            Group::ThreadWait => "Synchronisation",
-            Group::Mpi => "MPI",
-            Group::Outside => "Outside calls",
-        }
+        Region::without_source("(uninstrumented)", RegionRole::Outside)
     }
 }
 
@@ -281,6 +240,24 @@ impl Definitions {
     /// The group of each region, by id.
     pub fn groups(&self) -> Vec<Group> {
         self.regions.iter().map(|region| region.group).collect()
+    }
+
+    /// The role of each region, by id.
+    pub fn roles(&self) -> Vec<RegionRole> {
+        self.regions.iter().map(|region| region.role).collect()
+    }
+
+    /// The region that stands for the tracer in a wait of this kind.
+    pub fn tracer_region(&self, kind: WaitKind) -> RegionId {
+        let is_flush = kind == WaitKind::BufferFlush;
+        let role = if is_flush { RegionRole::BufferFlush } else { RegionRole::MeasurementOff };
+        let position = self.regions.iter().rposition(|region| region.role == role);
+        position.map_or(RegionId::OUTSIDE, |position| RegionId(position as u32))
+    }
+
+    /// The first thread of the process that a lane belongs to.
+    pub fn main_thread(&self, lane: LaneId) -> LaneId {
+        self.processes[self.lane(lane).rank.index()].lanes.first()
     }
 
     /// How many processes take part in a collective on `comm`.

@@ -178,6 +178,15 @@ impl CollectiveOp {
     }
 }
 
+/// An access epoch, from `MPI_Win_start` to `MPI_Win_complete`, with the exposure epoch of one of
+/// its targets, from `MPI_Win_post` to `MPI_Win_wait`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EpochPair {
+    pub window: CommId,
+    pub access: Endpoint,
+    pub exposure: Endpoint,
+}
+
 /// One process's part in a collective.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct CollectiveMember {

@@ -15,9 +15,12 @@ mod events;
 mod ids;
 mod links;
 mod number_set;
+mod polling;
+mod roles;
 mod time;
 pub(crate) mod units;
 mod value;
+mod wait_kinds;
 mod waits;
 
 pub(crate) use async_slices::{AsyncSlice, AsyncSliceFamily, AsyncSliceKind, RmaWindow};
@@ -29,8 +32,8 @@ pub(crate) use comm_events::{
 };
 pub(crate) use counters::{Counter, CounterInstance, CounterMode, Sample};
 pub(crate) use definitions::{
-    Annotation, Comm, CommGroup, Definitions, Group, Lane, LaneKind, Machine, Members, Node,
-    Process, Region,
+    Annotation, Comm, CommGroup, Definitions, Lane, LaneKind, Machine, Members, Node, Process,
+    Region,
 };
 pub(crate) use demangle::demangled;
 pub(crate) use diagnostic_kinds::{DiagnosticKind, Severity};
@@ -41,9 +44,12 @@ pub(crate) use ids::{
     CommId, CounterId, CounterInstanceId, IdLimits, LaneId, Lanes, Rank, RegionId,
 };
 pub(crate) use links::{
-    Collective, CollectiveMember, CollectiveOp, Endpoint, Message, MessageKind,
+    Collective, CollectiveMember, CollectiveOp, Endpoint, EpochPair, Message, MessageKind,
 };
 pub(crate) use number_set::NumberSet;
+pub(crate) use polling::PollingLoop;
+pub(crate) use roles::{Activity, ActivityTimes, Group, RegionRole, RoleSet};
 pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};
-pub(crate) use waits::{Cause, ExplainedWait, Wait, WaitKind, apportion};
+pub(crate) use wait_kinds::WaitKind;
+pub(crate) use waits::{Cause, ExplainedWait, Mechanism, Wait, apportion};

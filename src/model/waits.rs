@@ -1,117 +1,82 @@
-//! The kinds of waiting, by Scalasca's definitions.
+//! A wait, and its causes.
 
-use super::{Call, CollectiveOp, CommId, EventPosition, LaneId, RegionId, Span, Time};
+use super::{Call, CommId, EventPosition, LaneId, RegionId, Span, Time, WaitKind};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, VariantArray,
-)]
-pub(crate) enum WaitKind {
-    LateSender,
-    LateReceiver,
-    Barrier,
-    NxN,
-    Alltoallv,
-    LateBroadcast,
-    EarlyReduce,
-    EarlyScan,
-    Fence,
-    NonBlocking,
-    Lock,
-    ThreadBarrier,
-}
-
-impl WaitKind {
-    /// All kinds, indexed by their number.
-    pub const ALL: &[WaitKind] = Self::VARIANTS;
-
-    /// Returns the kind of waiting that the blocking form of a collective can have.
-    pub fn of_collective(op: CollectiveOp) -> Option<WaitKind> {
-        if op == CollectiveOp::FENCE {
-            return Some(WaitKind::Fence);
-        }
-        Some(match *CollectiveOp::NAMES.get(usize::from(op.0))? {
-            "barrier" => WaitKind::Barrier,
-            "allreduce"
-            | "allgather"
-            | "allgatherv"
-            | "alltoall"
-            | "reduce_scatter"
-            | "reduce_scatter_block" => WaitKind::NxN,
-            "alltoallv" | "alltoallw" => WaitKind::Alltoallv,
-            "bcast" | "scatter" | "scatterv" => WaitKind::LateBroadcast,
-            "reduce" | "gather" | "gatherv" => WaitKind::EarlyReduce,
-            "scan" | "exscan" => WaitKind::EarlyScan,
-            _ => return None,
-        })
-    }
-
-    /// Returns the name that reports and scripts use.
-    pub fn code(self) -> &'static str {
-        match self {
-            WaitKind::LateSender => "late_sender",
-            WaitKind::LateReceiver => "late_receiver",
-            WaitKind::Barrier => "wait_at_barrier",
-            WaitKind::NxN => "wait_at_nxn",
-            WaitKind::Alltoallv => "wait_at_alltoallv",
-            WaitKind::LateBroadcast => "late_broadcast",
-            WaitKind::EarlyReduce => "early_reduce",
-            WaitKind::EarlyScan => "early_scan",
-            WaitKind::Lock => "wait_at_lock",
-            WaitKind::ThreadBarrier => "wait_at_omp_barrier",
-            WaitKind::Fence => "wait_at_fence",
-            WaitKind::NonBlocking => "wait_at_nonblocking",
-        }
-    }
-
-    /// Returns the meaning, as a sentence without its full stop.
-    pub fn description(self) -> &'static str {
-        match self {
-            WaitKind::LateSender => "A receive waits for its send to start",
-            WaitKind::LateReceiver => "A send waits for its receive to be posted",
-            WaitKind::Barrier => "A barrier waits for its last member",
-            WaitKind::NxN => "An Allreduce, Allgather or the like waits for its last member",
-            WaitKind::Alltoallv => "An Alltoallv or Alltoallw is entered before its last member",
-            WaitKind::LateBroadcast => "A Bcast or Scatter waits for its root",
-            WaitKind::EarlyReduce => "The root of a Reduce or Gather waits for the last member",
-            WaitKind::EarlyScan => "A Scan waits for a lower rank",
-            WaitKind::Lock => "A lock on a window waits for another rank to release it",
-            WaitKind::ThreadBarrier => "A barrier of threads waits for its last thread",
-            WaitKind::Fence => "A fence waits for its last member",
-            WaitKind::NonBlocking => "A non-blocking collective waits for a member to start it",
-        }
-    }
-}
-
-/// The first part of a call, in which it can do nothing.
+/// A stretch in which a lane can do nothing. The waits of one lane do not overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Wait {
     pub kind: WaitKind,
     pub lane: LaneId,
-    pub call: Call,
+    /// The call that waits. Of a polling loop, it is the last. An idle thread has none.
+    pub call: Option<Call>,
+    pub start: Time,
     pub duration_ns: i64,
+    /// When the lane goes on: mostly the end of the call. Waits are explained in this order.
+    pub resumed: Time,
     /// The lane that it waits for.
     pub partner: LaneId,
     pub comm: CommId,
     /// The tag of the message waited for, if there is one.
     pub tag: u32,
-    /// Whether it rests on a guessed receive.
+    /// Whether the trace does not record the partner, so that it had to be inferred.
     pub is_inferred: bool,
 }
 
 impl Wait {
+    #[inline]
     pub fn end(&self) -> Time {
-        self.call.start + self.duration_ns
+        self.start + self.duration_ns
     }
 
+    #[inline]
     pub fn span(&self) -> Span {
-        Span::new(self.call.start, self.end())
+        Span::new(self.start, self.end())
     }
 
-    pub fn position(&self) -> EventPosition {
-        EventPosition::entering(self.lane, self.call)
+    #[inline]
+    pub fn region(&self) -> RegionId {
+        self.call.map_or(RegionId::OUTSIDE, |call| call.region)
     }
+
+    #[inline]
+    pub fn depth(&self) -> u32 {
+        self.call.map_or(0, |call| call.depth)
+    }
+
+    /// Returns the first position in its call that is not before the wait.
+    #[inline]
+    pub fn position(&self) -> EventPosition {
+        match self.call {
+            Some(call) => EventPosition {
+                time: self.start.max(call.start),
+                ..EventPosition::entering(self.lane, call)
+            },
+            None => EventPosition { lane: self.lane, time: self.start, ..EventPosition::default() },
+        }
+    }
+
+    /// Whether it lasts until its call returns, so that by the clocks the partner comes too late.
+    #[inline]
+    pub fn fills_its_call(&self) -> bool {
+        self.call.is_some_and(|call| call.end == self.end())
+    }
+}
+
+/// How the time that a lane spends in a region holds another up.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, VariantArray,
+)]
+pub(crate) enum Mechanism {
+    /// Both have worked, and this one for longer.
+    Late,
+    /// The other has had next to nothing to do since the two were last in step.
+    Alone,
+    /// The other is a thread of its team, and is idle.
+    Serial,
+    /// It holds a lock that the other needs.
+    Lock,
 }
 
 /// Time that a lane spent in a region, and that another had to wait for.
@@ -119,6 +84,7 @@ impl Wait {
 pub(crate) struct Cause {
     pub lane: LaneId,
     pub region: RegionId,
+    pub mechanism: Mechanism,
     /// Its share of the wait is this over the sum of the weights of all the wait's causes.
     pub weight: i64,
 }

@@ -14,7 +14,7 @@ use std::io::{self, BufRead, ErrorKind, Read, Write};
 
 pub(super) const GREETING: &str = "ranklane serves ";
 /// The client and the server must agree on this text. Raise the protocol's number with any change to what travels.
-pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 2");
+pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 3");
 
 /// The largest message is the definitions of a trace.
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;

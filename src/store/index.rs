@@ -9,7 +9,7 @@ use super::disk::{
 };
 use super::lane::{LaneIndex, LaneInfo, LaneReader};
 use super::links::LinkIndex;
-use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, Result, Time};
+use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, RegionRole, Result, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -36,6 +36,8 @@ pub(crate) struct Index {
     pub definitions: Arc<Definitions>,
     /// The group of each region.
     pub groups: Vec<Group>,
+    /// The role of each region.
+    pub roles: Vec<RegionRole>,
     pub segments: Segments,
     /// During import, each lane is replaced by ever longer snapshots.
     lanes: Vec<RwLock<Arc<LaneIndex>>>,
@@ -69,6 +71,7 @@ impl Index {
         Index {
             definitions: Arc::new(definitions.clone()),
             groups: definitions.groups(),
+            roles: definitions.roles(),
             segments,
             lanes: definitions.lanes.iter().map(|_| RwLock::new(empty_lane.clone())).collect(),
             finished: OnceLock::new(),
@@ -99,6 +102,7 @@ impl Index {
         };
         Index {
             groups: manifest.definitions.groups(),
+            roles: manifest.definitions.roles(),
             definitions: manifest.definitions,
             segments,
             lanes: manifest.lanes.into_iter().map(RwLock::new).collect(),

@@ -36,4 +36,5 @@ pub(crate) use lane::{
 };
 pub(crate) use links::{
     LinkIndex, LinkRecord, LinkWriter, MessageCounts, SPARSITY_PER_TIER, async_slice_grid,
+    scan_epoch_pairs,
 };

@@ -5,7 +5,6 @@ pub(crate) mod call_tree;
 pub(crate) mod callers;
 pub(crate) mod counters;
 pub(crate) mod durations;
-pub(crate) mod efficiency;
 mod group_time;
 mod lane_call;
 pub(crate) mod list;

@@ -1,36 +1,50 @@
-//! The inputs that all rules share.
+//! The inputs that all findings share, and what makes a cost worth reporting.
 
+use crate::analysis::losses::Account;
 use crate::analysis::query::QueryContext;
+use crate::analysis::structure::iterations::MainLoop;
 use crate::analysis::waits::Waits;
-use crate::model::{Definitions, LaneId};
+use crate::model::{Definitions, RegionId, RegionRole, Result};
+use std::cell::OnceCell;
 
-#[derive(Clone, Copy)]
+/// However much of the range is start-up, a finding costs at least this share of all of it.
+const MIN_SHARE_OF_RANGE: f64 = 0.005;
+
 pub(super) struct FindingsContext<'a> {
-    /// Its range is the part that the rule is about: the start-up, or the time after it.
+    /// Its range is the main part: start-up and shut-down are left out.
     pub query: &'a QueryContext<'a>,
     pub waits: &'a Waits,
-    /// The lanes that pass the filter and have calls.
-    pub lanes: &'a [LaneId],
-    /// The length of the whole range times the number of `lanes`. Costs are shares of this.
-    pub capacity_ns: f64,
+    pub account: &'a Account,
+    main_loop: OnceCell<Option<MainLoop>>,
 }
 
 impl<'a> FindingsContext<'a> {
+    pub fn new(query: &'a QueryContext<'a>, waits: &'a Waits, account: &'a Account) -> Self {
+        FindingsContext { query, waits, account, main_loop: OnceCell::new() }
+    }
+
     pub fn definitions(&self) -> &'a Definitions {
         self.query.definitions()
     }
 
-    pub fn share_of(&self, cost_ns: i64) -> f64 {
-        cost_ns as f64 / self.capacity_ns
+    pub fn role(&self, region: RegionId) -> RegionRole {
+        self.query.index.roles[region.index()]
     }
 
-    pub fn is_worth_reporting(&self, cost_ns: i64, min_share: f64) -> bool {
-        cost_ns > 0 && cost_ns as f64 >= min_share * self.capacity_ns
+    /// Returns whether a cost is at least `min_share` of the main part. A short test run then has
+    /// the findings that a long run would have.
+    pub fn is_at_least(&self, cost_ns: f64, min_share: f64) -> bool {
+        cost_ns > 0.0
+            && cost_ns >= min_share * self.account.main_times.total_ns() as f64
+            && self.account.share_of(cost_ns) >= MIN_SHARE_OF_RANGE
     }
 
-    /// Returns the name of the process that a lane belongs to.
-    pub fn process_name(&self, lane: LaneId) -> &'a str {
-        let definitions = self.definitions();
-        definitions.process_name(definitions.lane(lane).rank)
+    /// Finding the loop reads a whole lane, so it is done only when a finding needs it.
+    pub fn main_loop(&self) -> Result<Option<&MainLoop>> {
+        if let Some(main_loop) = self.main_loop.get() {
+            return Ok(main_loop.as_ref());
+        }
+        let main_loop = MainLoop::find(self.query, None)?;
+        Ok(self.main_loop.get_or_init(|| main_loop).as_ref())
     }
 }

@@ -1,28 +1,63 @@
-//! What a rule reports.
+//! One row of the report.
 
 use crate::analysis::query::RowTarget;
-use crate::analysis::waits::WaitTotal;
-use crate::model::LaneId;
-use crate::model::units::percent;
+use crate::model::{LaneId, RegionId};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FindingKind {
-    StartUpSkew,
     SlowRank,
-    Waiting,
+    Stall,
+    MovingImbalance,
+    Serialisation,
+    SerialSection,
+    LongTask,
+    LockContention,
     MpiTime,
     FileIo,
+    ThreadOverhead,
+    GpuWait,
+    TracerOverhead,
+    StartUp,
+    StartUpSkew,
+    Unexplained,
+    Waiting,
+    SmallLosses,
 }
 
 impl FindingKind {
     /// Returns the name in JSON and CSV, on which scripts rely.
     pub fn key(self) -> &'static str {
         match self {
-            FindingKind::StartUpSkew => "start_up_skew",
             FindingKind::SlowRank => "slow_rank",
-            FindingKind::Waiting => "waiting",
+            FindingKind::Stall => "stall",
+            FindingKind::MovingImbalance => "moving_imbalance",
+            FindingKind::Serialisation => "serialisation",
+            FindingKind::SerialSection => "serial_section",
+            FindingKind::LongTask => "long_task",
+            FindingKind::LockContention => "lock_contention",
             FindingKind::MpiTime => "mpi_time",
             FindingKind::FileIo => "file_io",
+            FindingKind::ThreadOverhead => "thread_overhead",
+            FindingKind::GpuWait => "gpu_wait",
+            FindingKind::TracerOverhead => "tracer_overhead",
+            FindingKind::StartUp => "start_up",
+            FindingKind::StartUpSkew => "start_up_skew",
+            FindingKind::Unexplained => "unexplained",
+            FindingKind::Waiting => "waiting",
+            FindingKind::SmallLosses => "small_losses",
+        }
+    }
+
+    /// Returns the least share of the main part from which it is reported. A finding that names who
+    /// is at fault is easier to act on, and every run has some time in MPI.
+    pub fn min_share(self) -> f64 {
+        use FindingKind::*;
+        match self {
+            SlowRank | Stall | LockContention | StartUpSkew => 0.03,
+            MovingImbalance | Serialisation | SerialSection | LongTask | TracerOverhead => 0.05,
+            MpiTime | FileIo | ThreadOverhead | GpuWait | Unexplained => 0.1,
+            Waiting | SmallLosses => 0.15,
+            StartUp => 0.25,
         }
     }
 }
@@ -31,20 +66,29 @@ pub(super) struct Finding {
     pub kind: FindingKind,
     pub title: String,
     /// The time that is lost, summed over the lanes.
-    pub cost_ns: i64,
+    pub cost_ns: f64,
+    /// What happens. The report adds the cost.
     pub text: String,
     /// What a click on the finding selects.
     pub target: RowTarget,
-    /// The lane that is at fault, if there is one.
-    pub slow_lane: Option<LaneId>,
+    /// The lanes on which the time arises, the one with most first. It is empty if that is all.
+    pub lanes: Vec<LaneId>,
+    pub region: Option<RegionId>,
+    /// When it happens, in a few words.
+    pub when: Option<String>,
 }
 
-/// Returns a sentence to append, with a space before it, if some of `total` rests on guessed
-/// receives.
-pub(super) fn inferred_caveat(total: &WaitTotal) -> String {
-    if total.inferred_ns == 0 {
-        return String::new();
+impl Finding {
+    pub fn new(kind: FindingKind, title: impl Into<String>, cost_ns: f64, text: String) -> Finding {
+        Finding {
+            kind,
+            title: title.into(),
+            cost_ns,
+            text,
+            target: RowTarget::Nowhere,
+            lanes: Vec::new(),
+            region: None,
+            when: None,
+        }
     }
-    let share = total.inferred_ns as f64 / total.ns as f64;
-    format!(" {} of this waiting rests on guessed receives.", percent(share))
 }

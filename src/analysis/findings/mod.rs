@@ -1,13 +1,28 @@
-//! The few things that cost the run most, in sentences.
+//! The large entries of the account, in sentences.
 //!
-//! The cost of a finding is time summed over the lanes. It is reported if that is a large enough
-//! share of the range times the lanes. Each rule has a file, with its thresholds at the top:
-//! `start_up`, `slow_ranks`, `waiting` and `overhead`. `report` applies them in turn.
+//! Waiting and idling go to their root causes. `blame` groups those by region, and the kind of a
+//! finding is the shape of one group over the lanes and over time. Time in MPI, in files and so on
+//! is a finding by itself, together with the waiting that it causes.
+//!
+//! From the lowest up:
+//!
+//! - `context`, `finding`, `phrases`: what all share
+//! - `blame`, `timeline`: the groups, by lane and by time
+//! - `stalls`, `imbalance`, `turns`, `shapes`: what shape a group has
+//! - `delays`, `entries`, `tracer`, `start_up`: the sentences
+//! - `report`: the table
 
+mod blame;
 mod context;
+mod delays;
+mod entries;
 mod finding;
-mod overhead;
+mod imbalance;
+mod phrases;
 pub(crate) mod report;
-mod slow_ranks;
+mod shapes;
+mod stalls;
 mod start_up;
-mod waiting;
+mod timeline;
+mod tracer;
+mod turns;

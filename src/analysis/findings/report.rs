@@ -1,78 +1,127 @@
-//! The report `findings`: applies the rules, and lists what they find by cost.
+//! The report `findings`: the large entries of the account, the most costly first.
 
+use super::blame::Blame;
 use super::context::FindingsContext;
-use super::finding::Finding;
-use super::{overhead, slow_ranks, start_up, waiting};
-use crate::analysis::query::column_types::{Nanoseconds, Text};
-use crate::analysis::query::shared_columns::{KIND, LANE, SHARE};
-use crate::analysis::query::{Column, QueryContext, Scope, TableWriter};
+use super::finding::{Finding, FindingKind};
+use super::phrases::Who;
+use super::{delays, entries, shapes, start_up, tracer};
+use crate::analysis::losses::report::PER_RANK;
+use crate::analysis::losses::{Account, Entry};
+use crate::analysis::query::column_types::{Id, Nanoseconds, Text};
+use crate::analysis::query::shared_columns::{KIND, LANE, REGION, SHARE};
+use crate::analysis::query::{Column, QueryContext, TableWriter};
 use crate::analysis::waits::Waits;
 use crate::analysis::waits::reports::common::add_caveats;
-use crate::model::{Result, Span};
-use std::cmp::Reverse;
+use crate::model::Result;
+use crate::model::units::{duration, percent};
 
 pub(crate) const TITLE: Column<Text> = Column::untitled("title");
-pub(crate) const COST: Column<Nanoseconds> = Column::new("cost_ns", "Cost");
+/// The time that is lost, summed over ranks and threads.
+pub(crate) const COST: Column<Nanoseconds> = Column::untitled("cost_ns");
 pub(crate) const TEXT: Column<Text> = Column::new("text", "Finding");
+/// The ranks on which the time arises, as `--ranks` takes them.
+pub(crate) const RANKS: Column<Text> = Column::untitled("ranks");
+pub(crate) const THREAD: Column<Id> = Column::untitled("thread");
+const SOURCE: Column<Text> = Column::untitled("source");
+const WHEN: Column<Text> = Column::untitled("when");
+
+/// The summary lists the entries that have at least this share.
+const MIN_LISTED_SHARE: f64 = 0.005;
 
 pub(in crate::analysis) fn write(
     query: &QueryContext,
     waits: &Waits,
     table: &mut TableWriter,
 ) -> Result<()> {
-    let infos = query.index.lane_infos();
-    let mut lanes = query.scope.filter.lanes(query.definitions());
-    lanes.retain(|lane| infos[lane.index()].depth > 0);
-    let capacity_ns = query.clipped_span().ns() as f64 * lanes.len() as f64;
-    let context = FindingsContext { query, waits, lanes: &lanes, capacity_ns };
+    let account = Account::of(query, waits)?;
+    let main_part = query.within(&account.main_part);
+    let context = FindingsContext::new(&main_part, waits, &account);
     let findings = find_all(&context)?;
 
     add_caveats(query, waits, table);
-    table.column(KIND.hidden()).column(TITLE).column(COST).column(SHARE).column(TEXT).column(LANE);
+    table.set_summary(summary(&account, findings.is_empty()));
+    table.column(KIND.hidden()).column(TITLE).column(COST).column(SHARE).column(PER_RANK.hidden());
+    table.column(TEXT).column(LANE).column(RANKS).column(THREAD).column(REGION.hidden());
+    table.column(SOURCE).column(WHEN);
     for finding in findings {
-        table
-            .row(finding.target)
-            .with(KIND, finding.kind.key())
-            .with(TITLE, finding.title)
-            .with(COST, finding.cost_ns)
-            .with(SHARE, context.share_of(finding.cost_ns))
-            .with(TEXT, finding.text)
-            .with(LANE, finding.slow_lane)
-            .push()?;
+        write_row(&context, finding, table)?;
     }
     Ok(())
 }
 
-/// Returns the findings, the most costly first. The start-up has a rule of its own, and the other
-/// rules leave that time out.
 fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
-    let span = context.query.clipped_span();
-    let ready = context.waits.last_start_up().ready;
-    let before_ready = Span::new(span.start, ready).intersect(span);
-    let after_ready = Span::new(ready, span.end).intersect(span);
-
-    let mut findings = within(context, after_ready, find_after_start_up)?;
-    if let Some(finding) = within(context, before_ready, start_up::find)? {
-        findings.push(finding);
+    let mut blame = Blame::measure(context)?;
+    let mut findings = Vec::new();
+    for shape in shapes::find(context, &mut blame)? {
+        if context.is_at_least(shape.cost_ns, shape.kind.min_share()) {
+            findings.push(delays::describe(context, &shape)?);
+        }
     }
-    findings.sort_by_key(|finding| Reverse(finding.cost_ns));
+    findings.extend(entries::find(context, &blame)?);
+    findings.extend(tracer::find(context, &blame));
+    let reported_ns = findings.iter().map(|finding| finding.cost_ns).sum();
+    findings.extend(entries::find_rest(context, reported_ns));
+    findings.extend(start_up::find(context));
+    findings.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
     Ok(findings)
 }
 
-fn find_after_start_up(context: &FindingsContext) -> Result<Vec<Finding>> {
-    let mut findings = slow_ranks::find(context)?;
-    let explained_ns = findings.iter().map(|finding| finding.cost_ns).sum();
-    let wait_sums = context.waits.wait_sums(context.query)?;
-    if let Some(finding) = waiting::find(context, &wait_sums, explained_ns) {
-        findings.push(finding);
-    }
-    findings.extend(overhead::find(context, &wait_sums)?);
-    Ok(findings)
+fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWriter) -> Result<()> {
+    use FindingKind::*;
+    let definitions = context.definitions();
+    let share = context.account.share_of(finding.cost_ns);
+    let per_rank_ns = (share * context.account.span.ns() as f64) as i64;
+    let has_threads =
+        context.account.lanes.iter().any(|&lane| lane != definitions.main_thread(lane));
+    let text = format!(
+        "{} It costs {} of the time: {} for each {}.",
+        finding.text,
+        percent(share),
+        duration(per_rank_ns),
+        if has_threads { "thread" } else { "rank" }
+    );
+    let whole_ranks = !matches!(finding.kind, SlowRank | Stall | LockContention | TracerOverhead);
+    let who =
+        (!finding.lanes.is_empty()).then(|| Who::new(definitions, &finding.lanes, whole_ranks));
+    let is_one_lanes_fault = matches!(finding.kind, SlowRank | Stall)
+        || (finding.kind == LockContention && finding.lanes.len() == 1);
+    let region = finding.region.map(|region| definitions.region(region));
+    table
+        .row(finding.target)
+        .with(KIND, finding.kind.key())
+        .with(TITLE, finding.title)
+        .with(COST, finding.cost_ns as i64)
+        .with(SHARE, share)
+        .with(PER_RANK, per_rank_ns)
+        .with(TEXT, text)
+        .with(LANE, finding.lanes.first().copied().filter(|_| is_one_lanes_fault))
+        .with(RANKS, who.as_ref().map(|who| who.ranks.to_string()))
+        .with(THREAD, who.and_then(|who| who.thread))
+        .with(REGION, region.map(|region| &region.name))
+        .with(SOURCE, region.map(|region| &region.source).filter(|source| !source.is_empty()))
+        .with(WHEN, finding.when)
+        .push()
 }
 
-/// Applies `rule` to a part of the range.
-fn within<T>(context: &FindingsContext, span: Span, rule: fn(&FindingsContext) -> T) -> T {
-    let scope = Scope { span, filter: context.query.scope.filter.clone() };
-    let query = QueryContext { scope: &scope, progress: &|_| {}, ..*context.query };
-    rule(&FindingsContext { query: &query, ..*context })
+/// Returns the account in one line. With no findings, a line before it says so.
+fn summary(account: &Account, has_no_findings: bool) -> String {
+    if account.times.total_ns() == 0 {
+        return "No rank or thread has any calls in this range.".into();
+    }
+    let mut parts = Vec::new();
+    for &entry in Entry::ALL {
+        let share = account.share_of(account.times[entry] as f64);
+        if share >= MIN_LISTED_SHARE || entry == Entry::Useful {
+            parts.push(format!("{} {}", entry.label(), percent(share)));
+        }
+    }
+    let entries = format!("{}.", parts.join(". "));
+    if !has_no_findings {
+        return entries;
+    }
+    let without_start_up_ns = account.times.total_ns() - account.times[Entry::StartUp];
+    let useful = percent(account.times[Entry::Useful] as f64 / without_start_up_ns as f64);
+    let has_start_up = account.share_of(account.times[Entry::StartUp] as f64) >= MIN_LISTED_SHARE;
+    let aside = if has_start_up { ", start-up aside" } else { "" };
+    format!("Nothing stands out: {useful} of the time is useful work{aside}.\n{entries}")
 }

@@ -1,35 +1,48 @@
-//! The rule for start-up skew: ranks wait before the last one has appeared and has left `MPI_Init`.
+//! The finding for the time that is lost before the last rank has left `MPI_Init`, and after the
+//! last has entered `MPI_Finalize`.
 
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
+use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
-use crate::model::Result;
 use crate::model::units::duration;
+use crate::model::{Span, Time};
 
-const MIN_SHARE: f64 = 0.03;
+const PAID_ONCE: &str = "This is paid once, however long the run.";
 
-/// The range of `context` must be the start-up.
-pub(super) fn find(context: &FindingsContext) -> Result<Option<Finding>> {
-    let Some(waiting) = context.waits.wait_sums(context.query)?.totals.sum() else {
-        return Ok(None);
+pub(super) fn find(context: &FindingsContext) -> Option<Finding> {
+    let account = context.account;
+    let [start_up, shut_down] = &account.edges;
+    let cost_ns = account.times[Entry::StartUp] as f64;
+    // Until its first event, a rank is not known to do anything.
+    let skew_ns = (start_up[Entry::Waiting] + start_up[Entry::Unknown]) as f64;
+    let phases = context.waits.phases();
+    let ready = phases.ready;
+    let before_ready = Span::new(Time::ZERO, ready.time);
+
+    let finding = if skew_ns > (start_up[Entry::StartUp] + shut_down[Entry::StartUp]) as f64 {
+        let name = context.definitions().process_name(context.definitions().lane(ready.lane).rank);
+        let text = format!("{name} starts {} after the first. {PAID_ONCE}", duration(ready.time.0));
+        let finding = Finding::new(
+            FindingKind::StartUpSkew,
+            "The ranks start at different times",
+            cost_ns,
+            text,
+        );
+        Finding { target: RowTarget::TimeRange(before_ready, Some(ready.lane)), ..finding }
+    } else {
+        let after_done = Span::new(phases.done.time, context.query.index.end());
+        let longer = std::cmp::max_by_key(before_ready, after_done, |span| span.ns());
+        let text = format!(
+            "It takes {} until all ranks have left MPI_Init, and {} after the last has entered \
+             MPI_Finalize. {PAID_ONCE}",
+            duration(before_ready.ns()),
+            duration(after_done.ns())
+        );
+        let title =
+            if longer == before_ready { "Start-up takes long" } else { "Shut-down takes long" };
+        let finding = Finding::new(FindingKind::StartUp, title, cost_ns, text);
+        Finding { target: RowTarget::TimeRange(longer, None), ..finding }
     };
-    if !context.is_worth_reporting(waiting.ns, MIN_SHARE) {
-        return Ok(None);
-    }
-    let last = context.waits.last_start_up();
-    let text = format!(
-        "{} is ready only {} into the run, and the others wait {} for it. This start-up skew is \
-         paid once, however long the run.",
-        context.process_name(last.lane),
-        duration(last.ready.0),
-        duration(waiting.ns)
-    );
-    Ok(Some(Finding {
-        kind: FindingKind::StartUpSkew,
-        title: "Start-up skew".into(),
-        cost_ns: waiting.ns,
-        text,
-        target: RowTarget::CallAround(waiting.largest.position),
-        slow_lane: None,
-    }))
+    (account.share_of(cost_ns) >= finding.kind.min_share()).then_some(finding)
 }

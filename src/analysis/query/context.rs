@@ -2,7 +2,7 @@
 
 use super::scope::Scope;
 use crate::import::Source;
-use crate::model::{Cancel, Definitions, LaneId, Result, Span, Time};
+use crate::model::{AsyncSlice, AsyncSliceFamily, Cancel, Definitions, LaneId, Result, Span, Time};
 use crate::store::{Bounds, Index, LinkRecord, Series};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -33,6 +33,11 @@ pub(crate) struct QueryContext<'a> {
 impl<'a> QueryContext<'a> {
     pub(in crate::analysis) fn definitions(&self) -> &'a Definitions {
         &self.index.definitions
+    }
+
+    /// Returns a context for another scope. It reports no progress.
+    pub(in crate::analysis) fn within<'b>(&'b self, scope: &'b Scope) -> QueryContext<'b> {
+        QueryContext { scope, progress: &|_| {}, ..*self }
     }
 
     /// Returns the scope's time range, cut to the run.
@@ -95,6 +100,27 @@ impl<'a> QueryContext<'a> {
             meter.add(piece.count())?;
         }
         Ok(())
+    }
+
+    /// Reads the async slices of one family that touch `span`.
+    pub(in crate::analysis) fn async_slices(
+        &self,
+        family: AsyncSliceFamily,
+        span: Span,
+        is_wanted: impl Fn(&AsyncSlice) -> bool,
+    ) -> Result<Vec<AsyncSlice>> {
+        let index = self.index;
+        let mut found = Vec::new();
+        let Some(links) = index.links() else { return Ok(found) };
+        let touches_span = |bounds: &Bounds| bounds.touches(span);
+        for tier in &links.async_slices[family as usize] {
+            AsyncSlice::scan(tier, &index.segments, self.cancel, touches_span, |slice| {
+                if is_wanted(&slice) && slice.reach().touches(span) {
+                    found.push(slice);
+                }
+            })?;
+        }
+        Ok(found)
     }
 
     /// Splits the records of one type into pieces that can be scanned on their own. The meter

@@ -24,8 +24,8 @@ mod root_causes;
 mod slice;
 mod stored;
 
-pub(super) use detect::CallBehavior;
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};
-pub(super) use stored::{LaneRegion, WaitSums, WaitTotal};
+pub(super) use queries::{DirectCause, DirectCauseQuery};
+pub(super) use stored::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
 pub(crate) use stored::{PathSegment, Waits};

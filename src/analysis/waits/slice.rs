@@ -6,7 +6,8 @@
 
 use crate::analysis::query::QueryContext;
 use crate::model::{
-    Call, Definitions, Error, EventPosition, Group, LaneId, RegionId, Result, Span, Time,
+    Call, Definitions, Error, EventPosition, Group, LaneId, RegionId, RegionRole, Result, Span,
+    StackEvent, Time,
 };
 use crate::store::{Cursor, Excerpt, ProfileAccumulator};
 use rayon::prelude::*;
@@ -20,6 +21,7 @@ const LEAD_IN_DIVISOR: i64 = 8;
 pub(super) struct TimeSlice<'a> {
     pub context: &'a QueryContext<'a>,
     pub span: Span,
+    run_end: Time,
     /// The stack events of each lane.
     excerpts: Vec<Excerpt>,
     /// The first failure to read the index. Storing it here keeps `Result` out of the hot loops.
@@ -29,7 +31,13 @@ pub(super) struct TimeSlice<'a> {
 impl<'a> TimeSlice<'a> {
     pub fn new(context: &'a QueryContext<'a>) -> TimeSlice<'a> {
         let excerpts = context.definitions().lanes.iter().map(|_| Excerpt::default()).collect();
-        TimeSlice { context, span: Span::default(), excerpts, first_error: OnceLock::new() }
+        TimeSlice {
+            context,
+            span: Span::default(),
+            run_end: context.index.end(),
+            excerpts,
+            first_error: OnceLock::new(),
+        }
     }
 
     /// Moves the slice to `span`, and returns the number of stack events loaded. Returns `None` if
@@ -64,8 +72,29 @@ impl<'a> TimeSlice<'a> {
     }
 
     #[inline(always)]
-    pub fn excerpt(&self, lane: LaneId) -> &Excerpt {
+    fn excerpt(&self, lane: LaneId) -> &Excerpt {
         &self.excerpts[lane.index()]
+    }
+
+    #[inline]
+    pub fn role(&self, region: RegionId) -> RegionRole {
+        self.context.index.roles[region.index()]
+    }
+
+    pub fn is_last(&self) -> bool {
+        self.span.end > self.run_end
+    }
+
+    /// Visits a lane's stack events in the slice. An event counts as inside the call that it enters
+    /// or leaves, but only that of an enter has the call's `enter_index`.
+    #[inline]
+    pub fn for_each_event(&self, lane: LaneId, mut visit: impl FnMut(StackEvent, EventPosition)) {
+        self.excerpt(lane).for_each_event(self.span, |event, enter_index, depth| {
+            visit(
+                event,
+                EventPosition { lane, time: event.time, open_calls: depth + 1, enter_index },
+            );
+        });
     }
 
     /// Brings the call at `position` into the CPU cache. When this is done for many positions in a

@@ -262,9 +262,7 @@ impl Inspector<'_> {
     fn wait_chain(&self, lane: LaneId, call: Call) -> Result<Option<Chain>> {
         let can_wait = matches!(self.group_of(call), Group::Mpi | Group::ThreadWait);
         match self.waits {
-            Some(waits) if can_wait => {
-                waits.chain(self.index, EventPosition::entering(lane, call), self.cancel)
-            }
+            Some(waits) if can_wait => waits.chain(self.index, lane, call, self.cancel),
             _ => Ok(None),
         }
     }

@@ -115,7 +115,7 @@ impl<'a> IndexBuilder<'a> {
             workers.push(Worker {
                 out,
                 router: Router::new(&index.definitions, scratch),
-                workspace: LaneWriterBuffers::new(&index.groups),
+                workspace: LaneWriterBuffers::new(&index.groups, &index.roles),
                 links: LinkWriter::new(),
                 deferred: Vec::new(),
                 diagnostics: Diagnostics::default(),

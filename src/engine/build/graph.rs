@@ -105,7 +105,10 @@ impl GraphBuilder<'_> {
 
         let mut lane_workers = Vec::new();
         for out in index.segments.writers() {
-            lane_workers.push(LaneWorker { out, workspace: LaneWriterBuffers::new(&index.groups) });
+            lane_workers.push(LaneWorker {
+                out,
+                workspace: LaneWriterBuffers::new(&index.groups, &index.roles),
+            });
         }
         let links_out = &mut lane_workers[0].out;
         let mut links = LinkWriter::new();

@@ -90,7 +90,6 @@ impl Status {
         if self.communication.is_some() || !self.windows.is_empty() {
             return true;
         }
-        let has_threads = definitions.drawn_lanes().len() > definitions.processes.len();
-        has_threads && definitions.regions.iter().any(Region::is_thread_barrier)
+        definitions.drawn_lanes().len() > 1
     }
 }

@@ -4,7 +4,8 @@
 use super::link_ends::{LinkEnd, visit_link_ends};
 use super::ports::{Port, Role};
 use crate::model::{
-    Call, Cancel, Definitions, EventPosition, Group, LaneId, Lanes, Region, RegionId, Result, Span,
+    Call, Cancel, Definitions, EventPosition, Group, LaneId, Lanes, Region, RegionId, RegionRole,
+    Result, Span,
 };
 use crate::store::{
     Excerpt, ExternalSorter, Index, LaneReader, MergeReader, RecordWriter, SegmentWriter, Series,
@@ -26,7 +27,7 @@ pub(crate) fn add_regions(definitions: &mut Definitions) {
             Role::Receive => "(receive)",
             Role::Collective => "(collective)",
         };
-        definitions.regions.push(Region::without_source(name, Group::Mpi));
+        definitions.regions.push(Region::without_source(name, RegionRole::OtherMpi));
     }
 }
 

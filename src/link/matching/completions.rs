@@ -6,7 +6,7 @@
 use super::context::MatchContext;
 use super::unknown_senders::UnknownSenderPool;
 use crate::link::records::{P2pRecord, SCRATCH_CHUNK_BYTES};
-use crate::model::{Call, EventPosition, Group, LaneId, Region, Result, Span, Time};
+use crate::model::{Call, EventPosition, LaneId, Region, RegionRole, Result, Span, Time};
 use crate::store::{ExternalSorter, Packed, RecordReader, Series, SortRecord, SortedRecords};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -86,16 +86,11 @@ enum Effect {
 
 impl Effect {
     fn of(region: &Region) -> Option<Effect> {
-        if region.group != Group::Mpi {
-            return None;
-        }
-        // The names of the Fortran bindings differ in case, and end in underscores.
-        let name = region.name.to_ascii_lowercase();
-        match name.trim_end_matches('_').strip_prefix("mpi_")? {
-            "waitall" => Some(Effect::WaitAll),
-            "wait" | "waitany" | "waitsome" => Some(Effect::WaitOne),
-            "test" | "testany" | "testsome" | "testall" => Some(Effect::Test),
-            "cancel" => Some(Effect::Cancel),
+        match region.role {
+            RegionRole::WaitAll => Some(Effect::WaitAll),
+            RegionRole::WaitOne => Some(Effect::WaitOne),
+            RegionRole::Test => Some(Effect::Test),
+            RegionRole::Cancel => Some(Effect::Cancel),
             _ => None,
         }
     }

@@ -4,10 +4,10 @@
 //! bound for each kind of epoch.
 
 use super::context::MatchContext;
-use crate::link::records::{EpochKey, RmaInterval, RmaPart, RmaRecord, RmaTransfer};
+use crate::link::records::{EpochKey, LocalEpoch, RmaInterval, RmaPart, RmaRecord, RmaTransfer};
 use crate::model::{
-    AsyncSlice, AsyncSliceKind, DiagnosticKind, Endpoint, EventPosition, LaneId, Lanes, Message,
-    MessageKind, Rank, Result, RmaWindow, Time, units,
+    AsyncSlice, AsyncSliceKind, DiagnosticKind, Endpoint, EpochPair, EventPosition, LaneId, Lanes,
+    Message, MessageKind, Rank, Result, RmaWindow, Time, units,
 };
 use crate::store::{ExternalSorter, MergeReader, RecordReader, Series, SortedRecords};
 use rustc_hash::FxHashMap;
@@ -37,7 +37,8 @@ pub(super) fn match_epochs(context: &mut MatchContext, records: &Series) -> Resu
     Ok(())
 }
 
-/// Sorts the records, and moves the end of each exposure epoch into the access epochs it serves.
+/// Sorts the records. It also writes each access epoch with each exposure epoch that serves it, and
+/// moves the end of the latter into the former.
 fn sort_by_epoch(context: &mut MatchContext, records: &Series) -> Result<SortedRecords<RmaRecord>> {
     let segments = context.scratch.segments();
     let mut by_epoch = ExternalSorter::new(context.memory_bytes / EPOCHS_MEMORY_DIVISOR);
@@ -54,14 +55,45 @@ fn sort_by_epoch(context: &mut MatchContext, records: &Series) -> Result<SortedR
     let sorted_pairings = by_pairing.finish(context.scratch)?;
     let mut pairings = sorted_pairings.read(segments)?;
     while let Some(first) = pairings.next_record()? {
-        if let Some(exposure_end) = pairings.next_if(|next| next.is_in_same_epoch(&first))?
-            && let RmaPart::Access { epoch } = first.part
-        {
+        let mut pairing = Pairing::default();
+        pairing.add(first);
+        while let Some(record) = pairings.next_if(|next| next.is_in_same_epoch(&first))? {
+            pairing.add(record);
+        }
+        if let (Some(epoch), Some(exposure_end)) = (pairing.access_epoch, pairing.exposure_end) {
             let moved = RmaRecord { epoch: EpochKey::Local(epoch), ..exposure_end };
             by_epoch.push(moved, context.scratch);
         }
+        if let (Some(access), Some(exposure)) = (pairing.access, pairing.exposure) {
+            let pair = EpochPair { window: first.window, access, exposure };
+            context.links.epoch_pair(&pair, context.out);
+        }
     }
     by_epoch.finish(context.scratch)
+}
+
+/// What the two sides have recorded of one access epoch and one exposure epoch that serves it.
+#[derive(Default)]
+struct Pairing {
+    access_epoch: Option<LocalEpoch>,
+    exposure_end: Option<RmaRecord>,
+    access: Option<Endpoint>,
+    exposure: Option<Endpoint>,
+}
+
+impl Pairing {
+    fn add(&mut self, record: RmaRecord) {
+        match record.part {
+            RmaPart::Access { epoch } => self.access_epoch = Some(epoch),
+            RmaPart::ExposureEnd => self.exposure_end = Some(record),
+            RmaPart::Interval(interval) => {
+                let is_access = interval.kind == AsyncSliceKind::Access;
+                let side = if is_access { &mut self.access } else { &mut self.exposure };
+                *side = Some(Endpoint { start: interval.opened, finish: record.call.finish });
+            }
+            RmaPart::Transfer(_) => {}
+        }
+    }
 }
 
 /// What the records so far have told about the current window.

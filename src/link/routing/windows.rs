@@ -104,7 +104,7 @@ struct OpenEpoch {
     kind: AsyncSliceKind,
     id: LocalEpoch,
     opened: EventPosition,
-    /// For an exposure epoch, the key that pairs it with the access epoch of each origin.
+    /// For an access or exposure epoch, the key that pairs it with the epoch of each partner.
     pairings: Vec<EpochKey>,
 }
 
@@ -249,9 +249,11 @@ impl OpenWindow {
         *count += 1;
         match self.last_opened_side {
             PscwSide::Access => {
-                if let Some(access) = &self.access {
+                if let Some(access) = &mut self.access {
                     let pairing = EpochKey::Pairing { origin: self.rank, target: partner, number };
-                    records.push(self.record(pairing, RmaPart::Access { epoch: access.id }));
+                    access.pairings.push(pairing);
+                    let part = RmaPart::Access { epoch: access.id };
+                    records.push(self.record(pairing, part));
                 }
             }
             PscwSide::Exposure => {
@@ -266,8 +268,7 @@ impl OpenWindow {
     /// Applies `MPI_Win_complete`.
     fn end_access(&mut self, records: &mut Vec<RmaRecord>) -> Result<(), UnbalancedEpoch> {
         let epoch = self.access.take().ok_or(UnbalancedEpoch)?;
-        let interval = RmaInterval::new(epoch.kind, epoch.opened);
-        records.push(self.record(epoch.key(), RmaPart::Interval(interval)));
+        self.add_intervals(&epoch, records);
         Ok(())
     }
 
@@ -277,9 +278,17 @@ impl OpenWindow {
         for &pairing in &epoch.pairings {
             records.push(self.record(pairing, RmaPart::ExposureEnd));
         }
-        let interval = RmaInterval::new(epoch.kind, epoch.opened);
-        records.push(self.record(epoch.key(), RmaPart::Interval(interval)));
+        self.add_intervals(&epoch, records);
         Ok(())
+    }
+
+    /// Records an access or exposure epoch that ends now: for itself, and for each partner.
+    fn add_intervals(&self, epoch: &OpenEpoch, records: &mut Vec<RmaRecord>) {
+        let interval = RmaPart::Interval(RmaInterval::new(epoch.kind, epoch.opened));
+        records.push(self.record(epoch.key(), interval));
+        for &pairing in &epoch.pairings {
+            records.push(self.record(pairing, interval));
+        }
     }
 
     /// Assigns a transfer to its epoch. `target` is the target's rank within the window.

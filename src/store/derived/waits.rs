@@ -1,34 +1,44 @@
-//! Waits with their causes, in the order in which their calls end.
+//! Waits with their causes, in the order in which their lanes go on.
 //!
 //! A wait is these varints:
 //! 1. The flags, with the kind above them.
-//! 2. The end of the call, signed, less that of the call before (or zero, at the start of a chunk).
-//! 3. The end of the call less that of the wait; the wait's length; its end less `since`;
+//! 2. `resumed`, signed, less that of the wait before (or zero, at the start of a chunk).
+//! 3. `resumed` less the end of the wait; the wait's length; its end less `synchronised_at`;
 //!    `propagated_ns`; its end less `longest_propagated_end`.
-//! 4. The call's position, the lane, the partner, the region, the depth, the communicator, the tag.
-//! 5. With `HAS_NEW_CAUSES`: their number, and the lane, region and weight of each. The members of a
-//!    collective mostly have the same causes, so without that flag those of the wait before apply.
+//! 4. The lane, the partner, the communicator, the tag.
+//! 5. With `HAS_CALL`: the call's position, region and depth. With `HAS_OWN_TIMES` too: its start
+//!    less that of the wait, and its end less `resumed`, both signed. Otherwise both are zero.
+//! 6. With `HAS_NEW_CAUSES`: their number, and of each the lane, the region above the mechanism,
+//!    and the weight. The members of a collective mostly have the same causes, so without that flag
+//!    those of the wait before apply.
 
 use crate::model::{
-    Call, Cause, CommId, ExplainedWait, LaneId, Lanes, RegionId, Result, Time, Wait, WaitKind,
+    Call, Cause, CommId, ExplainedWait, LaneId, Lanes, Mechanism, RegionId, Result, Time, Wait,
+    WaitKind,
 };
 use crate::store::disk::{
     Appender, Bounds, Decoder, SegmentWriter, Segments, Series, SeriesWriter,
 };
+use strum::VariantArray;
 
 const CHUNK_BYTES: usize = 16 << 10;
-const MAX_VARINTS_PER_WAIT: usize = 16;
+const MAX_VARINTS_PER_WAIT: usize = 18;
 const VARINTS_PER_CAUSE: usize = 3;
 
 const IS_INFERRED: u64 = 1;
 const CALL_COMMUNICATES: u64 = 1 << 1;
 const HAS_NEW_CAUSES: u64 = 1 << 2;
-const KIND_SHIFT: u32 = 3;
+const HAS_CALL: u64 = 1 << 3;
+const HAS_OWN_TIMES: u64 = 1 << 4;
+const KIND_SHIFT: u32 = 5;
+
+const MECHANISM_BITS: u32 = 2;
+const _: () = assert!(Mechanism::VARIANTS.len() == 1 << MECHANISM_BITS);
 
 #[derive(Default)]
 pub(crate) struct WaitWriter {
     series: SeriesWriter,
-    previous_call_end: Time,
+    previous_resumed: Time,
     previous_causes: Vec<Cause>,
 }
 
@@ -36,7 +46,7 @@ impl WaitWriter {
     pub fn push(&mut self, explained: &ExplainedWait<&[Cause]>, out: &mut SegmentWriter) {
         self.encode(explained);
         let wait = &explained.wait;
-        let times = Bounds::of(wait.call.start, wait.end());
+        let times = Bounds::of(wait.start, wait.end().max(wait.position().time));
         self.series.extend_bounds(Bounds { lanes: Lanes::one(wait.lane), ..times });
         self.series.end_chunk_if_full(CHUNK_BYTES, out);
     }
@@ -45,15 +55,21 @@ impl WaitWriter {
         let ExplainedWait { wait, causes, .. } = explained;
         let is_first = self.series.is_at_chunk_start();
         if is_first {
-            self.previous_call_end = Time::ZERO;
+            self.previous_resumed = Time::ZERO;
         }
         let has_new_causes = is_first || *causes != self.previous_causes;
         let mut head = (wait.kind as u64) << KIND_SHIFT;
         if wait.is_inferred {
             head |= IS_INFERRED;
         }
-        if wait.call.communicates {
-            head |= CALL_COMMUNICATES;
+        if let Some(call) = wait.call {
+            head |= HAS_CALL;
+            if call.communicates {
+                head |= CALL_COMMUNICATES;
+            }
+            if call.start != wait.start || call.end != wait.resumed {
+                head |= HAS_OWN_TIMES;
+            }
         }
         if has_new_causes {
             head |= HAS_NEW_CAUSES;
@@ -62,9 +78,9 @@ impl WaitWriter {
         let varints = MAX_VARINTS_PER_WAIT + VARINTS_PER_CAUSE * causes.len();
         let mut chunk = self.series.chunk.reserve(varints);
         chunk.put(head);
-        chunk.put_signed(wait.call.end - self.previous_call_end);
-        self.previous_call_end = wait.call.end;
-        encode_details(explained, &mut chunk);
+        chunk.put_signed(wait.resumed - self.previous_resumed);
+        self.previous_resumed = wait.resumed;
+        encode_details(explained, head, &mut chunk);
         if has_new_causes {
             encode_causes(causes, &mut chunk);
             self.previous_causes.clear();
@@ -78,24 +94,30 @@ impl WaitWriter {
     }
 }
 
-/// Writes parts 3 and 4 of the layout.
+/// Writes parts 3 to 5 of the layout.
 #[inline]
-fn encode_details(explained: &ExplainedWait<&[Cause]>, chunk: &mut Appender) {
+fn encode_details(explained: &ExplainedWait<&[Cause]>, head: u64, chunk: &mut Appender) {
     let wait = &explained.wait;
     let end = wait.end();
-    chunk.put((wait.call.end - end) as u64);
+    chunk.put((wait.resumed - end) as u64);
     chunk.put(wait.duration_ns as u64);
     chunk.put((end - explained.synchronised_at) as u64);
     chunk.put(explained.propagated_ns as u64);
     chunk.put((end - explained.longest_propagated_end) as u64);
 
-    chunk.put(wait.call.enter_index);
     chunk.put(wait.lane.0.into());
     chunk.put(wait.partner.0.into());
-    chunk.put(wait.call.region.0.into());
-    chunk.put(wait.call.depth.into());
     chunk.put(wait.comm.0.into());
     chunk.put(wait.tag.into());
+
+    let Some(call) = wait.call else { return };
+    chunk.put(call.enter_index);
+    chunk.put(call.region.0.into());
+    chunk.put(call.depth.into());
+    if head & HAS_OWN_TIMES != 0 {
+        chunk.put_signed(call.start - wait.start);
+        chunk.put_signed(call.end - wait.resumed);
+    }
 }
 
 #[inline]
@@ -103,7 +125,7 @@ fn encode_causes(causes: &[Cause], chunk: &mut Appender) {
     chunk.put(causes.len() as u64);
     for cause in causes {
         chunk.put(cause.lane.0.into());
-        chunk.put(cause.region.0.into());
+        chunk.put(u64::from(cause.region.0) << MECHANISM_BITS | cause.mechanism as u64);
         chunk.put(cause.weight as u64);
     }
 }
@@ -118,10 +140,10 @@ pub(crate) fn read_waits(
     let mut reader = series.reader(segments);
     let mut causes = Vec::new();
     while let Some(mut chunk) = reader.next_chunk(&mut wanted)? {
-        let mut previous_call_end = Time::ZERO;
+        let mut previous_resumed = Time::ZERO;
         while !chunk.is_done() {
-            let explained = decode_wait(&mut chunk, previous_call_end, &mut causes);
-            previous_call_end = explained.wait.call.end;
+            let explained = decode_wait(&mut chunk, previous_resumed, &mut causes);
+            previous_resumed = explained.wait.resumed;
             visit(explained);
         }
     }
@@ -132,41 +154,47 @@ pub(crate) fn read_waits(
 #[inline(always)]
 fn decode_wait<'a>(
     chunk: &mut Decoder,
-    previous_call_end: Time,
+    previous_resumed: Time,
     causes: &'a mut Vec<Cause>,
 ) -> ExplainedWait<&'a [Cause]> {
     let head = chunk.get();
-    let call_end = previous_call_end + chunk.get_signed();
+    let resumed = previous_resumed + chunk.get_signed();
 
-    let end = Time(call_end.0 - chunk.get() as i64);
-    let ns = chunk.get() as i64;
+    let end = Time(resumed.0 - chunk.get() as i64);
+    let duration_ns = chunk.get() as i64;
+    let start = end + -duration_ns;
     let synchronised_at = Time(end.0 - chunk.get() as i64);
     let propagated_ns = chunk.get() as i64;
     let longest_propagated_end = Time(end.0 - chunk.get() as i64);
 
-    let position = chunk.get();
     let lane = LaneId(chunk.get() as u32);
     let partner = LaneId(chunk.get() as u32);
-    let region = RegionId(chunk.get() as u32);
-    let depth = chunk.get() as u32;
     let comm = CommId(chunk.get() as u32);
     let tag = chunk.get() as u32;
 
+    let call = (head & HAS_CALL != 0).then(|| decode_call(chunk, head, start, resumed));
     if head & HAS_NEW_CAUSES != 0 {
         decode_causes(chunk, causes);
     }
-    let call = Call {
-        enter_index: position,
-        start: end + -ns,
-        end: call_end,
-        region,
-        depth,
-        communicates: head & CALL_COMMUNICATES != 0,
-    };
     let kind = WaitKind::ALL[(head >> KIND_SHIFT) as usize % WaitKind::ALL.len()];
     let is_inferred = head & IS_INFERRED != 0;
-    let wait = Wait { kind, lane, call, duration_ns: ns, partner, comm, tag, is_inferred };
+    let wait =
+        Wait { kind, lane, call, start, duration_ns, resumed, partner, comm, tag, is_inferred };
     ExplainedWait { wait, synchronised_at, propagated_ns, longest_propagated_end, causes }
+}
+
+#[inline(always)]
+fn decode_call(chunk: &mut Decoder, head: u64, start: Time, end: Time) -> Call {
+    let enter_index = chunk.get();
+    let region = RegionId(chunk.get() as u32);
+    let depth = chunk.get() as u32;
+    let communicates = head & CALL_COMMUNICATES != 0;
+    let mut call = Call { enter_index, start, end, region, depth, communicates };
+    if head & HAS_OWN_TIMES != 0 {
+        call.start = start + chunk.get_signed();
+        call.end = end + chunk.get_signed();
+    }
+    call
 }
 
 #[inline(always)]
@@ -175,8 +203,10 @@ fn decode_causes(chunk: &mut Decoder, causes: &mut Vec<Cause>) {
     let count = chunk.get();
     for _ in 0..count {
         let lane = LaneId(chunk.get() as u32);
-        let region = RegionId(chunk.get() as u32);
+        let word = chunk.get();
+        let region = RegionId((word >> MECHANISM_BITS) as u32);
+        let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];
         let weight = chunk.get() as i64;
-        causes.push(Cause { lane, region, weight });
+        causes.push(Cause { lane, region, mechanism, weight });
     }
 }

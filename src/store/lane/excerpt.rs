@@ -84,15 +84,18 @@ impl Excerpt {
         })
     }
 
-    /// Visits each event that enters a call, with its position in the lane and the call's depth.
-    pub fn entries(&self, mut visit: impl FnMut(StackEvent, u64, u32)) {
-        let mut depth = self.initial_depth;
+    /// Visits each event in `span`, with its position in the lane and the depth of its call.
+    #[inline]
+    pub fn for_each_event(&self, span: Span, mut visit: impl FnMut(StackEvent, u64, u32)) {
+        let mut open_calls = self.initial_depth;
         for (position, &event) in (self.first_position..).zip(&self.events) {
-            if event.enters() {
+            if event.time >= span.end {
+                break;
+            }
+            let depth = if event.enters() { open_calls } else { open_calls.saturating_sub(1) };
+            open_calls = depth + u32::from(event.enters());
+            if event.time >= span.start {
                 visit(event, position, depth);
-                depth += 1;
-            } else {
-                depth = depth.saturating_sub(1);
             }
         }
     }

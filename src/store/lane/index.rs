@@ -1,7 +1,7 @@
 //! What the manifest holds about one lane: some figures, and the roots of its series.
 
 use super::tracks::Track;
-use crate::model::{Call, CounterInstanceId, Time};
+use crate::model::{ActivityTimes, Call, CounterInstanceId, RoleSet, Time};
 use crate::store::disk::Series;
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +26,25 @@ impl LaneInfo {
     pub const COMPLETE: Time = Time(i64::MAX);
 }
 
+/// What a lane does over its whole life.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LaneUse {
+    /// The roles of the regions that it enters.
+    pub roles: RoleSet,
+    /// The time in each activity, from time zero to the lane's last event.
+    pub(super) times: ActivityTimes,
+    /// Whether it forks the first team that it is in.
+    pub starts_own_team: bool,
+    /// When it leaves `MPI_Init`.
+    pub init_end: Option<Time>,
+    /// When it enters `MPI_Finalize`.
+    pub finalize_start: Option<Time>,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct LaneIndex {
     pub(in crate::store) info: LaneInfo,
+    pub(super) usage: LaneUse,
     pub(super) blocks: Series,
     /// Each class of durations that has any long calls, with their series.
     pub(super) long_calls: Vec<(u8, Series)>,

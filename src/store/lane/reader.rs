@@ -2,13 +2,16 @@
 
 use super::blocks::{Block, duration_class};
 use super::excerpt::Excerpt;
-use super::index::{LaneIndex, LaneInfo};
+use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::profile::{ProfileAccumulator, RegionTotal};
 use super::replay::StackReplay;
 use super::summary::Summary;
 use super::tracks::Track;
 use super::{pyramid, runs, totals};
-use crate::model::{Call, Cancel, CounterInstanceId, EventPosition, RegionId, Result, Span, Time};
+use crate::model::{
+    Activity, ActivityTimes, Call, Cancel, CounterInstanceId, EventPosition, RegionId, Result,
+    Span, Time,
+};
 use crate::store::disk::{Bounds, Segments, decode_chunk};
 use std::sync::Arc;
 
@@ -25,6 +28,10 @@ impl<'a> LaneReader<'a> {
 
     pub fn info(&self) -> LaneInfo {
         self.index.info
+    }
+
+    pub fn usage(&self) -> &LaneUse {
+        &self.index.usage
     }
 
     pub fn tracks(&self) -> &[(CounterInstanceId, Track)] {
@@ -64,25 +71,49 @@ impl<'a> LaneReader<'a> {
         }
     }
 
-    /// Visits the parts of runs that are in `spans`, each with the number of its group. The spans
-    /// must be in order.
+    /// Visits the parts of runs that are in `spans`, which must be in order.
     #[inline]
-    pub fn runs(&self, spans: &[Span], visit: impl FnMut(Span, usize)) -> Result<()> {
+    pub fn runs(&self, spans: &[Span], visit: impl FnMut(Span, Activity)) -> Result<()> {
         runs::read_runs(&self.index.runs, self.segments, spans, visit)
     }
 
-    /// Returns the time in `span` for which the innermost call is one of MPI.
+    /// Returns the time in `span` that is spent in MPI.
     pub fn mpi_ns(&self, span: Span) -> Result<i64> {
-        Ok(self.mpi_ns_before(span.end)? - self.mpi_ns_before(span.start)?)
+        Ok(self.activity_times(span)?.mpi_ns())
     }
 
-    fn mpi_ns_before(&self, time: Time) -> Result<i64> {
-        let info = self.info();
-        if info.lifetime.is_some_and(|(first, _)| time <= first) {
-            return Ok(0);
+    /// Returns the time in each activity, in the part of `span` that is in the lane's lifetime.
+    pub fn activity_times(&self, span: Span) -> Result<ActivityTimes> {
+        let (first, last) = self.info().lifetime.unwrap_or_default();
+        let span = span.intersect(Span::new(first, last));
+        if span.is_empty() {
+            return Ok(ActivityTimes::default());
         }
-        let ns = runs::mpi_ns_before(&self.index.runs, self.segments, time)?;
-        Ok(ns.unwrap_or(info.mpi_ns))
+        let before = self.times_before(span.start)?;
+        let after = self.times_before(span.end)?;
+        Ok(ActivityTimes(std::array::from_fn(|activity| after.0[activity] - before.0[activity])))
+    }
+
+    /// Returns the time in each activity over the lane's lifetime.
+    pub fn total_times(&self) -> ActivityTimes {
+        let (first, _) = self.info().lifetime.unwrap_or_default();
+        let mut times = self.usage().times;
+        times[Activity::Outside] -= first.0;
+        times
+    }
+
+    fn times_before(&self, time: Time) -> Result<ActivityTimes> {
+        let (first, last) = self.info().lifetime.unwrap_or_default();
+        if time <= first {
+            let mut times = ActivityTimes::default();
+            times[Activity::Outside] = time.0;
+            return Ok(times);
+        }
+        if time >= last {
+            return Ok(self.usage().times);
+        }
+        let times = runs::times_before(&self.index.runs, self.segments, time)?;
+        Ok(times.unwrap_or(self.usage().times))
     }
 }
 
@@ -162,6 +193,18 @@ impl LaneReader<'_> {
             }
         })?;
         Ok(found)
+    }
+
+    /// Returns the calls that are open just after `time`, outermost first.
+    pub fn stack_at(&self, time: Time, cancel: &Cancel) -> Result<Vec<Call>> {
+        let mut stack = Vec::new();
+        self.calls(Span::through(time, time), cancel, |call| {
+            if call.end > time {
+                stack.push(call);
+            }
+        })?;
+        stack.sort_by_key(|call| call.depth);
+        Ok(stack)
     }
 
     /// Returns the start of the outermost call that is open just before `time`, or else `time`.

@@ -1,117 +1,193 @@
-//! A run-length encoding of the group of a lane's innermost call.
+//! A run-length encoding of a lane's activity.
 //!
-//! Most events stay within their group, so the runs are a fraction of the blocks, and thousands of
-//! lanes can be read for one picture.
+//! Most events do not change the activity, so the runs are a fraction of the blocks, and thousands
+//! of lanes can be read for one picture.
 //!
-//! A chunk starts with two varints: its start time, and the time in MPI before that. Then each run
-//! is a short: its length, above three bits for its group.
+//! A chunk starts with varints: its start time, and the time in each activity before that. Then
+//! each run is a short: its length, above four bits for its activity.
 
-use crate::model::{Group, Result, Span, StackEvent, Time};
-use crate::store::disk::{Bounds, SegmentWriter, Segments, Series, SeriesWriter};
+use crate::model::{
+    Activity, ActivityTimes, PollingLoop, Result, Span, StackEvent, StackEventKind, Time,
+};
+use crate::store::disk::{
+    Appender, Bounds, Decoder, SegmentWriter, Segments, Series, SeriesWriter,
+};
 
 const CHUNK_BYTES: usize = 1 << 10;
 /// Whether a chunk is full is checked after every so many events.
 const EVENTS_PER_CHECK: usize = 256;
-const GROUP_BITS: u32 = 3;
-const GROUP_MASK: u64 = (1 << GROUP_BITS) - 1;
+const HEAD_VARINTS: usize = 1 + Activity::COUNT;
+const ACTIVITY_BITS: u32 = 4;
+const ACTIVITY_MASK: u64 = (1 << ACTIVITY_BITS) - 1;
 
-const _: () = assert!(Group::Outside as u64 <= GROUP_MASK, "a run has too few bits for its group");
+const _: () = assert!(Activity::COUNT <= 1 << ACTIVITY_BITS, "a run has too few bits");
+
+#[derive(Clone, Copy)]
+struct OpenRun {
+    activity: Activity,
+    start: Time,
+    /// The activity of the run before.
+    previous: Activity,
+    /// In an MPI call, the number of calls that are open inside it.
+    nested_calls: i32,
+}
+
+/// What the runs that have ended add up to.
+#[derive(Default)]
+pub(super) struct RunTotals {
+    pub times: ActivityTimes,
+    pub init_end: Option<Time>,
+    pub finalize_start: Option<Time>,
+    polling: PollingLoop,
+}
+
+impl RunTotals {
+    /// Follows an event that ends `run`. Returns the activity that the run counts as.
+    #[cold]
+    fn follow_rare_change(&mut self, run: OpenRun, event: StackEvent, next: Activity) -> Activity {
+        match run.activity {
+            Activity::MpiInit => self.init_end = Some(event.time),
+            Activity::Polling => {
+                self.polling.leave(event.time, event.kind() == StackEventKind::LeaveCommunicating);
+            }
+            _ => {}
+        }
+        if next == Activity::MpiFinalize {
+            self.finalize_start = Some(event.time);
+        }
+        if next == Activity::Polling {
+            if run.previous != Activity::Polling {
+                self.polling.stop();
+            }
+            if self.polling.enter(event.time) {
+                return Activity::Polling;
+            }
+        }
+        run.activity
+    }
+}
 
 pub(super) struct RunWriter<'a> {
-    /// The group of each region.
-    groups: &'a [Group],
+    /// The activity of each region.
+    activities: &'a [Activity],
     series: SeriesWriter,
-    /// The group and the start of the run in progress.
-    group: Group,
-    run_start: Time,
-    mpi_ns: i64,
+    run: OpenRun,
+    pub totals: RunTotals,
 }
 
 impl<'a> RunWriter<'a> {
-    pub fn new(groups: &'a [Group]) -> RunWriter<'a> {
-        RunWriter {
-            groups,
-            series: SeriesWriter::default(),
-            group: Group::Outside,
-            run_start: Time::ZERO,
-            mpi_ns: 0,
-        }
-    }
-
-    /// Returns the time in MPI of the runs that have ended.
-    pub fn mpi_ns(&self) -> i64 {
-        self.mpi_ns
+    pub fn new(activities: &'a [Activity]) -> RunWriter<'a> {
+        let outside = Activity::Outside;
+        let run =
+            OpenRun { activity: outside, start: Time::ZERO, previous: outside, nested_calls: 0 };
+        RunWriter { activities, series: SeriesWriter::default(), run, totals: RunTotals::default() }
     }
 
     #[inline(never)]
     pub fn push(&mut self, events: &[StackEvent], out: &mut SegmentWriter) {
-        let groups = self.groups;
         for events in events.chunks(EVENTS_PER_CHECK) {
-            let changes = events.iter().map(|event| (event.time, groups[event.inner.index()]));
-            self.write_runs(changes, out);
+            self.write_runs(events);
+            self.series.end_chunk_if_full(CHUNK_BYTES, out);
         }
     }
 
-    /// Writes the runs that end at `changes`. Each of those is a time and the group from then on.
     #[inline]
-    fn write_runs(
-        &mut self,
-        changes: impl ExactSizeIterator<Item = (Time, Group)>,
-        out: &mut SegmentWriter,
-    ) {
-        // As locals, these stay in registers while bytes are stored.
-        let mut group = self.group;
-        let mut run_start = self.run_start;
-        let mut mpi_ns = self.mpi_ns;
-        let needs_head = self.series.chunk.bytes().is_empty();
-        let mut chunk = self.series.chunk.reserve(2 + 2 * changes.len());
-        if needs_head {
-            chunk.put(run_start.0 as u64);
-            chunk.put(mpi_ns as u64);
-        }
-        for (time, next_group) in changes {
-            if next_group != group {
-                let ns = time - run_start;
-                chunk.put_short((ns as u64) << GROUP_BITS | group as u64);
-                mpi_ns += if group == Group::Mpi { ns } else { 0 };
-                group = next_group;
-                run_start = time;
+    fn write_runs(&mut self, events: &[StackEvent]) {
+        // As a local, it stays in registers while bytes are stored.
+        let mut run = self.run;
+        let mut chunk = append_to(&mut self.series, run.start, &self.totals.times, events.len());
+        for &event in events {
+            let next = self.activities[event.inner.index()];
+            if run.activity.is_mpi() {
+                run.nested_calls += if event.enters() { 1 } else { -1 };
+                if run.nested_calls >= 0 {
+                    continue;
+                }
+            } else if next == run.activity {
+                continue;
             }
+            let mut counted_as = run.activity;
+            if run.activity.max(next) > Activity::Mpi {
+                counted_as = self.totals.follow_rare_change(run, event, next);
+            }
+            put_run(&mut chunk, counted_as, event.time - run.start, &mut self.totals.times);
+            run = OpenRun {
+                activity: next,
+                start: event.time,
+                previous: run.activity,
+                nested_calls: 0,
+            };
         }
         drop(chunk);
-        self.series.extend_bounds(Bounds::of(self.run_start, run_start));
-        self.series.end_chunk_if_full(CHUNK_BYTES, out);
-        self.group = group;
-        self.run_start = run_start;
-        self.mpi_ns = mpi_ns;
+        self.series.extend_bounds(Bounds::of(self.run.start, run.start));
+        self.run = run;
     }
 
     /// Returns the runs so far, with the one in progress cut at `until`. Writing can go on.
     pub fn snapshot(&mut self, until: Time, out: &mut SegmentWriter) -> Series {
-        // A change to any other group and back makes the cut.
-        let other = if self.group == Group::Outside { Group::Tracer } else { Group::Outside };
-        let until = until.max(self.run_start);
-        self.write_runs([(until, other), (until, self.group)].into_iter(), out);
+        let start = self.run.start;
+        let until = until.max(start);
+        let mut chunk = append_to(&mut self.series, start, &self.totals.times, 1);
+        put_run(&mut chunk, self.run.activity, until - start, &mut self.totals.times);
+        drop(chunk);
+        self.series.extend_bounds(Bounds::of(start, until));
+        self.run.start = until;
         self.series.snapshot(out)
     }
 }
 
-/// Visits the parts of runs that are in `spans`, each with the number of its group. The spans must
-/// be in order.
+/// Makes room for some runs, and writes the head if the chunk is new.
+#[inline]
+fn append_to<'a>(
+    series: &'a mut SeriesWriter,
+    start: Time,
+    times: &ActivityTimes,
+    max_runs: usize,
+) -> Appender<'a> {
+    let needs_head = series.chunk.bytes().is_empty();
+    let mut chunk = series.chunk.reserve(HEAD_VARINTS + 2 * max_runs);
+    if needs_head {
+        chunk.put(start.0 as u64);
+        for ns in times.0 {
+            chunk.put(ns as u64);
+        }
+    }
+    chunk
+}
+
+#[inline(always)]
+fn put_run(chunk: &mut Appender, activity: Activity, ns: i64, times: &mut ActivityTimes) {
+    chunk.put_short((ns as u64) << ACTIVITY_BITS | activity as u64);
+    times[activity] += ns;
+}
+
+/// Returns the start of a chunk, and the time in each activity before it.
+fn read_head(chunk: &mut Decoder) -> (Time, ActivityTimes) {
+    let start = Time(chunk.get() as i64);
+    (start, ActivityTimes(std::array::from_fn(|_| chunk.get() as i64)))
+}
+
+#[inline(always)]
+fn read_run(chunk: &mut Decoder, start: Time) -> (Span, Activity) {
+    let word = chunk.get_short();
+    let activity = Activity::ALL.get((word & ACTIVITY_MASK) as usize);
+    let span = Span::new(start, start + (word >> ACTIVITY_BITS) as i64);
+    (span, activity.copied().unwrap_or(Activity::Outside))
+}
+
+/// Visits the parts of runs that are in `spans`, which must be in order.
 #[inline]
 pub(super) fn read_runs(
     series: &Series,
     segments: &Segments,
     mut spans: &[Span],
-    mut visit: impl FnMut(Span, usize),
+    mut visit: impl FnMut(Span, Activity),
 ) -> Result<()> {
     let mut reader = series.reader(segments);
     while let Some(mut chunk) = reader.next_chunk(|bounds| bounds.touches_any(spans))? {
-        let mut start = Time(chunk.get() as i64);
-        let _mpi_ns = chunk.get();
+        let (mut start, _) = read_head(&mut chunk);
         while !chunk.is_done() {
-            let word = chunk.get_short();
-            let run = Span::new(start, start + (word >> GROUP_BITS) as i64);
+            let (run, activity) = read_run(&mut chunk, start);
             start = run.end;
             // Uses up the spans that end within this run.
             loop {
@@ -120,7 +196,7 @@ pub(super) fn read_runs(
                 };
                 let part = run.intersect(span);
                 if !part.is_empty() {
-                    visit(part, (word & GROUP_MASK) as usize);
+                    visit(part, activity);
                 }
                 if span.end > run.end {
                     break;
@@ -132,25 +208,21 @@ pub(super) fn read_runs(
     Ok(())
 }
 
-/// Returns the time in MPI before `time`, or `None` if the runs end earlier.
-pub(super) fn mpi_ns_before(
+/// Returns the time in each activity before `time`, or `None` if the runs end earlier.
+pub(super) fn times_before(
     series: &Series,
     segments: &Segments,
     time: Time,
-) -> Result<Option<i64>> {
+) -> Result<Option<ActivityTimes>> {
     let mut reader = series.reader(segments);
     let Some(mut chunk) = reader.next_chunk(|bounds| bounds.last >= time)? else {
         return Ok(None);
     };
-    let mut start = Time(chunk.get() as i64);
-    let mut mpi_ns = chunk.get() as i64;
+    let (mut start, mut times) = read_head(&mut chunk);
     while start < time && !chunk.is_done() {
-        let word = chunk.get_short();
-        let end = time.min(start + (word >> GROUP_BITS) as i64);
-        if word & GROUP_MASK == Group::Mpi as u64 {
-            mpi_ns += end - start;
-        }
-        start = end;
+        let (run, activity) = read_run(&mut chunk, start);
+        times[activity] += time.min(run.end) - start;
+        start = run.end;
     }
-    Ok(Some(mpi_ns))
+    Ok(Some(times))
 }

@@ -60,6 +60,11 @@ impl<'w> TotalsWriter<'w> {
         self.events_since_checkpoint = 0;
     }
 
+    /// Returns the regions that have been entered so far.
+    pub fn regions(&self) -> impl Iterator<Item = RegionId> {
+        self.profile.totals().map(|(region, _)| region)
+    }
+
     pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Series {
         self.series.snapshot(out)
     }

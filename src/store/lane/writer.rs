@@ -2,30 +2,35 @@
 
 use super::blocks::BlockWriter;
 use super::column::ColumnAccumulator;
-use super::index::{LaneIndex, LaneInfo};
+use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::profile::ProfileAccumulator;
 use super::pyramid::PyramidWriter;
 use super::runs::RunWriter;
 use super::totals::TotalsWriter;
 use super::tracks::{Track, TrackWriter};
-use crate::model::{Batch, CounterInstanceId, Group, Result, StackEvent, Time};
+use crate::model::{
+    Activity, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionRole, Result, RoleSet,
+    StackEvent, Time,
+};
 use crate::store::disk::SegmentWriter;
 use rustc_hash::FxHashMap;
 
 /// The buffers of a `LaneWriter`. They grow with the number of regions, so a worker keeps them from
 /// lane to lane.
 pub(crate) struct LaneWriterBuffers<'a> {
-    groups: &'a [Group],
+    roles: &'a [RegionRole],
+    activities: Vec<Activity>,
     column: ColumnAccumulator,
     profile: ProfileAccumulator,
     pending_events: Vec<StackEvent>,
 }
 
 impl<'a> LaneWriterBuffers<'a> {
-    /// `groups` has the group of each region.
-    pub fn new(groups: &'a [Group]) -> LaneWriterBuffers<'a> {
+    /// The lists have an entry for each region.
+    pub fn new(groups: &[Group], roles: &'a [RegionRole]) -> LaneWriterBuffers<'a> {
         LaneWriterBuffers {
-            groups,
+            roles,
+            activities: roles.iter().map(|role| role.activity()).collect(),
             column: ColumnAccumulator::new(groups),
             profile: ProfileAccumulator::new(groups.len()),
             pending_events: Vec::new(),
@@ -36,11 +41,15 @@ impl<'a> LaneWriterBuffers<'a> {
 pub(crate) struct LaneWriter<'w, 'a> {
     blocks: BlockWriter,
     pyramid: PyramidWriter<'w>,
-    runs: RunWriter<'a>,
+    runs: RunWriter<'w>,
+    roles: &'a [RegionRole],
     totals: TotalsWriter<'w>,
     tracks: FxHashMap<CounterInstanceId, TrackWriter>,
     /// A bit for each family of async slices that has occurred.
     slice_families: u8,
+    /// The start of the first fork, and of the first team.
+    first_fork: Time,
+    first_team: Time,
     events: u64,
     lifetime: Option<(Time, Time)>,
 }
@@ -50,10 +59,13 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         LaneWriter {
             blocks: BlockWriter::default(),
             pyramid: PyramidWriter::new(&mut workspace.column, &mut workspace.pending_events),
-            runs: RunWriter::new(workspace.groups),
+            runs: RunWriter::new(&workspace.activities),
+            roles: workspace.roles,
             totals: TotalsWriter::new(&mut workspace.profile),
             tracks: FxHashMap::default(),
             slice_families: 0,
+            first_fork: Time::MAX,
+            first_team: Time::MAX,
             events: 0,
             lifetime: None,
         }
@@ -74,6 +86,12 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         }
         for slice in batch.async_slices {
             self.slice_families |= slice.kind.family().bit();
+            let start = slice.endpoint.start.time;
+            match slice.kind {
+                AsyncSliceKind::Fork => self.first_fork = self.first_fork.min(start),
+                AsyncSliceKind::Team => self.first_team = self.first_team.min(start),
+                _ => {}
+            }
         }
         self.events += batch.events;
         self.lifetime = batch.lifetime;
@@ -100,6 +118,21 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         self.lifetime.map_or(Time::ZERO, |(_, last)| last)
     }
 
+    fn usage(&self) -> LaneUse {
+        let mut roles = RoleSet::default();
+        for region in self.totals.regions() {
+            roles.insert(self.roles[region.index()]);
+        }
+        let totals = &self.runs.totals;
+        LaneUse {
+            roles,
+            times: totals.times,
+            starts_own_team: self.first_fork <= self.first_team && self.first_team < Time::MAX,
+            init_end: totals.init_end,
+            finalize_start: totals.finalize_start,
+        }
+    }
+
     fn finish_tracks(&mut self, out: &mut SegmentWriter) -> Vec<(CounterInstanceId, Track)> {
         let mut tracks = Vec::new();
         for (instance, writer) in self.tracks.drain() {
@@ -122,12 +155,13 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             events: self.events,
             depth: self.blocks.max_depth() as u32,
             lifetime: self.lifetime,
-            mpi_ns: self.runs.mpi_ns(),
+            mpi_ns: self.runs.totals.times.mpi_ns(),
             slice_families: self.slice_families,
             mark: readable_until,
         };
         Ok(LaneIndex {
             info,
+            usage: self.usage(),
             blocks,
             long_calls,
             open_calls: self.blocks.open_calls(),

@@ -33,6 +33,7 @@ pub(crate) struct LinkIndex {
     pub collectives: [Series; TIERS],
     /// The async slices, by family and then by tier.
     pub async_slices: [[Series; TIERS]; AsyncSliceFamily::ALL.len()],
+    pub epoch_pairs: Series,
     /// The RMA windows. Once the index is finished, a window's position here is its number.
     pub windows: Vec<RmaWindow>,
     pub counts: MessageCounts,
@@ -56,6 +57,7 @@ impl LinkIndex {
         for (tiers, other_tiers) in self.async_slices.iter_mut().zip(other.async_slices) {
             append_tiers(tiers, other_tiers);
         }
+        self.epoch_pairs.append(other.epoch_pairs);
         self.windows.extend(other.windows);
         self.counts.add(other.counts);
         self.has_early_exit |= other.has_early_exit;

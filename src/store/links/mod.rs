@@ -9,6 +9,7 @@
 
 mod async_slices;
 mod collectives;
+mod epoch_pairs;
 mod index;
 mod messages;
 mod record;
@@ -16,6 +17,7 @@ mod sparsity;
 mod writer;
 
 pub(crate) use async_slices::async_slice_grid;
+pub(crate) use epoch_pairs::scan_epoch_pairs;
 pub(crate) use index::{LinkIndex, MessageCounts};
 pub(crate) use record::LinkRecord;
 pub(crate) use sparsity::SPARSITY_PER_TIER;

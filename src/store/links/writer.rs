@@ -5,7 +5,8 @@ use super::index::LinkIndex;
 use super::record::LinkRecord;
 use super::sparsity::{SPARSITY_PER_TIER, TIERS, sparsity_at};
 use crate::model::{
-    AsyncSlice, AsyncSliceFamily, Collective, CollectiveMember, Message, Result, RmaWindow,
+    AsyncSlice, AsyncSliceFamily, Collective, CollectiveMember, EpochPair, Message, Result,
+    RmaWindow,
 };
 use crate::store::disk::{Bounds, Packed, RecordWriter, SegmentWriter, Series};
 
@@ -47,6 +48,7 @@ pub(crate) struct LinkWriter {
     collectives: TieredWriters<CollectiveMember>,
     async_slices: [TieredWriters<AsyncSlice>; AsyncSliceFamily::ALL.len()],
     has_unfinished_slices: bool,
+    epoch_pairs: RecordWriter<EpochPair>,
     index: LinkIndex,
     /// Messages arrive by receiver and then by time, so sampling by this count spreads over both.
     message_count: u64,
@@ -59,6 +61,7 @@ impl LinkWriter {
             collectives: TieredWriters::new(),
             async_slices: std::array::from_fn(|_| TieredWriters::new()),
             has_unfinished_slices: false,
+            epoch_pairs: RecordWriter::default(),
             index: LinkIndex::default(),
             message_count: 0,
         }
@@ -94,6 +97,10 @@ impl LinkWriter {
         family.writer_for(slice.sparsity(), slice.bounds()).push(slice, out);
     }
 
+    pub fn epoch_pair(&mut self, pair: &EpochPair, out: &mut SegmentWriter) {
+        self.epoch_pairs.push(pair, out);
+    }
+
     pub fn window(&mut self, window: RmaWindow) {
         self.index.windows.push(window);
     }
@@ -107,6 +114,7 @@ impl LinkWriter {
     /// other lanes, and so would widen their bounds.
     pub fn cut(&mut self, out: &mut SegmentWriter) {
         self.cut_async_slices(out);
+        self.index.epoch_pairs.append(self.epoch_pairs.finish(out));
         self.messages.finish_into(&mut self.index.messages, out);
         self.collectives.finish_into(&mut self.index.collectives, out);
     }

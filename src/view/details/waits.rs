@@ -17,7 +17,7 @@ impl Describer<'_> {
         let wait = chain.waits[0].wait;
         let mut partner = definitions.lane_title(wait.partner);
         if wait.is_inferred {
-            partner += ", by a guessed receive";
+            partner += " (inferred)";
         }
         let mut facts = vec![
             Line::duration("Waiting", wait.duration_ns),
@@ -41,8 +41,12 @@ impl Describer<'_> {
             let wait = explained.wait;
             let own = self.definitions().lane_title(wait.lane);
             let partner = self.definitions().lane_title(wait.partner);
-            Line::new(&format!("{own} waits for {partner}"), duration(wait.duration_ns))
-                .leading_to(Target::Call(wait.lane, wait.call))
+            let partner = if wait.kind.is_for_tracer() { "the tracer".into() } else { partner };
+            let line = Line::new(&format!("{own} waits for {partner}"), duration(wait.duration_ns));
+            match wait.call {
+                Some(call) => line.leading_to(Target::Call(wait.lane, call)),
+                None => line,
+            }
         });
         Section::list("Chain of waits (J steps along it)", chain.waits.len(), lines)
     }

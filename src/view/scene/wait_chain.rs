@@ -18,12 +18,14 @@ pub(super) fn draw(view: &ViewContext, pen: &mut Pen, chain: &Chain) {
     let mut rects = Vec::new();
     for (position, link) in chain.waits.iter().enumerate() {
         let wait = link.wait;
-        let rect = calls::rect_of_span(view, pen, wait.lane, wait.call.depth, wait.span());
+        let rect = calls::rect_of_span(view, pen, wait.lane, wait.depth(), wait.span());
         rects.push(rect);
         // The first wait is the selection, which has its frame already.
         if position > 0 {
             let hatched = if view.options.toggles().waiting { rect } else { None };
-            calls::redraw(view, pen, wait.lane, wait.call, hatched);
+            if let Some(call) = wait.call {
+                calls::redraw(view, pen, wait.lane, call, hatched);
+            }
             if let Some(rect) = rect {
                 pen.frame(rect, area, pen.px(FRAME_POINTS), color);
             }

@@ -4,7 +4,7 @@
 use super::period::{MIN_TURNS, calls_per_turn};
 use super::survey::{RegionSurvey, Signature, survey};
 use crate::analysis::query::QueryContext;
-use crate::model::{Group, LaneId, Region, RegionId, Result, Time};
+use crate::model::{Group, LaneId, RegionId, RegionRole, Result, RoleSet, Time};
 
 /// A loop with fewer turns may be an occasional one around the real one, such as for output.
 const MANY_TURNS: u64 = 10;
@@ -14,8 +14,9 @@ const BODY_SHARE_OF_RUN: f64 = 0.9;
 const BODY_SHARE_OF_OWN_RANGE: f64 = 0.8;
 /// Any other marker must be spread over one part in this many of that longest stretch.
 const MIN_SPREAD_DIVISOR: i64 = 4;
-/// Parts of the names of calls that synchronise all ranks, and so end an iteration on all at once.
-const SYNCHRONISING_CALLS: [&str; 5] = ["allreduce", "barrier", "fence", "alltoall", "allgather"];
+/// The calls that synchronise all ranks or threads, and so end an iteration on all at once.
+const SYNCHRONISING: RoleSet =
+    RoleSet::of(&[RegionRole::AllToAllCollective, RegionRole::Fence, RegionRole::ThreadBarrier]);
 
 /// An iteration ends with every `calls_per_turn`-th call of `region`.
 #[derive(Clone, Copy)]
@@ -51,7 +52,7 @@ fn choose(context: &QueryContext, surveys: &[RegionSurvey]) -> Option<LoopMarker
     let of_main_loop =
         candidates.iter().filter(|candidate| candidate.turns.abs_diff(turns) <= tolerance);
     let best = of_main_loop.max_by_key(|Candidate { marker, last_exit, .. }| {
-        let synchronises = synchronises_all_ranks(context.definitions().region(marker.region));
+        let synchronises = SYNCHRONISING.contains(context.index.roles[marker.region.index()]);
         (marker.is_loop_body, marker.calls_per_turn == 1, synchronises, *last_exit)
     })?;
     Some(best.marker)
@@ -104,9 +105,4 @@ fn turns_of_main_loop(candidates: &[Candidate]) -> Option<u64> {
     }
     let all_turns = candidates.iter().map(|candidate| candidate.turns);
     all_turns.clone().filter(|&turns| turns >= MANY_TURNS).min().or(all_turns.max())
-}
-
-fn synchronises_all_ranks(region: &Region) -> bool {
-    let name = region.name.to_ascii_lowercase();
-    SYNCHRONISING_CALLS.iter().any(|part| name.contains(part))
 }

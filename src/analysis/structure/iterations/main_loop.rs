@@ -3,10 +3,11 @@
 use super::detect::{LoopMarker, detect_marker};
 use super::survey::for_each_stack_event;
 use crate::analysis::query::QueryContext;
-use crate::model::{Definitions, Error, LaneId, RegionId, Result, Span, Time};
+use crate::model::{Definitions, Error, LaneId, RegionId, RegionRole, Result, Span, Time};
 use crate::store::ProfileAccumulator;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// Later iterations are left out, which bounds the memory.
 pub(super) const MAX_ITERATIONS: usize = 1 << 22;
@@ -35,8 +36,8 @@ pub(crate) fn iteration(
     Ok(Some((number as u64, main_loop.span_of(number))))
 }
 
-pub(super) struct MainLoop {
-    pub marker: LoopMarker,
+pub(in crate::analysis) struct MainLoop {
+    pub(super) marker: LoopMarker,
     /// The lane whose calls of the marker are used.
     pub lane: LaneId,
     /// The start of the first iteration, and then the end of each.
@@ -63,6 +64,24 @@ impl MainLoop {
 
     pub fn span_of(&self, number: usize) -> Span {
         Span::new(self.edges[number], self.edges[number + 1])
+    }
+
+    /// Returns the iterations that have some of `span`.
+    pub fn numbers_in(&self, span: Span) -> Range<usize> {
+        let first = self.edges[1..].partition_point(|&end| end <= span.start);
+        let end = self.edges[..self.iteration_count()].partition_point(|&start| start < span.end);
+        first..end.max(first)
+    }
+
+    pub fn number_at(&self, time: Time) -> Option<usize> {
+        self.numbers_in(Span::through(time, time)).next()
+    }
+
+    /// Returns whether the marker is the loop's body or a call that involves other lanes. Any other
+    /// function may be one that this lane calls only now and then.
+    pub fn is_marked_on_all_lanes(&self, context: &QueryContext) -> bool {
+        let role = context.index.roles[self.marker.region.index()];
+        self.marker.is_loop_body || role != RegionRole::Computation
     }
 
     fn select(&self, selector: IterationChoice) -> Option<usize> {

@@ -11,4 +11,5 @@ pub(crate) mod report;
 mod slowest;
 mod survey;
 
+pub(in crate::analysis) use main_loop::MainLoop;
 pub(crate) use main_loop::{IterationChoice, iteration};

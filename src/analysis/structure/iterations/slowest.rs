@@ -1,7 +1,7 @@
 //! Finds the lane that works longest in each iteration.
 
 use crate::analysis::query::QueryContext;
-use crate::model::{Group, LaneId, Result, Span};
+use crate::model::{LaneId, Result, Span};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 
@@ -41,11 +41,11 @@ fn work_in_spans(context: &QueryContext, lane: LaneId, spans: &[Span]) -> Result
         .collect();
     let mut current = 0;
     // The runs come in time order, each clipped to one of the spans.
-    reader.runs(spans, |run, group| {
+    reader.runs(spans, |run, activity| {
         while spans[current].end <= run.start {
             current += 1;
         }
-        if group == Group::Mpi as usize {
+        if activity.is_mpi() {
             work[current].work_ns -= run.ns();
         }
     })?;

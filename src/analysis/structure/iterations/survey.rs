@@ -5,8 +5,8 @@
 //! regular as the others.
 
 use crate::analysis::query::QueryContext;
-use crate::analysis::waits::{CallBehavior, try_read_excerpt};
-use crate::model::{Group, LaneId, Message, Region, Result, Span, StackEvent, Time};
+use crate::analysis::waits::try_read_excerpt;
+use crate::model::{LaneId, Message, Region, RegionRole, Result, RoleSet, Span, StackEvent, Time};
 use crate::store::{Bounds, Excerpt, LinkRecord};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
@@ -127,15 +127,15 @@ pub(super) fn for_each_stack_event(
     Ok(())
 }
 
+const LOOKING_FOR_MESSAGES: RoleSet =
+    RoleSet::of(&[RegionRole::Test, RegionRole::Probe, RegionRole::ProbeOnce]);
+
 /// Returns what a call of each region adds to a signature. On a lane with MPI, only MPI calls
 /// count, and of those no tests or probes, whose number differs from turn to turn.
 fn region_hashes(context: &QueryContext, lane: LaneId) -> Vec<u64> {
     let has_mpi = context.index.lane(lane).info().mpi_ns > 0;
-    let is_regular_mpi_call = |region: &Region| {
-        region.group == Group::Mpi
-            && CallBehavior::from_name(&region.name) != CallBehavior::Polling
-            && !region.name.contains("probe")
-    };
+    let is_regular_mpi_call =
+        |region: &Region| region.role.is_mpi() && !LOOKING_FOR_MESSAGES.contains(region.role);
     let hash = |(region, number): (&Region, u64)| {
         if !has_mpi || is_regular_mpi_call(region) { FxBuildHasher.hash_one(number) } else { 0 }
     };
@@ -169,9 +169,11 @@ impl ReceiverHashes {
         if !is_whole_lane {
             hashes.known_until = 0;
             until = Time::ZERO;
-            excerpt.entries(|enter, position, _| {
-                hashes.known_until = position;
-                until = enter.time;
+            excerpt.for_each_event(Span::ALL, |event, position, _| {
+                if event.enters() {
+                    hashes.known_until = position;
+                    until = event.time;
+                }
             });
         }
 

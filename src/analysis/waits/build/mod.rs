@@ -3,4 +3,3 @@
 mod driver;
 mod page_writer;
 mod slicing;
-mod start_up;

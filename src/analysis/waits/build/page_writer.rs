@@ -1,7 +1,8 @@
 //! Writes explained waits to the layer: in pages with their sums, and as intervals for drawing.
 
+use crate::analysis::run::Threads;
 use crate::analysis::waits::stored::{CauseSums, Page, PageSums, Root, WaitSums};
-use crate::model::{Cause, ExplainedWait, Result, Span};
+use crate::model::{Cause, Definitions, ExplainedWait, LaneId, Result, Span};
 use crate::store::{Blob, CoverageWriter, SegmentWriter, WaitWriter};
 
 /// A page usually takes at least this many waits.
@@ -15,10 +16,13 @@ pub(super) struct PageWriter {
     records: WaitWriter,
     open_page: OpenPage,
     pages: Vec<Page>,
+    /// Whether each lane counts as a resource of the run.
+    counts: Vec<bool>,
     /// When each lane waits.
     waiting: Vec<CoverageWriter>,
-    /// The number of waits that last until their call returns.
+    /// The number of waits whose call returns well before the partner comes.
     early_returns: u64,
+    has_inferred: bool,
 }
 
 #[derive(Default)]
@@ -32,12 +36,12 @@ struct OpenPage {
 
 impl OpenPage {
     #[inline]
-    fn push(&mut self, explained: &ExplainedWait<&[Cause]>) {
+    fn push(&mut self, explained: &ExplainedWait<&[Cause]>, lane_counts: bool) {
         let ExplainedWait { wait, causes, .. } = explained;
         self.span = Some(self.span.map_or(wait.span(), |span| span.hull(wait.span())));
         self.wait_count += 1;
-        self.wait_sums.push(wait, causes, wait.duration_ns);
-        self.cause_sums.push(wait, causes, wait.duration_ns);
+        self.wait_sums.push(wait, causes, wait.duration_ns, lane_counts);
+        self.cause_sums.push(wait, causes, wait.duration_ns, lane_counts);
     }
 
     #[inline]
@@ -49,17 +53,20 @@ impl OpenPage {
 }
 
 impl PageWriter {
-    pub fn new(lane_count: usize) -> PageWriter {
+    pub fn new(definitions: &Definitions, threads: &Threads) -> PageWriter {
+        let lane_count = definitions.lanes.len() as u32;
         PageWriter {
             records: WaitWriter::default(),
             open_page: OpenPage::default(),
             pages: Vec::new(),
+            counts: (0..lane_count).map(|lane| threads.counts(LaneId(lane))).collect(),
             waiting: (0..lane_count).map(|_| CoverageWriter::default()).collect(),
             early_returns: 0,
+            has_inferred: false,
         }
     }
 
-    /// Writes a wait. Waits must come in the order in which their calls end.
+    /// Writes a wait. Waits must come in the order in which their lanes go on.
     #[inline]
     pub fn push(
         &mut self,
@@ -68,11 +75,12 @@ impl PageWriter {
     ) -> Result<()> {
         let wait = &explained.wait;
         self.records.push(explained, out);
-        self.waiting[wait.lane.index()].push(wait.span(), wait.call.depth, out);
-        if wait.end() == wait.call.end {
+        self.waiting[wait.lane.index()].push(wait.span(), wait.depth(), out);
+        if wait.resumed == wait.end() && wait.fills_its_call() && wait.kind.is_in_mpi() {
             self.early_returns += 1;
         }
-        self.open_page.push(explained);
+        self.has_inferred |= wait.is_inferred;
+        self.open_page.push(explained, self.counts[wait.lane.index()]);
         if self.open_page.is_full() {
             self.end_page(out)?;
         }
@@ -84,6 +92,7 @@ impl PageWriter {
         self.end_page(out)?;
         root.pages = self.pages;
         root.early_returns = self.early_returns;
+        root.has_inferred = self.has_inferred;
         root.waiting = self.waiting.into_iter().map(|writer| writer.finish(out)).collect();
         out.flush()
     }

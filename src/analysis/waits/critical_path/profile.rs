@@ -3,7 +3,7 @@
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::excerpts::try_read_excerpt;
 use crate::analysis::waits::stored::{LaneRegion, PathProfile, PathSegment, PathTime};
-use crate::model::{RegionId, Result, Span};
+use crate::model::{AsyncSlice, AsyncSliceFamily, RegionId, Result, Span, WaitKind};
 use crate::store::{Excerpt, ProfileAccumulator};
 use rayon::prelude::*;
 
@@ -23,6 +23,8 @@ pub(super) fn profile_of(
     mut segments: Vec<PathSegment>,
 ) -> Result<PathProfile> {
     segments.sort_by_key(|(lane, _)| *lane);
+    let mut tracer_profile = PathProfile::default();
+    let segments = without_tracer(context, segments, &mut tracer_profile)?;
     let by_lane = segments.chunk_by(|(lane, _), (next_lane, _)| lane == next_lane);
     let batches: Vec<&[PathSegment]> =
         by_lane.flat_map(|of_lane| of_lane.chunks(SEGMENTS_PER_BATCH)).collect();
@@ -31,10 +33,49 @@ pub(super) fn profile_of(
         profiler.add_batch(batch, &mut profile)?;
         Ok(profile)
     };
-    batches
+    let profile = batches
         .into_par_iter()
         .map_init(|| Profiler::new(context), profile_batch)
-        .try_reduce(PathProfile::default, |a, b| Ok(a.merged(b)))
+        .try_reduce(PathProfile::default, |a, b| Ok(a.merged(b)))?;
+    Ok(profile.merged(tracer_profile))
+}
+
+/// Cuts the tracer's time out of segments that are sorted by lane and time, and adds it to
+/// `profile`. It does not belong to the calls that are open meanwhile.
+fn without_tracer(
+    context: &QueryContext,
+    segments: Vec<PathSegment>,
+    profile: &mut PathProfile,
+) -> Result<Vec<PathSegment>> {
+    let Some(hull) = segments.iter().map(|(_, span)| *span).reduce(Span::hull) else {
+        return Ok(segments);
+    };
+    let mut bands = context.async_slices(AsyncSliceFamily::Tracer, hull, |_| true)?;
+    bands.sort_by_key(|band| (band.lane(), band.endpoint.start.time));
+    let mut rest = Vec::with_capacity(segments.len());
+    for (lane, segment) in segments {
+        let first = bands.partition_point(|band| {
+            (band.lane(), band.endpoint.finish.time) <= (lane, segment.start)
+        });
+        let is_in_segment =
+            |band: &&AsyncSlice| band.lane() == lane && band.endpoint.start.time < segment.end;
+        let mut remaining = segment;
+        for band in bands[first..].iter().take_while(is_in_segment) {
+            let part =
+                Span::new(band.endpoint.start.time, band.endpoint.finish.time).intersect(remaining);
+            if part.is_empty() {
+                continue;
+            }
+            let region = context.definitions().tracer_region(WaitKind::of_tracer(band.kind));
+            let time = PathTime { ns: part.ns(), longest_segment: segment };
+            profile.add(LaneRegion { lane, region }, time);
+            rest.push((lane, Span::new(remaining.start, part.start)));
+            remaining.start = part.end;
+        }
+        rest.push((lane, remaining));
+    }
+    rest.retain(|(_, span)| !span.is_empty());
+    Ok(rest)
 }
 
 /// Holds the buffers that a thread reuses from batch to batch.

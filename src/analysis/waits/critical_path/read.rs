@@ -59,7 +59,7 @@ impl Waits {
             .try_reduce(PathProfile::default, |a, b| Ok(a.merged(b)))
     }
 
-    /// Returns how many of the whole path's moves from lane to lane rest on guessed receives.
+    /// Returns how many of the whole path's moves from lane to lane rest on inferred waits.
     pub(in crate::analysis::waits) fn inferred_path_moves(&self) -> u64 {
         self.root.path.iter().map(|chunk| chunk.inferred_moves).sum()
     }

@@ -1,10 +1,12 @@
 //! Finds the critical path by walking back in time from the last event.
 //!
-//! At the end of a wait, the path moves to the lane that was waited for. Where a worker thread was
-//! idle, it moves to the main thread of its process. So it reaches time zero without a gap.
+//! At the end of a wait, the path moves to the lane that was waited for. Where a thread outside any
+//! team is in no call, it moves to the main thread of its process. So it reaches time zero without
+//! a gap.
 
 use super::profile::profile_of;
 use crate::analysis::query::QueryContext;
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::stored::{Page, PathChunk, PathSegment, Root, SEGMENTS_PER_CHUNK};
 use crate::model::{LaneId, Result, Span, Time};
 use crate::store::{Blob, CoveragePyramid, CoverageWriter, SegmentWriter, Segments, read_waits};
@@ -16,7 +18,7 @@ pub(in crate::analysis::waits) fn write_critical_path(
     root: &mut Root,
     out: &mut SegmentWriter,
 ) -> Result<()> {
-    root.path = walk_back(context, &root.pages, out)?;
+    root.path = walk_back(context, &root.pages, &root.threads, out)?;
     out.flush()?;
     root.on_path = write_coverage(context, &root.path, out)?;
     out.flush()
@@ -26,11 +28,12 @@ pub(in crate::analysis::waits) fn write_critical_path(
 fn walk_back(
     context: &QueryContext,
     pages: &[Page],
+    threads: &Threads,
     out: &mut SegmentWriter,
 ) -> Result<Vec<PathChunk>> {
     let Some((end, lane)) = last_event(context) else { return Ok(Vec::new()) };
     let files = out.segments();
-    let mut walker = Walker::start_at(context, lane, end, out)?;
+    let mut walker = Walker::start_at(context, threads, lane, end, out)?;
     // The walk is serial, but a page for each thread can be decoded at once.
     for batch in pages.rchunks(rayon::current_num_threads()) {
         let decoded: Vec<Vec<WaitEnd>> = batch
@@ -56,6 +59,7 @@ fn last_event(context: &QueryContext) -> Option<(Time, LaneId)> {
 /// What the walk needs to know about a wait.
 struct WaitEnd {
     lane: LaneId,
+    start: Time,
     time: Time,
     partner: LaneId,
     is_inferred: bool,
@@ -66,8 +70,12 @@ fn read_wait_ends(context: &QueryContext, page: &Page, files: &Segments) -> Resu
     let every_chunk = |_: &_| true;
     read_waits(&page.waits, files, every_chunk, |explained| {
         let wait = explained.wait;
+        if wait.kind.is_for_tracer() {
+            return;
+        }
         ends.push(WaitEnd {
             lane: wait.lane,
+            start: wait.start,
             time: wait.end(),
             partner: wait.partner,
             is_inferred: wait.is_inferred,
@@ -95,16 +103,18 @@ fn write_coverage(
 
 struct Walker<'a, 'files> {
     context: &'a QueryContext<'a>,
+    threads: &'a Threads,
     out: &'a mut SegmentWriter<'files>,
     /// The lane that the path is on.
     lane: LaneId,
     /// When the path leaves that lane. Everything later is done.
     now: Time,
-    /// The lane was idle before this time. For a main thread, it is zero.
+    /// The lane was idle before this time. It is zero for a main thread, and for a team's worker,
+    /// whose idle time is among the waits.
     busy_since: Time,
     /// The segments of the open chunk, the latest first.
     segments: Vec<PathSegment>,
-    /// The number of moves in the open chunk that rest on guessed receives.
+    /// The number of moves in the open chunk that rest on inferred waits.
     inferred_moves: u64,
     /// The finished chunks, the latest first.
     chunks: Vec<PathChunk>,
@@ -113,12 +123,14 @@ struct Walker<'a, 'files> {
 impl<'a, 'files> Walker<'a, 'files> {
     fn start_at(
         context: &'a QueryContext<'a>,
+        threads: &'a Threads,
         lane: LaneId,
         now: Time,
         out: &'a mut SegmentWriter<'files>,
     ) -> Result<Self> {
         let mut walker = Walker {
             context,
+            threads,
             out,
             lane,
             now,
@@ -135,20 +147,22 @@ impl<'a, 'files> Walker<'a, 'files> {
     /// first.
     #[inline]
     fn visit(&mut self, wait: &WaitEnd) -> Result<()> {
-        if wait.time > self.now {
+        if wait.start >= self.now {
             return Ok(());
         }
+        // With an error of the clocks, the path can come to a lane just before its wait ends.
+        let time = wait.time.min(self.now);
         let may_be_on_path = wait.lane == self.lane
-            || (wait.time < self.busy_since && wait.lane == self.main_thread(self.lane));
+            || (time < self.busy_since && wait.lane == self.main_thread(self.lane));
         if !may_be_on_path {
             return Ok(());
         }
-        self.leave_thread_if_idle_at(wait.time)?;
+        self.leave_thread_if_idle_at(time)?;
         if wait.lane == self.lane {
             if wait.is_inferred {
                 self.inferred_moves += 1;
             }
-            self.move_to(wait.partner, wait.time)?;
+            self.move_to(wait.partner, time)?;
         }
         Ok(())
     }
@@ -177,7 +191,8 @@ impl<'a, 'files> Walker<'a, 'files> {
         }
         self.lane = lane;
         self.now = time;
-        self.busy_since = if lane == self.main_thread(lane) {
+        let is_worker = self.threads.kind(lane) == ThreadKind::TeamWorker;
+        self.busy_since = if is_worker || lane == self.main_thread(lane) {
             Time::ZERO
         } else {
             self.context.index.lane(lane).busy_since(time)?
@@ -205,7 +220,6 @@ impl<'a, 'files> Walker<'a, 'files> {
     }
 
     fn main_thread(&self, lane: LaneId) -> LaneId {
-        let definitions = self.context.definitions();
-        definitions.processes[definitions.lane(lane).rank.index()].lanes.first()
+        self.context.definitions().main_thread(lane)
     }
 }

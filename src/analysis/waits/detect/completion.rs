@@ -1,47 +1,44 @@
-//! Finds the MPI call that completes an operation, and decides whether that call can wait.
+//! Finds where a lane blocks until an MPI operation is complete.
 
+use super::dependency::Blocked;
 use super::detected::Detected;
+use super::polls::Polls;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Call, EventPosition};
+use crate::model::{Call, EventPosition, RegionRole, WaitKind};
 
-/// Whether an MPI call blocks, as far as its name tells.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::analysis) enum CallBehavior {
-    Blocking,
-    /// `MPI_Test` and its variants.
-    Polling,
-    /// It starts an operation and returns at once, like `MPI_Isend` or `MPI_Start`. If the trace
-    /// records no completion, the operation seems to finish in this call.
-    Posting,
+/// The call that completes an operation, or the loop of tests that ends with that call.
+#[derive(Clone, Copy)]
+pub(super) struct Completion {
+    pub blocked: Blocked,
+    is_loop: bool,
 }
 
-impl CallBehavior {
-    pub fn from_name(region_name: &str) -> CallBehavior {
-        let lowercase = region_name.to_ascii_lowercase();
-        let operation = lowercase.trim_start_matches('p').trim_start_matches("mpi_");
-        if operation.starts_with("test") {
-            CallBehavior::Polling
-        } else if operation.starts_with('i') || operation.starts_with("start") {
-            CallBehavior::Posting
-        } else {
-            CallBehavior::Blocking
-        }
+impl Completion {
+    /// Returns the kind of a wait that a blocking call would have as `kind`.
+    #[inline]
+    pub fn kind_for(&self, kind: WaitKind) -> WaitKind {
+        if self.is_loop { WaitKind::Polling } else { kind }
+    }
+
+    /// That the failed tests of a loop are for the same operation as the last is not recorded.
+    #[inline]
+    pub fn is_inferred(&self) -> bool {
+        self.is_loop
     }
 }
 
-/// Looks up completing calls. An operation belongs to the slice in which it finishes, so each
-/// look-up returns `None` for one that finishes in another slice.
+/// Looks up completions. An operation belongs to the slice in which it finishes, so each look-up
+/// returns `None` for one that finishes in another slice.
 pub(super) struct Completions<'a> {
     pub slice: &'a TimeSlice<'a>,
-    /// The behaviour of each region.
-    pub behaviors: &'a [CallBehavior],
+    pub polls: &'a Polls,
 }
 
 impl Completions<'_> {
-    /// Returns the blocking call in which a receive or a collective finishes. An operation that
+    /// Returns where a receive or a collective blocks. A lone test does not. An operation that
     /// finishes outside any MPI call is counted in `detected`.
     #[inline(always)]
-    pub fn blocking_call(&self, finish: EventPosition, detected: &mut Detected) -> Option<Call> {
+    pub fn of_receive(&self, finish: EventPosition, detected: &mut Detected) -> Option<Completion> {
         if !self.slice.span.contains(finish.time) {
             return None;
         }
@@ -49,22 +46,50 @@ impl Completions<'_> {
             detected.outside_mpi += 1;
             return None;
         };
-        match self.behaviors[call.region.index()] {
-            CallBehavior::Blocking => Some(call),
-            CallBehavior::Polling | CallBehavior::Posting => None,
-        }
+        detected.partners.add_known(call.region);
+        let completion = self.in_call(finish, call)?;
+        let is_lone_test = !completion.is_loop && self.slice.role(call.region) == RegionRole::Test;
+        if is_lone_test { None } else { Some(completion) }
     }
 
-    /// Returns the blocking or polling call in which a send finishes.
+    /// Returns where a send blocks.
     #[inline(always)]
-    pub fn blocking_or_polling_call(&self, finish: EventPosition) -> Option<Call> {
+    pub fn of_send(&self, finish: EventPosition, detected: &mut Detected) -> Option<Completion> {
         if !self.slice.span.contains(finish.time) {
             return None;
         }
         let call = self.slice.mpi_call_at(finish)?;
-        match self.behaviors[call.region.index()] {
-            CallBehavior::Blocking | CallBehavior::Polling => Some(call),
-            CallBehavior::Posting => None,
+        detected.partners.add_known(call.region);
+        self.in_call(finish, call)
+    }
+
+    /// Notes that the call which completes an operation may wait for a partner that the trace
+    /// lacks. `known_ns` is how much of the call is explained all the same.
+    #[cold]
+    pub fn note_missing_partner(
+        &self,
+        finish: EventPosition,
+        known_ns: i64,
+        detected: &mut Detected,
+    ) {
+        if self.slice.span.contains(finish.time)
+            && let Some(call) = self.slice.mpi_call_at(finish)
+        {
+            detected.partners.add_missing(call.region, (call.duration_ns() - known_ns).max(0));
         }
+    }
+
+    #[inline(always)]
+    fn in_call(&self, finish: EventPosition, call: Call) -> Option<Completion> {
+        let role = self.slice.role(call.region);
+        if role.only_posts() {
+            return None;
+        }
+        if role == RegionRole::Test
+            && let Some(blocked) = self.polls.loop_up_to(finish.lane, call)
+        {
+            return Some(Completion { blocked, is_loop: true });
+        }
+        Some(Completion { blocked: Blocked::in_call(finish.lane, call), is_loop: false })
     }
 }

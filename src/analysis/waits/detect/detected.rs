@@ -1,31 +1,12 @@
-//! What the detectors produce: candidate waits, and the points at which lanes synchronise.
+//! What the sources produce: candidate waits, and the points at which lanes synchronise.
 
-use crate::model::{Call, CommId, LaneId, Time, Wait, WaitKind};
+use super::dependency::Dependency;
+use crate::analysis::waits::stored::KnownPartners;
+use crate::model::{CommId, LaneId, Span, Time, Wait, WaitKind};
+use std::cmp::Reverse;
 
-/// A call that cannot go on until another lane has reached some point.
-pub(super) struct Dependency {
-    pub kind: WaitKind,
-    pub lane: LaneId,
-    pub call: Call,
-    pub partner: LaneId,
-    /// When the partner reaches that point.
-    pub partner_arrival: Time,
-    pub comm: CommId,
-}
-
-impl Dependency {
-    /// Returns the wait, which lasts until the partner arrives or the call returns. There is none
-    /// if the partner arrived before the call.
-    #[inline]
-    pub fn to_wait(&self) -> Option<Wait> {
-        let Dependency { kind, lane, call, partner, partner_arrival, comm } = *self;
-        let ns = partner_arrival.min(call.end) - call.start;
-        if ns <= 0 {
-            return None;
-        }
-        Some(Wait { kind, lane, call, duration_ns: ns, partner, comm, tag: 0, is_inferred: false })
-    }
-}
+/// A wait for a lock is blamed on at most this many of the holds during it, the longest ones.
+const MAX_HOLDS_PER_WAIT: usize = 8;
 
 /// The moment at which the last member enters an operation that blocks all members until then.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,11 +15,21 @@ pub(in crate::analysis::waits) struct SyncPoint {
     pub comm: CommId,
 }
 
+/// A time for which a lane holds a lock.
+#[derive(Clone, Copy)]
+pub(in crate::analysis::waits) struct Hold {
+    pub holder: LaneId,
+    pub span: Span,
+}
+
 #[derive(Default)]
 pub(in crate::analysis::waits) struct Detected {
     /// A call may have several candidates, one for each operation that it waits for.
     pub waits: Vec<Wait>,
+    /// The waits for a lock, each with those who hold it meanwhile.
+    pub lock_waits: Vec<(Wait, Vec<Hold>)>,
     pub sync_points: Vec<(LaneId, SyncPoint)>,
+    pub partners: KnownPartners,
     /// The number of operations that finish outside any MPI call, and so cannot be measured.
     pub outside_mpi: u64,
 }
@@ -61,13 +52,33 @@ impl Detected {
             self.waits.push(wait);
         }
     }
+
+    /// Adds the wait for a lock, whose partner is the last of its holders.
+    pub(super) fn add_for_lock(&mut self, dependency: Dependency, mut holds: Vec<Hold>) {
+        let Some(wait) = dependency.to_wait() else { return };
+        for hold in &mut holds {
+            hold.span = hold.span.intersect(wait.span());
+        }
+        holds.retain(|hold| !hold.span.is_empty());
+        holds.sort_by_key(|hold| Reverse(hold.span.ns()));
+        holds.truncate(MAX_HOLDS_PER_WAIT);
+        holds.shrink_to_fit();
+        self.lock_waits.push((wait, holds));
+    }
+
+    /// Notes that a lane is in step with every other that gets a point at the same time.
+    pub(super) fn add_sync_point(&mut self, lane: LaneId, time: Time) {
+        self.sync_points.push((lane, SyncPoint { time, comm: CommId::UNDEFINED }));
+    }
 }
 
 /// Returns whether two candidates are of the same call. If so, `kept` becomes the one that counts,
 /// because a call waits only once.
 #[inline]
 pub(in crate::analysis::waits) fn merge_if_same_call(kept: &mut Wait, other: &Wait) -> bool {
-    let is_same_call = kept.lane == other.lane && kept.call.enter_index == other.call.enter_index;
+    let is_same_call = kept.start == other.start
+        && kept.position() == other.position()
+        && kept.kind.is_for_tracer() == other.kind.is_for_tracer();
     if is_same_call && precedence(other) > precedence(kept) {
         *kept = *other;
     }
@@ -79,6 +90,6 @@ pub(in crate::analysis::waits) fn merge_if_same_call(kept: &mut Wait, other: &Wa
 fn precedence(wait: &Wait) -> impl Ord + use<> {
     let is_late_sender = wait.kind == WaitKind::LateSender;
     let is_late_receiver = wait.kind == WaitKind::LateReceiver;
-    let tie_breaker = (wait.partner, wait.comm, wait.tag, wait.is_inferred);
-    (is_late_sender, !is_late_receiver, wait.duration_ns, tie_breaker)
+    let tie_breaker = (wait.partner, wait.comm, wait.tag, wait.is_inferred, wait.kind);
+    (is_late_sender, !is_late_receiver, wait.duration_ns, wait.resumed, tie_breaker)
 }

@@ -1,48 +1,52 @@
 //! Runs every source of waits on a time slice.
 
-use super::completion::{CallBehavior, Completions};
+use super::bare_collectives::BareCollectives;
+use super::completion::Completions;
 use super::detected::Detected;
-use super::thread_barriers::ThreadBarriers;
-use super::{collectives, locks, messages};
+use super::polls::Polls;
+use super::threads::ThreadSources;
+use super::{collectives, epochs, messages, run_end, tracer, window_locks};
 use crate::analysis::query::{Filter, QueryContext, Scope};
+use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Definitions, Result};
-use crate::store::Index;
+use crate::model::{Result, Wait};
 
 pub(in crate::analysis::waits) struct WaitDetector {
-    /// The behaviour of each region.
-    behaviors: Vec<CallBehavior>,
-    thread_barriers: ThreadBarriers,
+    polls: Polls,
+    bare_collectives: BareCollectives,
+    threads: ThreadSources,
+    /// The waits of the ranks that end early, until the slice in which the last one ends.
+    at_run_end: Vec<Wait>,
 }
 
 impl WaitDetector {
-    pub fn new(definitions: &Definitions) -> WaitDetector {
-        let behaviors =
-            definitions.regions.iter().map(|region| CallBehavior::from_name(&region.name));
-        WaitDetector {
-            behaviors: behaviors.collect(),
-            thread_barriers: ThreadBarriers::new(definitions),
-        }
+    pub fn new(context: &QueryContext, phases: &Phases, threads: &Threads) -> Result<WaitDetector> {
+        let index = context.index;
+        Ok(WaitDetector {
+            polls: Polls::new(index),
+            bare_collectives: BareCollectives::new(index)?,
+            threads: ThreadSources::new(index, phases, threads),
+            at_run_end: run_end::find(index, phases, threads),
+        })
     }
 
-    /// Returns whether the trace has anything that a call could wait for.
-    pub fn can_find_waits(&self, index: &Index) -> bool {
-        let communicates = index
-            .links()
-            .is_some_and(|links| links.communication().is_some() || !links.windows.is_empty());
-        communicates || self.thread_barriers.can_occur()
-    }
-
-    /// Finds the waits for the operations that finish in the slice. Slices must come in time order.
+    /// Finds the waits of the lanes that go on in the slice, and some that go on later. Slices must
+    /// come in time order.
     pub fn find(&mut self, slice: &TimeSlice) -> Result<Vec<Detected>> {
         let scope = Scope { span: slice.span, filter: Filter::default() };
-        let context = QueryContext { scope: &scope, progress: &|_| {}, ..*slice.context };
-        let completions = Completions { slice, behaviors: &self.behaviors };
+        let context = slice.context.within(&scope);
+        self.polls.scan(slice);
+        let completions = Completions { slice, polls: &self.polls };
 
         let mut results = messages::find(&context, &completions)?;
         results.extend(collectives::find(&context, &completions)?);
-        results.push(locks::find(slice)?);
-        results.push(self.thread_barriers.find(slice));
+        results.push(self.bare_collectives.find(slice, &self.polls));
+        results.push(epochs::find(slice)?);
+        results.push(window_locks::find(slice)?);
+        results.extend(self.threads.find(slice)?);
+        results.push(tracer::find(slice)?);
+        let ending = self.at_run_end.extract_if(.., |wait| wait.resumed < slice.span.end);
+        results.push(Detected { waits: ending.collect(), ..Detected::default() });
         Ok(results)
     }
 }

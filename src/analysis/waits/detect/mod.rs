@@ -1,18 +1,28 @@
-//! Finds the wait states of a time slice, by the patterns of Scalasca (Geimer et al. 2009).
+//! Finds the waits of a time slice. The patterns extend those of Scalasca (Geimer et al. 2009), and
+//! `docs/analysis.md` defines them.
 //!
-//! A wait is the first part of a call, in which another lane has not yet done its part. Each source
-//! of waits has a file: `messages`, `collectives`, `locks` and `thread_barriers`. They describe
-//! what they find as a `Dependency`, and `detector` runs them all. `docs/analysis.md` defines the
-//! patterns.
+//! Each kind of synchronisation is a source with a file of its own. It describes what it finds as a
+//! `Dependency`, and `detector` runs them all.
+//!
+//! - `dependency`, `detected`: what the sources produce
+//! - `polls`, `completion`: where an MPI operation blocks
+//! - `messages`, `collectives`, `bare_collectives`, `epochs`, `window_locks`, `run_end`: MPI
+//! - `threads/`: barriers, tasks, locks, joins and idle workers
+//! - `tracer`: flushes, and time with measurement off
 
+mod bare_collectives;
 mod collectives;
 mod completion;
+mod dependency;
 mod detected;
 mod detector;
-mod locks;
+mod epochs;
 mod messages;
-mod thread_barriers;
+mod polls;
+mod run_end;
+mod threads;
+mod tracer;
+mod window_locks;
 
-pub(in crate::analysis) use completion::CallBehavior;
-pub(super) use detected::{Detected, SyncPoint, merge_if_same_call};
+pub(super) use detected::{Detected, Hold, SyncPoint, merge_if_same_call};
 pub(super) use detector::WaitDetector;

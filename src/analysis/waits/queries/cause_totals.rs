@@ -1,7 +1,7 @@
 //! Adds up the root causes of the waits in a scope, within the memory budget.
 
 use crate::analysis::query::QueryContext;
-use crate::analysis::waits::stored::{CauseSums, LaneRegion, TotalsByKey, WaitTotal, Waits};
+use crate::analysis::waits::stored::{CauseKey, CauseSums, TotalsByKey, WaitTotal, Waits};
 use crate::model::Result;
 use rayon::prelude::*;
 use std::hash::Hash;
@@ -17,11 +17,28 @@ impl Waits {
     pub(in crate::analysis) fn cause_totals<K: Hash + Ord + Copy + Send>(
         &self,
         context: &QueryContext,
-        group: impl Fn(LaneRegion) -> Option<K> + Sync,
+        group: impl Fn(CauseKey) -> Option<K> + Sync,
     ) -> Result<Vec<(K, WaitTotal)>> {
         let mut totals = TotalsByKey::default();
         self.for_each_partial_total(context, group, |key, total| totals.add(key, total))?;
         Ok(totals.group_by(|key| *key))
+    }
+
+    /// Visits the total of each cause on each page, in no particular order.
+    pub(in crate::analysis) fn for_each_cause(
+        &self,
+        context: &QueryContext,
+        visit: impl FnMut(CauseKey, &WaitTotal) + Send,
+    ) -> Result<()> {
+        let visit = Mutex::new(visit);
+        self.sums_by_page(context, |page| &page.cause_sums).try_for_each(|page| {
+            let mut sums = page?;
+            let mut visit = visit.lock().unwrap_or_else(PoisonError::into_inner);
+            for (key, total) in sums.totals.drain() {
+                visit(key, &total);
+            }
+            Ok(())
+        })
     }
 
     /// Visits partial totals in no particular order. A group may come several times, because a
@@ -29,7 +46,7 @@ impl Waits {
     pub(super) fn for_each_partial_total<K: Hash + Eq + Send>(
         &self,
         context: &QueryContext,
-        group: impl Fn(LaneRegion) -> Option<K> + Sync,
+        group: impl Fn(CauseKey) -> Option<K> + Sync,
         visit: impl FnMut(K, WaitTotal) + Send,
     ) -> Result<()> {
         let bytes_per_thread = context.memory_bytes / rayon::current_num_threads();

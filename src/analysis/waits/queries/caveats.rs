@@ -21,6 +21,13 @@ impl Waits {
         if !left_out.is_empty() {
             notes.push(format!("Left out of the run's waits: {}.", left_out.join(", ")));
         }
+        let collectives = count_diagnostics(index, PARTIAL_COLLECTIVES);
+        if collectives > 0 {
+            notes.push(format!(
+                "In {}, not all members are recorded, so the waiting there is a lower bound.",
+                counted(collectives, "collective")
+            ));
+        }
         if self.root.early_returns > 0 {
             notes.push(format!(
                 "In {} of the run, the call returns before its partner comes, so the cause is \
@@ -43,10 +50,6 @@ impl Waits {
         let messages = count_diagnostics(index, UNMATCHED_MESSAGES);
         if messages > 0 {
             phrases.push(format!("{} with one end", counted(messages, "message")));
-        }
-        let collectives = count_diagnostics(index, PARTIAL_COLLECTIVES);
-        if collectives > 0 {
-            phrases.push(format!("{} not recorded whole", counted(collectives, "collective")));
         }
         let operations = self.root.outside_mpi;
         if operations > 0 {

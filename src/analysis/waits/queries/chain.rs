@@ -1,10 +1,10 @@
 //! Follows one wait back through the waits behind it, to where the time was really spent.
 
 use crate::analysis::waits::excerpts::try_read_excerpt;
-use crate::analysis::waits::stored::Waits;
+use crate::analysis::waits::stored::{LaneRegion, Waits};
 use crate::model::{
     Call, Cancel, Definitions, EventPosition, ExplainedWait, LaneId, RegionId, Result, Span, Time,
-    Wait,
+    Wait, WaitKind,
 };
 use crate::store::{Bounds, Excerpt, Index, LaneReader, read_waits};
 use serde::{Deserialize, Serialize};
@@ -64,23 +64,28 @@ impl Delay {
 }
 
 impl Waits {
-    /// Returns the chain of waits behind the call that is entered at `entry`, or `None` if that call
-    /// does not wait.
+    /// Returns the chain of waits behind a call, or `None` if it does not wait. Any call of a
+    /// polling loop stands for the loop. Of several waits in one call, the longest is taken.
     pub fn chain(
         &self,
         index: &Index,
-        entry: EventPosition,
+        lane: LaneId,
+        call: Call,
         cancel: &Cancel,
     ) -> Result<Option<Chain>> {
-        let is_of_call = |wait: &Wait| wait.call.enter_index == entry.enter_index;
-        let Some(mut last) = self.find_wait(entry.lane, entry.time, is_of_call)? else {
+        let is_of_call = |wait: &Wait| {
+            let is_loop = wait.kind == WaitKind::Polling && wait.span().contains(call.start);
+            is_loop || wait.call.is_some_and(|own| own.enter_index == call.enter_index)
+        };
+        let Some(mut last) = self.find_wait(lane, call.span(), is_of_call)? else {
             return Ok(None);
         };
         let mut waits = vec![last.clone()];
         while is_mostly_passed_on(&last) {
             cancel.check()?;
-            let next = self.find_wait(last.wait.partner, last.longest_propagated_end, |wait| {
-                wait.end() == last.longest_propagated_end
+            let end = last.longest_propagated_end;
+            let next = self.find_wait(last.wait.partner, Span::through(end, end), |wait| {
+                wait.start < end && end <= wait.end()
             })?;
             match next {
                 Some(next) if waits.len() < MAX_CHAIN_LENGTH => last = next,
@@ -88,23 +93,42 @@ impl Waits {
             }
             waits.push(last.clone());
         }
-        let delay = find_delay(index, &last, cancel)?;
+        let delay = match largest_direct_cause(&last) {
+            Some(source) => Some(find_delay(index, &last, source, cancel)?),
+            None => None,
+        };
         Ok(Some(Chain { waits, delay }))
     }
 
-    /// Returns the wait of `lane` that `matches`. It must be under way at `time`, or end then.
+    /// Returns the wait at `position`, and where `source` was late for it.
+    pub(in crate::analysis) fn delay_behind(
+        &self,
+        index: &Index,
+        position: EventPosition,
+        source: LaneRegion,
+        cancel: &Cancel,
+    ) -> Result<Option<(ExplainedWait, Delay)>> {
+        let instant = Span::through(position.time, position.time);
+        let found = self.find_wait(position.lane, instant, |wait| wait.position() == position)?;
+        let Some(explained) = found else { return Ok(None) };
+        let delay = find_delay(index, &explained, source, cancel)?;
+        Ok(Some((explained, delay)))
+    }
+
+    /// Returns the longest wait of `lane` that `matches`. It, or its call, must touch `span`.
     fn find_wait(
         &self,
         lane: LaneId,
-        time: Time,
+        span: Span,
         matches: impl Fn(&Wait) -> bool,
     ) -> Result<Option<ExplainedWait>> {
-        let instant = Span::through(time, time);
-        let may_hold_it = |bounds: &Bounds| bounds.touches(instant) && bounds.lanes.contains(lane);
-        let mut found = None;
+        let may_hold_it = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.contains(lane);
+        let mut found: Option<ExplainedWait> = None;
         for page in &self.root.pages {
             read_waits(&page.waits, &self.segments, may_hold_it, |explained| {
-                if explained.wait.lane == lane && matches(&explained.wait) {
+                let wait = &explained.wait;
+                let longest_ns = found.as_ref().map_or(0, |found| found.wait.duration_ns);
+                if wait.lane == lane && wait.duration_ns > longest_ns && matches(wait) {
                     found = Some(explained.owned());
                 }
             })?;
@@ -117,13 +141,33 @@ fn is_mostly_passed_on(explained: &ExplainedWait) -> bool {
     2 * explained.propagated_ns > explained.wait.duration_ns
 }
 
-/// Locates the largest cause of a wait on the lane of its partner.
-fn find_delay(index: &Index, explained: &ExplainedWait, cancel: &Cancel) -> Result<Option<Delay>> {
-    let lane = explained.wait.partner;
-    let causes_on_lane = explained.causes.iter().filter(|cause| cause.lane == lane);
-    let Some(largest) = causes_on_lane.max_by_key(|cause| cause.weight) else { return Ok(None) };
-    let region = largest.region;
+/// The causes of a wait for a lock are all direct. Of any other, those on the partner's lane are.
+fn largest_direct_cause(explained: &ExplainedWait) -> Option<LaneRegion> {
+    let wait = &explained.wait;
+    let causes = explained.causes.iter();
+    let direct = causes.filter(|cause| wait.kind.is_for_lock() || cause.lane == wait.partner);
+    let largest = direct.max_by_key(|cause| cause.weight)?;
+    Some(LaneRegion { lane: largest.lane, region: largest.region })
+}
 
+/// Locates a direct cause of a wait.
+fn find_delay(
+    index: &Index,
+    explained: &ExplainedWait,
+    source: LaneRegion,
+    cancel: &Cancel,
+) -> Result<Delay> {
+    let LaneRegion { lane, region } = source;
+    let wait = &explained.wait;
+    if wait.kind.is_for_tracer() {
+        return Ok(Delay {
+            lane,
+            region,
+            span: wait.span(),
+            depth: wait.depth(),
+            between: [None; 2],
+        });
+    }
     let reader = index.lane(lane);
     let sync_interval = Span::new(explained.synchronised_at, explained.wait.end());
     let span = longest_stretch(&reader, region, sync_interval, cancel)?;
@@ -133,7 +177,7 @@ fn find_delay(index: &Index, explained: &ExplainedWait, cancel: &Cancel) -> Resu
         _ => None,
     };
     let between = [if_called_by_region(before), if_called_by_region(after)];
-    Ok(Some(Delay { lane, region, span, depth, between }))
+    Ok(Delay { lane, region, span, depth, between })
 }
 
 /// Returns the longest part of `span` in which `region` is the innermost call.

@@ -4,8 +4,10 @@
 mod cause_totals;
 mod caveats;
 mod chain;
+mod direct_causes;
 mod sorted_causes;
 mod sums;
 
 pub(crate) use chain::{Chain, Delay};
+pub(in crate::analysis) use direct_causes::{DirectCause, DirectCauseQuery};
 pub(super) use sorted_causes::{CauseTotal, RankRegion};

@@ -45,7 +45,7 @@ impl Waits {
             let wait = &explained.wait;
             let ns = wait.span().intersect(span).ns();
             if ns > 0 && (is_unfiltered || passes_filter(wait, filter, context.definitions())) {
-                sums.push(wait, explained.causes, ns);
+                sums.push(wait, explained.causes, ns, self.root.threads.counts(wait.lane));
             }
         })?;
         sums.flush();
@@ -53,10 +53,10 @@ impl Waits {
     }
 }
 
-fn passes_filter(wait: &Wait, filter: &Filter, definitions: &Definitions) -> bool {
+pub(super) fn passes_filter(wait: &Wait, filter: &Filter, definitions: &Definitions) -> bool {
     let rank_of = |lane| definitions.lane(lane).rank;
     let receiver = match wait.kind {
-        WaitKind::LateSender => Some(wait.lane),
+        WaitKind::LateSender | WaitKind::Probe => Some(wait.lane),
         WaitKind::LateReceiver => Some(wait.partner),
         _ => None,
     };
@@ -66,7 +66,7 @@ fn passes_filter(wait: &Wait, filter: &Filter, definitions: &Definitions) -> boo
     };
     filter.ranks.contains(rank_of(wait.lane))
         && !filter.hides(wait.lane)
-        && filter.has_region(wait.call.region)
+        && filter.has_region(wait.region())
         && filter.has_comm(wait.comm)
         && receiver.is_none_or(message_passes)
 }

@@ -1,9 +1,9 @@
 //! The report `causes`: the ranks and regions that the waiting is due to.
 
-use super::common::{INFERRED, Subject, add_caveats, inferred_column};
+use super::common::{INFERRED, Subject, add_caveats};
 use crate::analysis::query::column_types::Nanoseconds;
 use crate::analysis::query::shared_columns::SHARE;
-use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter};
+use crate::analysis::query::{Column, QueryContext, TableWriter};
 use crate::analysis::waits::queries::CauseTotal;
 use crate::analysis::waits::stored::Waits;
 use crate::model::Result;
@@ -36,12 +36,12 @@ pub(in crate::analysis) fn write(
     };
     add_caveats(context, waits, table);
     subject.add_columns(table);
-    table.column(CAUSED).column(SHARE).column(inferred_column(context));
+    table.column(CAUSED).column(SHARE).column(INFERRED.shown_if(waits.root.has_inferred));
 
     let definitions = context.definitions();
     let row_key = |cause| subject.row_key(cause, definitions);
     waits.for_each_cause_by_size(context, row_key, |CauseTotal { group, total }, share| {
-        let row = table.row(RowTarget::CallAround(total.largest.position));
+        let row = table.row(total.largest.target());
         subject
             .set_cells(row, group, definitions)
             .with(CAUSED, total.ns)

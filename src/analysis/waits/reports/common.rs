@@ -7,14 +7,8 @@ use crate::analysis::waits::queries::RankRegion;
 use crate::analysis::waits::stored::{LaneRegion, Waits};
 use crate::model::{Definitions, Rank, RegionId};
 
-/// The part of a row's waiting that rests on guessed receives.
-pub(crate) const INFERRED: Column<Nanoseconds> =
-    Column::new("inferred_ns", "From guessed receives");
-
-/// Returns `INFERRED`, hidden from people if the trace has no guessed receives.
-pub(super) fn inferred_column(context: &QueryContext) -> Column<Nanoseconds> {
-    INFERRED.shown_if(context.index.links().is_some_and(|links| links.counts.inferred > 0))
-}
+/// The part of a row's waiting whose partner the trace does not record.
+pub(crate) const INFERRED: Column<Nanoseconds> = Column::new("inferred_ns", "Of that, inferred");
 
 pub(in crate::analysis) fn add_caveats(
     context: &QueryContext,

@@ -34,9 +34,9 @@ pub(in crate::analysis) fn write(
     add_caveats(context, waits, table);
     let inferred_moves = waits.inferred_path_moves();
     if inferred_moves > 0 {
-        let messages = counted(inferred_moves, "message");
+        let waits = counted(inferred_moves, "wait");
         table
-            .add_note(format!("Over the run, the path follows {messages} with a guessed receive."));
+            .add_note(format!("Over the run, the path follows {waits} whose partner is inferred."));
     }
     match by {
         CriticalPathBy::Both => write_profile(Subject::RankAndRegion, context, waits, table),

@@ -1,10 +1,10 @@
-//! The report `waits`: the time that ranks spend waiting inside MPI.
+//! The report `waits`: the time that ranks and threads spend waiting.
 
-use super::common::{INFERRED, add_caveats, inferred_column};
+use super::common::{INFERRED, add_caveats};
 use crate::analysis::query::column_types::{Nanoseconds, RankNumber, Text};
 use crate::analysis::query::shared_columns::{COUNT, RANK, REGION, START};
-use crate::analysis::query::{Column, QueryContext, RowTarget, RowWriter, TableWriter};
-use crate::analysis::waits::stored::{LongWait, WaitSums, WaitTotal, Waits};
+use crate::analysis::query::{Column, QueryContext, RowWriter, TableWriter};
+use crate::analysis::waits::stored::{LargestWait, LongWait, WaitSums, WaitTotal, Waits};
 use crate::model::Result;
 use serde::{Deserialize, Serialize};
 
@@ -36,14 +36,14 @@ pub(in crate::analysis) fn write(
     let sums = waits.wait_sums(context)?;
     match by {
         WaitsBy::Rank => write_by_rank(context, &sums, table),
-        WaitsBy::Pattern => write_by_pattern(context, &sums, table),
+        WaitsBy::Pattern => write_by_pattern(&sums, table),
         WaitsBy::Call => write_longest(context, &sums, table),
     }
 }
 
 fn write_by_rank(context: &QueryContext, sums: &WaitSums, table: &mut TableWriter) -> Result<()> {
     table.column(PATTERN).column(RANK);
-    add_total_columns(context, table);
+    add_total_columns(sums, table);
     let totals = sums.totals.group_by(|key| (key.kind, context.definitions().lane(key.lane).rank));
     for ((kind, rank), total) in totals {
         let pattern = kind.code();
@@ -52,13 +52,9 @@ fn write_by_rank(context: &QueryContext, sums: &WaitSums, table: &mut TableWrite
     Ok(())
 }
 
-fn write_by_pattern(
-    context: &QueryContext,
-    sums: &WaitSums,
-    table: &mut TableWriter,
-) -> Result<()> {
+fn write_by_pattern(sums: &WaitSums, table: &mut TableWriter) -> Result<()> {
     table.column(PATTERN).column(MEANING);
-    add_total_columns(context, table);
+    add_total_columns(sums, table);
     for (kind, total) in sums.totals.group_by(|key| key.kind) {
         let pattern = kind.code();
         let meaning = kind.description();
@@ -67,14 +63,18 @@ fn write_by_pattern(
     Ok(())
 }
 
-fn add_total_columns(context: &QueryContext, table: &mut TableWriter) {
-    table.column(WAIT).column(COUNT.titled("Calls")).column(inferred_column(context));
+fn add_total_columns(sums: &WaitSums, table: &mut TableWriter) {
+    table.column(WAIT).column(COUNT.titled("Calls")).column(INFERRED.shown_if(has_inferred(sums)));
+}
+
+fn has_inferred(sums: &WaitSums) -> bool {
+    sums.totals.sum().is_some_and(|total| total.inferred_ns > 0)
 }
 
 /// Starts a row with the cells of the columns that `add_total_columns` has added.
 fn row_of_total<'w, 'a>(table: &'w mut TableWriter<'a>, total: &WaitTotal) -> RowWriter<'w, 'a> {
     table
-        .row(RowTarget::CallAround(total.largest.position))
+        .row(total.largest.target())
         .with(WAIT, total.ns)
         .with(COUNT, total.count)
         .with(INFERRED, total.inferred_ns)
@@ -88,17 +88,17 @@ fn write_longest(context: &QueryContext, sums: &WaitSums, table: &mut TableWrite
         .column(PATTERN)
         .column(START)
         .column(WAIT)
-        .column(inferred_column(context));
+        .column(INFERRED.shown_if(has_inferred(sums)));
     let definitions = context.definitions();
     for &LongWait { wait, ns } in &sums.longest {
         let pattern = wait.kind.code();
         table
-            .row(RowTarget::Call(wait.lane, wait.call))
-            .with(REGION, &definitions.region(wait.call.region).name)
+            .row(LargestWait { ns, position: wait.position() }.target())
+            .with(REGION, &definitions.region(wait.region()).name)
             .with(RANK, definitions.lane(wait.lane).rank)
             .with(WAITED_FOR, definitions.lane(wait.partner).rank)
             .with(PATTERN, pattern)
-            .with(START, wait.call.start)
+            .with(START, wait.start)
             .with(WAIT, ns)
             .with(INFERRED, if wait.is_inferred { ns } else { 0 })
             .push()?;

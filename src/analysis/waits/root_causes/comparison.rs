@@ -4,9 +4,10 @@
 use super::cause_list::{CauseList, CauseRange};
 use super::history::{LaneHistory, PastWait};
 use super::interval::{LanePast, WaitWithPast};
-use super::sampling::{MAX_CAUSES, limit_causes};
+use super::sampling::{MAX_CAUSES, limit_causes, sum_duplicates};
+use crate::analysis::run::Threads;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Cause, LaneId, RegionId, Span, Time, Wait};
+use crate::model::{Cause, LaneId, Mechanism, RegionId, Span, Time, Wait};
 use crate::store::{Cursor, ProfileAccumulator};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -14,6 +15,8 @@ use std::ops::Range;
 /// The lanes are split into at most this many tasks for each thread, since each task allocates its
 /// own `Comparer`.
 const TASKS_PER_THREAD: usize = 16;
+/// A partner works alone if the waiting lane has done less than one part in this many of its work.
+const ALONE_DIVISOR: i64 = 8;
 
 /// What can be said about a wait without knowing the causes of other waits.
 pub(super) struct Comparison {
@@ -41,6 +44,7 @@ pub(super) struct LaneComparisons {
 /// Compares the current waits of all lanes. `histories` and the result are indexed by lane.
 pub(super) fn compare_all(
     slice: &TimeSlice,
+    threads: &Threads,
     histories: &[LaneHistory],
     look_back: usize,
 ) -> Vec<LaneComparisons> {
@@ -49,7 +53,7 @@ pub(super) fn compare_all(
     histories
         .par_iter()
         .with_min_len(lanes_per_task)
-        .map_init(|| Comparer::new(slice, histories, look_back), Comparer::compare_lane)
+        .map_init(|| Comparer::new(slice, threads, histories, look_back), Comparer::compare_lane)
         .collect()
 }
 
@@ -64,6 +68,7 @@ struct LaneCursors {
 /// The inputs and the scratch space of one task.
 struct Comparer<'a> {
     slice: &'a TimeSlice<'a>,
+    threads: &'a Threads,
     histories: &'a [LaneHistory],
     look_back: usize,
     /// The cursors of each lane.
@@ -75,10 +80,16 @@ struct Comparer<'a> {
 }
 
 impl<'a> Comparer<'a> {
-    fn new(slice: &'a TimeSlice<'a>, histories: &'a [LaneHistory], look_back: usize) -> Self {
+    fn new(
+        slice: &'a TimeSlice<'a>,
+        threads: &'a Threads,
+        histories: &'a [LaneHistory],
+        look_back: usize,
+    ) -> Self {
         let region_count = slice.definitions().regions.len();
         Comparer {
             slice,
+            threads,
             histories,
             look_back,
             cursors: vec![LaneCursors::default(); histories.len()],
@@ -92,6 +103,10 @@ impl<'a> Comparer<'a> {
         let mut comparisons = Vec::with_capacity(history.current.len());
         let mut direct_causes = CauseList::with_capacity(2 * history.current.len());
         for (wait, position) in history.current.iter().zip(history.first_current()..) {
+            if wait.kind.is_for_tracer() || wait.kind.is_for_lock() {
+                comparisons.push(self.blame_directly(wait, history, &mut direct_causes));
+                continue;
+            }
             let waiter = LanePast { history, waits: &history.waits[..position] };
             let partner = self.partner_past(wait);
             let with_past = WaitWithPast { wait, waiter, partner };
@@ -100,12 +115,52 @@ impl<'a> Comparer<'a> {
         LaneComparisons { comparisons, direct_causes }
     }
 
-    /// Only calls that have ended by the end of the wait are blamed, so there can be no cycles.
+    /// Explains a wait that needs no comparison: the cause is the tracer, or what the holders of a
+    /// lock do while they hold it.
+    fn blame_directly(
+        &mut self,
+        wait: &Wait,
+        history: &LaneHistory,
+        all_causes: &mut CauseList,
+    ) -> Comparison {
+        self.causes.clear();
+        if wait.kind.is_for_tracer() {
+            let region = self.slice.definitions().tracer_region(wait.kind);
+            self.causes.push(Cause {
+                lane: wait.lane,
+                region,
+                mechanism: Mechanism::Late,
+                weight: 1,
+            });
+        } else {
+            for hold in history.holds.get(&wait.start).into_iter().flatten() {
+                self.add_work(Side::Partner, hold.holder, hold.span, &[]);
+                self.move_difference_to_causes(hold.holder, Mechanism::Lock);
+            }
+            if self.causes.is_empty() {
+                // The library has granted the lock only in the call that releases it.
+                self.add_work(Side::Partner, wait.partner, wait.span(), &[]);
+                self.move_difference_to_causes(wait.partner, Mechanism::Lock);
+            }
+            sum_duplicates(&mut self.causes);
+        }
+        Comparison {
+            synchronised_at: wait.start,
+            propagated_ns: 0,
+            longest_propagated_end: wait.end(),
+            partner_waits: 0..0,
+            direct_causes: all_causes.push(self.finish_causes(wait)),
+            is_truncated: false,
+        }
+    }
+
+    /// Only waits that are over when the partner arrives are blamed, so there can be no cycles.
     #[inline]
     fn partner_past(&mut self, wait: &Wait) -> LanePast<'a> {
         let history = &self.histories[wait.partner.index()];
         let cursor = &mut self.cursors[wait.partner.index()].waits;
-        let count = cursor.partition_point(&history.waits, |past| past.call_end <= wait.end());
+        let arrival = if wait.fills_its_call() { wait.resumed } else { wait.end() };
+        let count = cursor.partition_point(&history.waits, |past| past.resumed <= arrival);
         LanePast { history, waits: &history.waits[..count] }
     }
 
@@ -113,7 +168,7 @@ impl<'a> Comparer<'a> {
     fn compare(&mut self, with_past: &WaitWithPast, all_causes: &mut CauseList) -> Comparison {
         let WaitWithPast { wait, waiter, partner } = with_past;
         let cursor = &mut self.cursors[wait.lane.index()].sync_points;
-        let interval = with_past.sync_interval(self.slice, self.look_back, cursor);
+        let interval = with_past.sync_interval(self.slice, self.threads, self.look_back, cursor);
         let synchronised_at = interval.span.start;
 
         let partner_waits = partner.waits_after(synchronised_at);
@@ -124,58 +179,83 @@ impl<'a> Comparer<'a> {
 
         let mut direct_causes = CauseRange::default();
         if propagated_ns < wait.duration_ns {
-            let before_wait = Span::new(synchronised_at, wait.call.start);
-            self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
-            self.add_work(
-                Side::Waiter,
-                wait.lane,
-                before_wait,
-                waiter.waits_after(synchronised_at),
-            );
-            direct_causes = all_causes.push(self.take_direct_causes(wait));
+            let before_wait = Span::new(synchronised_at, wait.start);
+            let own_waits = waiter.waits_after(synchronised_at);
+            let partner_ns =
+                self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
+            let own_ns = self.add_work(Side::Waiter, wait.lane, before_wait, own_waits);
+            let mechanism = if wait.kind.is_idle() {
+                Mechanism::Serial
+            } else if own_ns < partner_ns / ALONE_DIVISOR {
+                Mechanism::Alone
+            } else {
+                Mechanism::Late
+            };
+            self.causes.clear();
+            self.move_difference_to_causes(wait.partner, mechanism);
+            direct_causes = all_causes.push(self.finish_causes(wait));
         }
 
         let history_end = partner.waits.len() as u32;
         Comparison {
             synchronised_at,
             propagated_ns,
-            longest_propagated_end: longest.map_or(wait.end(), |past| past.span.end),
+            longest_propagated_end: longest
+                .map_or(wait.end(), |past| past.span.end)
+                .min(wait.end()),
             partner_waits: history_end - partner_waits.len() as u32..history_end,
             direct_causes,
             is_truncated: interval.is_truncated,
         }
     }
 
-    /// Enters a lane's work in `span` into the difference: its exclusive time without its `waits`.
+    /// Enters a lane's work in `span` into the difference: its exclusive time between its `waits`.
+    /// Returns how much that is.
     #[inline(always)]
-    fn add_work(&mut self, side: Side, lane: LaneId, span: Span, waits: &[PastWait]) {
+    fn add_work(&mut self, side: Side, lane: LaneId, span: Span, waits: &[PastWait]) -> i64 {
         let sign = match side {
             Side::Partner => 1,
             Side::Waiter => -1,
         };
         let cursor = &mut self.cursors[lane.index()].stack_events;
-        self.slice.exclusive_time(lane, span, cursor, &mut self.accumulator, |region, ns| {
-            self.difference.add(region, sign * ns);
-        });
-        for past in waits {
-            self.difference.add(past.region, -sign * past.ns_within(span));
+        let mut work_ns = 0;
+        let mut start = span.start;
+        let end_of_span = Span::new(span.end, span.end);
+        for wait in waits.iter().map(|past| past.span).chain([end_of_span]) {
+            let work = Span::new(start, wait.start.min(span.end));
+            work_ns += work.ns();
+            self.slice.exclusive_time(lane, work, cursor, &mut self.accumulator, |region, ns| {
+                self.difference.add(region, sign * ns);
+            });
+            start = start.max(wait.end);
         }
+        work_ns
     }
 
-    /// Returns the regions in which the partner worked longer, and resets the difference.
+    /// Blames the regions in which `lane` worked longer, and resets the difference.
     #[inline]
-    fn take_direct_causes(&mut self, wait: &Wait) -> &[Cause] {
-        let causes = &mut self.causes;
-        causes.clear();
+    fn move_difference_to_causes(&mut self, lane: LaneId, mechanism: Mechanism) {
         self.difference.drain_positive(|region, weight| {
-            causes.push(Cause { lane: wait.partner, region, weight });
+            self.causes.push(Cause { lane, region, mechanism, weight });
         });
+    }
+
+    /// Returns the direct causes of the wait at hand: at least one, and not too many.
+    #[inline]
+    fn finish_causes(&mut self, wait: &Wait) -> &[Cause] {
+        let causes = &mut self.causes;
         if causes.is_empty() {
-            causes.push(Cause { lane: wait.partner, region: RegionId::OUTSIDE, weight: 1 });
+            let region = RegionId::OUTSIDE;
+            causes.push(Cause {
+                lane: wait.partner,
+                region,
+                mechanism: Mechanism::Late,
+                weight: 1,
+            });
         }
         if causes.len() > MAX_CAUSES {
             // Their order depends on how the profile was read, and the sample must not.
-            causes.sort_unstable_by_key(|cause| cause.region);
+            causes.sort_unstable_by_key(|cause| (cause.lane, cause.region));
             limit_causes(causes, wait.end());
         }
         causes

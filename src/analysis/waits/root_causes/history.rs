@@ -1,9 +1,9 @@
 //! The recent waits and synchronisation points of one lane.
 
 use super::cause_list::CauseRange;
-use crate::analysis::waits::detect::{SyncPoint, merge_if_same_call};
-use crate::model::{LaneId, RegionId, Span, Time, Wait};
-use std::cmp::Reverse;
+use crate::analysis::waits::detect::{Hold, SyncPoint, merge_if_same_call};
+use crate::model::{LaneId, RegionId, Span, Time, Wait, WaitKind};
+use rustc_hash::FxHashMap;
 
 /// A lane remembers this many synchronisation points from earlier slices.
 pub(super) const SYNC_POINTS_KEPT: usize = 16;
@@ -11,7 +11,8 @@ pub(super) const SYNC_POINTS_KEPT: usize = 16;
 /// What later waits need to know about an earlier one.
 pub(super) struct PastWait {
     pub span: Span,
-    pub call_end: Time,
+    pub resumed: Time,
+    pub kind: WaitKind,
     pub region: RegionId,
     pub partner: LaneId,
     /// Its root causes. The range is empty until the wait has been explained.
@@ -25,41 +26,67 @@ impl PastWait {
     }
 }
 
-/// A wait moves from `candidates` to `current` when its call ends, and stays in `waits` for a while
+/// A wait moves from `candidates` to `current` when its lane goes on, and stays in `waits` for a while
 /// after it has been explained.
 #[derive(Default)]
 pub(super) struct LaneHistory {
     /// Detected waits whose calls may get more. A call has one for each operation that it waits
     /// for.
     pub candidates: Vec<Wait>,
-    /// The waits whose calls end in the current slice, one for each call. They are not yet
-    /// explained.
+    /// The waits that end in the current slice, one for each call. They are not yet explained.
     pub current: Vec<Wait>,
-    /// The recent waits, in the order in which their calls end. The last are those of `current`.
+    /// The recent waits, in time order. The last are those of `current`.
     pub waits: Vec<PastWait>,
     /// The waits that ended by this time have been dropped from `waits`.
     pub forgotten_until: Time,
     pub sync_points: Vec<SyncPoint>,
+    /// For each wait for a lock, by its start, those who hold the lock meanwhile.
+    pub holds: FxHashMap<Time, Vec<Hold>>,
 }
 
 impl LaneHistory {
-    /// Chooses one wait for each call that ends before `slice_end`, and makes those current.
+    /// Chooses one wait for each call, and makes those current that end before `slice_end`.
     pub fn begin_slice(&mut self, slice_end: Time) {
         let mut waits = std::mem::take(&mut self.candidates);
-        waits.sort_by_key(|wait| (wait.call.end, wait.call.start, Reverse(wait.call.enter_index)));
+        // A flush that begins with a call comes first: the call cannot wait until it is over.
+        waits.sort_by_key(|wait| {
+            (wait.start, !wait.kind.is_for_tracer(), wait.position().enter_index)
+        });
         waits.dedup_by(|next, kept| merge_if_same_call(kept, next));
-        let ended_count = waits.partition_point(|wait| wait.call.end < slice_end);
+        self.remove_overlaps(&mut waits);
+        let ended_count = waits.partition_point(|wait| wait.resumed < slice_end);
         self.candidates = waits.drain(ended_count..).collect();
         self.current = waits;
 
         self.waits.extend(self.current.iter().map(|wait| PastWait {
             span: wait.span(),
-            call_end: wait.call.end,
-            region: wait.call.region,
+            resumed: wait.resumed,
+            kind: wait.kind,
+            region: wait.region(),
             partner: wait.partner,
             causes: CauseRange::default(),
         }));
         self.sync_points.sort();
+        self.sync_points.dedup();
+    }
+
+    /// Cuts from each wait what overlaps those before it, and makes the lane go on in their order.
+    fn remove_overlaps(&self, waits: &mut Vec<Wait>) {
+        let last = self.waits.last();
+        let mut busy_until = last.map_or(self.forgotten_until, |past| past.span.end);
+        let mut resumed = last.map_or(Time::ZERO, |past| past.resumed);
+        waits.retain_mut(|wait| {
+            let end = wait.end();
+            if end <= busy_until {
+                return false;
+            }
+            wait.start = wait.start.max(busy_until);
+            wait.duration_ns = end - wait.start;
+            wait.resumed = wait.resumed.max(resumed);
+            busy_until = end;
+            resumed = wait.resumed;
+            true
+        });
     }
 
     /// Returns the position in `waits` of the first current wait.
@@ -79,5 +106,7 @@ impl LaneHistory {
         let dropped_sync_points = self.sync_points.len().saturating_sub(SYNC_POINTS_KEPT);
         self.sync_points.drain(..dropped_sync_points);
         self.current = Vec::new();
+        let next_start = self.candidates.first().map_or(Time::MAX, |wait| wait.start);
+        self.holds.retain(|&start, _| start >= next_start);
     }
 }

@@ -2,9 +2,10 @@
 //! were last in step.
 
 use super::history::{LaneHistory, PastWait, SYNC_POINTS_KEPT};
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::detect::SyncPoint;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{LaneId, Span, Time, Wait};
+use crate::model::{Span, Time, Wait, WaitKind};
 use crate::store::Cursor;
 
 /// A wait, with the past of both of its lanes.
@@ -37,23 +38,38 @@ impl WaitWithPast<'_> {
     pub fn sync_interval(
         &self,
         slice: &TimeSlice,
+        threads: &Threads,
         look_back: usize,
         cursor: &mut Cursor,
     ) -> SyncInterval {
         let wait = self.wait;
+        if wait.kind.is_idle() || wait.kind == WaitKind::TaskWait {
+            // The thread has no work of its own to compare, so all that the partner does counts.
+            return SyncInterval { span: wait.span(), is_truncated: false };
+        }
+        let definitions = slice.definitions();
+        let is_within_process =
+            definitions.lane(wait.lane).rank == definitions.lane(wait.partner).rank;
         let mut start = self.last_shared_sync_point(slice, cursor);
         for (past, other_lane) in [(&self.waiter, wait.partner), (&self.partner, wait.lane)] {
-            let searched = Span::new(start, wait.call.start);
-            if let Some(end) = past.end_of_last_wait_for(other_lane, searched, look_back) {
+            let searched = Span::new(start, wait.start);
+            // The threads of a team are in step when it is forked.
+            let brings_in_step = |past: &PastWait| {
+                past.partner == other_lane
+                    || (is_within_process && past.kind == WaitKind::IdleThread)
+            };
+            if let Some(end) = past.end_of_last_wait(brings_in_step, searched, look_back) {
                 start = end;
             }
         }
 
         let horizon = self.waiter.horizon(look_back).max(self.partner.horizon(look_back));
         let is_truncated = horizon > start;
-        start = start.max(horizon.min(wait.call.start));
+        start = start.max(horizon.min(wait.start));
 
-        start = self.skip_idle_time(slice, start);
+        if is_within_process {
+            start = self.skip_idle_time(slice, threads, start);
+        }
         SyncInterval { span: Span::new(start, wait.end()), is_truncated }
     }
 
@@ -68,25 +84,20 @@ impl WaitWithPast<'_> {
             includes_all_ranks || self.partner.history.sync_points.binary_search(point).is_ok()
         };
         let points = &self.waiter.history.sync_points;
-        let count = cursor.partition_point(points, |point| point.time <= self.wait.call.start);
+        let count = cursor.partition_point(points, |point| point.time <= self.wait.start);
         let mut latest_first = points[..count].iter().rev().take(SYNC_POINTS_KEPT);
         latest_first.find(|point| is_shared(point)).map_or(Time::ZERO, |point| point.time)
     }
 
-    /// Between threads of one process, moves `start` past the time in which a worker thread was
-    /// idle. A thread that had nothing to do was not late.
+    /// Moves `start` past the time in which a thread outside any team was in no call. A thread that
+    /// had nothing to do was not late.
     #[inline]
-    fn skip_idle_time(&self, slice: &TimeSlice, mut start: Time) -> Time {
+    fn skip_idle_time(&self, slice: &TimeSlice, threads: &Threads, mut start: Time) -> Time {
         let wait = self.wait;
-        let definitions = slice.definitions();
-        let rank = definitions.lane(wait.lane).rank;
-        if rank != definitions.lane(wait.partner).rank {
-            return start;
-        }
-        let main_thread = definitions.processes[rank.index()].lanes.first();
-        for (lane, arrival) in [(wait.lane, wait.call.start), (wait.partner, wait.end())] {
-            if lane != main_thread {
-                start = slice.busy_since(lane, Span::new(start, arrival)).min(wait.call.start);
+        let main_thread = slice.definitions().main_thread(wait.lane);
+        for (lane, arrival) in [(wait.lane, wait.start), (wait.partner, wait.end())] {
+            if lane != main_thread && threads.kind(lane) != ThreadKind::TeamWorker {
+                start = slice.busy_since(lane, Span::new(start, arrival)).min(wait.start);
             }
         }
         start
@@ -101,12 +112,12 @@ impl<'a> LanePast<'a> {
         &self.waits[self.waits.len() - count..]
     }
 
-    /// Returns the end of this lane's last wait for `partner`, if that is after the start of
+    /// Returns the end of this lane's last wait that `matches`, if that is after the start of
     /// `searched` and no later than its end.
     #[inline]
-    fn end_of_last_wait_for(
+    fn end_of_last_wait(
         &self,
-        partner: LaneId,
+        matches: impl Fn(&PastWait) -> bool,
         searched: Span,
         look_back: usize,
     ) -> Option<Time> {
@@ -114,7 +125,7 @@ impl<'a> LanePast<'a> {
             if past.span.end <= searched.start {
                 break;
             }
-            if past.partner == partner && past.span.end <= searched.end {
+            if matches(past) && past.span.end <= searched.end {
                 return Some(past.span.end);
             }
         }

@@ -8,7 +8,7 @@
 //!    that interval is *passed on*. The rest has *direct causes*: the regions in which the partner
 //!    spent more time. This runs in parallel.
 //! 2. `propagation` gives the part that is passed on to the causes of the partner's waits. It takes
-//!    waits in the order in which their calls end, so those that a wait depends on are always done,
+//!    waits in the order in which their lanes go on, so those that a wait depends on are always done,
 //!    whatever the clocks say. This runs on one thread.
 
 mod cause_list;

@@ -4,10 +4,11 @@
 use super::cause_list::{CauseList, CauseRange};
 use super::comparison::{Comparison, LaneComparisons, compare_all};
 use super::history::{LaneHistory, PastWait};
-use super::sampling::limit_causes;
+use super::sampling::{limit_causes, sum_duplicates};
+use crate::analysis::run::Threads;
 use crate::analysis::waits::detect::Detected;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Cause, ExplainedWait, LaneId, Result, Span, Time, Wait, apportion};
+use crate::model::{Cause, ExplainedWait, LaneId, Mechanism, Result, Span, Time, Wait, apportion};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::hint::black_box;
@@ -38,7 +39,7 @@ pub(in crate::analysis::waits) struct RootCauseAnalysis {
 /// Refers to a current wait. The order of the fields is the order in which waits are explained.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct QueuedWait {
-    call_end: Time,
+    resumed: Time,
     wait_end: Time,
     lane: LaneId,
     /// The position among the lane's current waits.
@@ -66,22 +67,28 @@ impl RootCauseAnalysis {
         for (lane, sync_point) in detected.sync_points {
             self.histories[lane.index()].sync_points.push(sync_point);
         }
+        for (wait, holds) in detected.lock_waits {
+            let history = &mut self.histories[wait.lane.index()];
+            history.holds.entry(wait.start).or_default().extend(holds);
+            history.candidates.push(wait);
+        }
         for waits in detected.waits.chunk_by(|a, b| a.lane == b.lane) {
             let lane = waits[0].lane;
             self.histories[lane.index()].candidates.extend_from_slice(waits);
         }
     }
 
-    /// Compares the waits whose calls end in the slice with their partners, and returns their
-    /// number.
-    pub fn compare(&mut self, slice: &TimeSlice) -> usize {
-        self.histories.par_iter_mut().for_each(|history| history.begin_slice(slice.span.end));
-        self.comparisons = compare_all(slice, &self.histories, self.look_back);
+    /// Compares the waits that end in the slice with their partners, and returns their number.
+    pub fn compare(&mut self, slice: &TimeSlice, threads: &Threads) -> usize {
+        // An error of the clocks can put the moment at which a lane goes on beyond the run.
+        let slice_end = if slice.is_last() { Time::MAX } else { slice.span.end };
+        self.histories.par_iter_mut().for_each(|history| history.begin_slice(slice_end));
+        self.comparisons = compare_all(slice, threads, &self.histories, self.look_back);
         self.histories.iter().map(|history| history.current.len()).sum()
     }
 
     /// Visits the waits that were compared last with their root causes, in the order in which their
-    /// calls end. It does not need the slice, so the next one can be loaded meanwhile.
+    /// lanes go on. It does not need the slice, so the next one can be loaded meanwhile.
     pub fn explain(
         &mut self,
         mut visit: impl FnMut(ExplainedWait<&[Cause]>) -> Result<()>,
@@ -103,9 +110,8 @@ impl RootCauseAnalysis {
         let mut queue = Vec::new();
         for history in &self.histories {
             for (wait, position) in history.current.iter().zip(0..) {
-                let call_end = wait.call.end;
                 queue.push(QueuedWait {
-                    call_end,
+                    resumed: wait.resumed,
                     wait_end: wait.end(),
                     lane: wait.lane,
                     position,
@@ -126,7 +132,7 @@ impl RootCauseAnalysis {
         let first_weight = first_cause.map(|cause| cause.weight);
         black_box((
             wait.duration_ns,
-            wait.call.start,
+            wait.start,
             wait.lane,
             comparison.propagated_ns,
             first_weight,
@@ -238,23 +244,15 @@ fn add_indirect_causes(
         given_ns = due_ns;
         if past.causes.is_empty() {
             // It is not explained yet, which only happens among calls that end at the same instant.
-            let the_call_itself = Cause { lane: wait.partner, region: past.region, weight: 1 };
+            let the_call_itself = Cause {
+                lane: wait.partner,
+                region: past.region,
+                mechanism: Mechanism::Late,
+                weight: 1,
+            };
             add_scaled(merged, &[the_call_itself], share_ns);
         } else {
             add_scaled(merged, known_causes.get(&past.causes), share_ns);
         }
     }
-}
-
-/// Leaves one cause for each lane and region, with the sum of their weights.
-#[inline]
-fn sum_duplicates(causes: &mut Vec<Cause>) {
-    causes.sort_unstable_by_key(|cause| (cause.lane, cause.region));
-    causes.dedup_by(|next, kept| {
-        let is_duplicate = next.lane == kept.lane && next.region == kept.region;
-        if is_duplicate {
-            kept.weight += next.weight;
-        }
-        is_duplicate
-    });
 }

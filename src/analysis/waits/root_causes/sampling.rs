@@ -37,3 +37,18 @@ pub(super) fn limit_causes(causes: &mut Vec<Cause>, seed: Time) {
     }
     causes.retain(|cause| cause.weight > 0);
 }
+
+/// Leaves one cause for each lane, region and mechanism, with the sum of their weights.
+#[inline]
+pub(super) fn sum_duplicates(causes: &mut Vec<Cause>) {
+    causes.sort_unstable_by_key(|cause| (cause.lane, cause.region, cause.mechanism));
+    causes.dedup_by(|next, kept| {
+        let is_duplicate = next.lane == kept.lane
+            && next.region == kept.region
+            && next.mechanism == kept.mechanism;
+        if is_duplicate {
+            kept.weight += next.weight;
+        }
+        is_duplicate
+    });
+}

@@ -1,8 +1,10 @@
 //! The root of the layer, and the handle through which it is read.
 
+use super::partners::KnownPartners;
 use super::path::PathChunk;
 use super::totals::{CauseSums, WaitSums};
-use crate::model::{LaneId, Span, Time};
+use crate::analysis::run::{Phases, Threads};
+use crate::model::{LaneId, Span};
 use crate::store::{Blob, CoveragePyramid, Index, Segments, Series};
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +19,7 @@ pub(crate) struct Waits {
 /// The part of the layer that is held in memory. It refers to the rest.
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::analysis::waits) struct Root {
-    /// All waits, in the order in which their calls end.
+    /// All waits, in the order in which their lanes go on.
     pub pages: Vec<Page>,
     /// The critical path, in time order.
     pub path: Vec<PathChunk>,
@@ -25,7 +27,11 @@ pub(in crate::analysis::waits) struct Root {
     pub waiting: Vec<CoveragePyramid>,
     /// When each lane is on the critical path.
     pub on_path: Vec<CoveragePyramid>,
-    pub start_up: StartUp,
+    pub phases: Phases,
+    pub threads: Threads,
+    pub partners: KnownPartners,
+    /// Whether the partner of any wait is inferred.
+    pub has_inferred: bool,
     /// The number of operations that finish outside any MPI call.
     pub outside_mpi: u64,
     /// The number of waits for which the search for causes stopped at its limit of earlier waits.
@@ -42,13 +48,6 @@ pub(in crate::analysis::waits) struct Page {
     pub waits: Series,
     pub wait_sums: Blob<WaitSums>,
     pub cause_sums: Blob<CauseSums>,
-}
-
-/// When a rank is ready to work, and its main thread. The later of two is the greater.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(in crate::analysis) struct StartUp {
-    pub ready: Time,
-    pub lane: LaneId,
 }
 
 impl Waits {
@@ -68,8 +67,15 @@ impl Waits {
         &self.root.on_path[lane.index()]
     }
 
-    /// Returns the start-up of the rank that is ready last.
-    pub(in crate::analysis) fn last_start_up(&self) -> StartUp {
-        self.root.start_up
+    pub(in crate::analysis) fn phases(&self) -> &Phases {
+        &self.root.phases
+    }
+
+    pub(in crate::analysis) fn threads(&self) -> &Threads {
+        &self.root.threads
+    }
+
+    pub(in crate::analysis) fn partners(&self) -> &KnownPartners {
+        &self.root.partners
     }
 }

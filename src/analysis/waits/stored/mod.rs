@@ -3,12 +3,14 @@
 //! The types here are serialised with postcard, so the order of their fields is part of the format.
 
 mod layer;
+mod partners;
 mod path;
 mod totals;
 
 pub(crate) use layer::Waits;
-pub(super) use layer::{LAYER_NAME, Page, Root, StartUp};
+pub(super) use layer::{LAYER_NAME, Page, Root};
+pub(super) use partners::KnownPartners;
 pub(crate) use path::PathSegment;
 pub(super) use path::{PathChunk, PathProfile, PathTime, SEGMENTS_PER_CHUNK};
-pub(super) use totals::{CauseSums, LargestWait, LongWait, PageSums, TotalsByKey};
-pub(in crate::analysis) use totals::{LaneRegion, WaitSums, WaitTotal};
+pub(in crate::analysis) use totals::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
+pub(super) use totals::{CauseSums, LargestWait, LongWait, PageSums, TotalsByKey, Waiter};

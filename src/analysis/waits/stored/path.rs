@@ -16,7 +16,7 @@ pub(crate) type PathSegment = (LaneId, Span);
 pub(in crate::analysis::waits) struct PathChunk {
     pub span: Span,
     pub segment_count: usize,
-    /// The number of moves from lane to lane that rest on guessed receives.
+    /// The number of moves from lane to lane that rest on inferred waits.
     pub inferred_moves: u64,
     pub segments: Blob<Vec<PathSegment>>,
     pub profile: Blob<PathProfile>,

@@ -1,6 +1,9 @@
 //! Sums of waits and of their root causes. Each page stores its own, and a query adds them up.
 
-use crate::model::{Cause, EventPosition, LaneId, RegionId, Wait, WaitKind, apportion};
+use crate::analysis::query::RowTarget;
+use crate::model::{
+    Cause, EventPosition, LaneId, Mechanism, RegionId, Span, Wait, WaitKind, apportion,
+};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,7 +21,7 @@ const LONGEST_BUFFERED: usize = 8 * LONGEST_KEPT;
 pub(in crate::analysis) struct WaitTotal {
     pub ns: i64,
     pub count: u64,
-    /// The part of `ns` that rests on guessed receives.
+    /// The part of `ns` that is inferred.
     pub inferred_ns: i64,
     pub largest: LargestWait,
 }
@@ -28,11 +31,20 @@ pub(in crate::analysis) struct WaitTotal {
 pub(in crate::analysis) struct LargestWait {
     /// How much it contributes.
     pub ns: i64,
-    /// The entry of its call.
+    /// It is in no call if a thread is idle.
     pub position: EventPosition,
 }
 
 impl LargestWait {
+    /// Returns what a click selects: the call, or the time in which a thread is idle.
+    pub fn target(&self) -> RowTarget {
+        let EventPosition { lane, time, open_calls, .. } = self.position;
+        if open_calls == 0 {
+            return RowTarget::TimeRange(Span::new(time, time + self.ns.max(1)), Some(lane));
+        }
+        RowTarget::CallAround(self.position)
+    }
+
     /// Of equal contributions, the earliest ranks highest, and then that of the lowest lane.
     #[inline]
     fn precedence(&self) -> impl Ord + use<> {
@@ -125,15 +137,16 @@ impl<K: Hash + Eq> TotalsByKey<K> {
 pub(in crate::analysis::waits) trait PageSums:
     Default + Send + Serialize + DeserializeOwned
 {
-    /// Adds a wait, of which `ns` nanoseconds lie in the range.
-    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64);
+    /// Adds a wait, of which `ns` nanoseconds lie in the range. `lane_counts` is false for a wait
+    /// of a helper thread.
+    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool);
 
     /// Finishes the work that `push` has put off. Call it before the sums are read or stored.
     fn flush(&mut self);
 }
 
 /// Where a wait happens, and of which pattern it is.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(in crate::analysis) struct WaitKey {
     pub lane: LaneId,
     pub kind: WaitKind,
@@ -168,8 +181,8 @@ impl WaitSums {
 
 impl PageSums for WaitSums {
     #[inline]
-    fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64) {
-        let key = WaitKey { lane: wait.lane, kind: wait.kind, region: wait.call.region };
+    fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64, _lane_counts: bool) {
+        let key = WaitKey { lane: wait.lane, kind: wait.kind, region: wait.region() };
         self.totals.add(key, WaitTotal::of(wait, ns));
         if ns >= self.longest_threshold_ns {
             self.longest.push(LongWait { wait: *wait, ns });
@@ -181,7 +194,7 @@ impl PageSums for WaitSums {
 
     fn flush(&mut self) {
         self.longest
-            .sort_unstable_by_key(|long| (Reverse(long.ns), long.wait.call.start, long.wait.lane));
+            .sort_unstable_by_key(|long| (Reverse(long.ns), long.wait.start, long.wait.lane));
         self.longest.truncate(LONGEST_KEPT);
         self.longest_threshold_ns = self.longest.get(LONGEST_KEPT - 1).map_or(0, |last| last.ns);
     }
@@ -194,24 +207,58 @@ pub(in crate::analysis) struct LaneRegion {
     pub region: RegionId,
 }
 
+/// A root cause, and how it is related to the waits that it is summed over.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(in crate::analysis) struct CauseKey {
+    pub source: LaneRegion,
+    pub mechanism: Mechanism,
+    /// Whether the waits are for that very lane, and so end when the delay does.
+    pub is_direct: bool,
+    /// Whether the waiting lanes count as resources of the run.
+    pub waiters_count: bool,
+}
+
+impl CauseKey {
+    #[inline]
+    pub fn new(cause: &Cause, waiter: Waiter) -> CauseKey {
+        CauseKey {
+            source: LaneRegion { lane: cause.lane, region: cause.region },
+            mechanism: cause.mechanism,
+            is_direct: cause.lane == waiter.partner || cause.mechanism == Mechanism::Lock,
+            waiters_count: waiter.counts,
+        }
+    }
+}
+
+/// What a `CauseKey` takes from the waiting lane.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::analysis) struct Waiter {
+    pub partner: LaneId,
+    pub counts: bool,
+}
+
 /// Waiting time, by its root cause.
 ///
 /// Consecutive waits often have the same causes. Such a batch is summed first, and is then divided
 /// among its causes only once.
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::analysis::waits) struct CauseSums {
-    pub totals: TotalsByKey<LaneRegion>,
+    pub totals: TotalsByKey<CauseKey>,
     #[serde(skip)]
     batch_causes: Vec<Cause>,
+    #[serde(skip)]
+    batch_waiter: Waiter,
     #[serde(skip)]
     batch_total: Option<WaitTotal>,
 }
 
 impl PageSums for CauseSums {
     #[inline]
-    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64) {
+    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool) {
         let total = WaitTotal::of(wait, ns);
+        let waiter = Waiter { partner: wait.partner, counts: lane_counts };
         if let Some(batch) = &mut self.batch_total
+            && self.batch_waiter == waiter
             && self.batch_causes == causes
             && wait.is_inferred == (batch.inferred_ns > 0)
         {
@@ -219,6 +266,7 @@ impl PageSums for CauseSums {
         } else {
             self.flush();
             self.batch_causes.extend_from_slice(causes);
+            self.batch_waiter = waiter;
             self.batch_total = Some(total);
         }
     }
@@ -233,7 +281,7 @@ impl PageSums for CauseSums {
                 inferred_ns: batch.inferred_ns.min(ns),
                 largest: LargestWait { ns: (ns as f64 * share_of_largest) as i64, ..batch.largest },
             };
-            self.totals.add(LaneRegion { lane: cause.lane, region: cause.region }, total);
+            self.totals.add(CauseKey::new(cause, self.batch_waiter), total);
         });
         self.batch_causes.clear();
     }

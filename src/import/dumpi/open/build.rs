@@ -9,7 +9,7 @@ use crate::import::dumpi::comms::{self, LoggedCall};
 use crate::import::dumpi::decode::Sections;
 use crate::import::dumpi::runs::Run;
 use crate::import::dumpi::trace::{DumpiTrace, RankFile};
-use crate::model::{CommId, Definitions, Diagnostics, Group, Result, Time};
+use crate::model::{CommId, Definitions, Diagnostics, RegionRole, Result, Time};
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
@@ -36,7 +36,7 @@ pub(in crate::import::dumpi) fn open(
 
     let mut names = NameInterner::new(&mut definitions);
     let call_regions = names.call_regions();
-    let unnamed_function = names.region("(unnamed function)", Group::Application);
+    let unnamed_function = names.region("(unnamed function)", RegionRole::Computation);
     let mut files = Vec::new();
     for (survey, created_comms) in surveys.into_iter().zip(replayed.created_by_rank) {
         files.push(survey.map(|survey| rank_file(*survey, created_comms, &mut names)));

@@ -4,9 +4,10 @@
 
 use super::survey::Survey;
 use crate::import::dumpi::decode::{Role, Version, layouts};
+use crate::import::mpi_roles::mpi_role;
 use crate::model::{
-    Counter, CounterId, CounterInstance, CounterInstanceId, CounterMode, Definitions, Group,
-    Region, RegionId,
+    Counter, CounterId, CounterInstance, CounterInstanceId, CounterMode, Definitions, Region,
+    RegionId, RegionRole,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,12 +25,12 @@ impl<'a> NameInterner<'a> {
         NameInterner { definitions, regions: FxHashMap::default() }
     }
 
-    pub fn region(&mut self, name: &str, group: Group) -> RegionId {
+    pub fn region(&mut self, name: &str, role: RegionRole) -> RegionId {
         if let Some(&id) = self.regions.get(name) {
             return id;
         }
         let id = RegionId(self.definitions.regions.len() as u32);
-        self.definitions.regions.push(Region::without_source(name, group));
+        self.definitions.regions.push(Region::without_source(name, role));
         self.regions.insert(name.to_owned(), id);
         id
     }
@@ -42,7 +43,7 @@ impl<'a> NameInterner<'a> {
                 Some(layout)
                     if !matches!(layout.role, Role::FunctionEnter | Role::FunctionExit) =>
                 {
-                    self.region(layout.name, Group::Mpi)
+                    self.region(layout.name, mpi_role(layout.name).unwrap_or(RegionRole::OtherMpi))
                 }
                 _ => RegionId::OUTSIDE,
             };
@@ -63,8 +64,8 @@ impl<'a> NameInterner<'a> {
         let mut regions = FxHashMap::default();
         for &address in &survey.function_addresses {
             let region = match names.get(&address) {
-                Some(name) => self.region(name, Group::Application),
-                None => self.region(&format!("{address:#x}"), Group::Application),
+                Some(name) => self.region(name, RegionRole::Computation),
+                None => self.region(&format!("{address:#x}"), RegionRole::Computation),
             };
             regions.insert(address, region);
         }

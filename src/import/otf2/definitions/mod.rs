@@ -7,6 +7,7 @@ pub(super) mod io_files;
 pub(super) mod local;
 pub(super) mod locations;
 pub(super) mod metrics;
+mod region_roles;
 pub(super) mod regions;
 pub(super) mod registry;
 pub(super) mod scopes;

@@ -1,11 +1,12 @@
-//! Merges regions by name, classifies them, and resolves the calling contexts of sampled traces.
+//! Merges regions by name, and resolves the calling contexts of sampled traces.
 
+use super::region_roles::role_of;
 use super::registry::Registry;
 use crate::import::otf2::format::cursor::UNDEFINED;
 use crate::import::otf2::format::id_space::IdSpace;
 use crate::import::otf2::format::layout::DecodedRecord;
 use crate::model::{
-    Definitions, DiagnosticKind, Diagnostics, Error, Group, Region, RegionId, Result,
+    Definitions, DiagnosticKind, Diagnostics, Error, Region, RegionId, RegionRole, Result,
 };
 use rustc_hash::FxHashMap;
 
@@ -34,7 +35,7 @@ impl Regions {
     ) -> Result<Regions> {
         let regions = &mut definitions.regions;
         let undefined = RegionId(regions.len() as u32);
-        regions.push(Region::without_source("(undefined region)", Group::Application));
+        regions.push(Region::without_source("(undefined region)", RegionRole::Computation));
 
         let mut by_id = FxHashMap::default();
         let mut by_name = FxHashMap::default();
@@ -48,9 +49,11 @@ impl Regions {
             let region = RegionId(regions.len() as u32);
             by_id.insert(id, region);
             by_name.insert(name.clone(), region);
-            let group = classify(&name, &record);
-            regions.push(Region::new(name, group, source_position(registry, &record)));
+            let role = role_of(&name, &record);
+            regions.push(Region::new(name, role, source_position(registry, &record)));
         }
+        regions.push(Region::without_source("(buffer flush)", RegionRole::BufferFlush));
+        regions.push(Region::without_source("(measurement off)", RegionRole::MeasurementOff));
         if regions.len() > MAX_REGIONS {
             let cause = format!("The trace has more than {MAX_REGIONS} different regions.");
             return Err(Error::unusable(cause, "Record it with a filter."));
@@ -104,78 +107,4 @@ fn source_position(registry: &Registry, region: &DecodedRecord) -> String {
     // Without a line, writers put the name of a library or of the program here.
     let looks_like_file = file.contains(['/', '.']);
     if looks_like_file { file } else { String::new() }
-}
-
-const MPI_PREFIXES: &[&str] = &["MPI_", "PMPI_"];
-const IO_ROLES: &[&str] = &["file_io", "file_io_metadata"];
-const POSIX_IO_FUNCTIONS: &[&str] = &[
-    "open", "open64", "openat", "creat", "close", "read", "write", "pread", "pwrite", "pread64",
-    "pwrite64", "readv", "writev", "lseek", "lseek64", "fsync", "fopen", "fopen64", "fclose",
-    "fread", "fwrite", "fseek", "fflush",
-];
-const THREAD_PARADIGMS: &[&str] =
-    &["openmp", "pthread", "ompss", "winthread", "qtthread", "acethread", "tbbthread", "mtapi"];
-const THREAD_PREFIXES: &[&str] = &["!$omp", "omp_", "OpenMP ", "pthread_"];
-const WAITING_ROLES: &[&str] =
-    &["barrier", "implicit_barrier", "critical", "task_wait", "thread_wait"];
-const WAITING_WORDS: &[&str] = &["barrier", "lock", "wait", "timedwait", "join"];
-const GPU_PARADIGMS: &[&str] = &["cuda", "hip", "opencl", "openacc", "openmp_target", "hmpp"];
-const TRACER_PREFIXES: &[&str] = &["TRACE BUFFER FLUSH", "MEASUREMENT OFF", "EZTrace "];
-
-/// Decides what kind of work a region is. Roles are coarse, and some writers call everything a user
-/// function, so the name counts too.
-fn classify(name: &str, region: &DecodedRecord) -> Group {
-    let (old_paradigm, old_role) = old_paradigm_and_role(region);
-    let paradigm = region.enum_name("paradigm").unwrap_or(old_paradigm);
-    let role = region.enum_name("region_role").unwrap_or(old_role);
-    let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-
-    if paradigm == "mpi" || has_prefix(MPI_PREFIXES) {
-        return Group::Mpi;
-    }
-    if IO_ROLES.contains(&role) || POSIX_IO_FUNCTIONS.contains(&name) {
-        return Group::Io;
-    }
-    if THREAD_PARADIGMS.contains(&paradigm) || has_prefix(THREAD_PREFIXES) {
-        let waits = WAITING_ROLES.contains(&role) || has_waiting_word(name);
-        return if waits { Group::ThreadWait } else { Group::Threading };
-    }
-    if GPU_PARADIGMS.contains(&paradigm) {
-        let waits = name.contains("Synchronize") || name == "clFinish";
-        return if waits { Group::ThreadWait } else { Group::Gpu };
-    }
-    if has_prefix(TRACER_PREFIXES) {
-        return Group::Tracer;
-    }
-    Group::Application
-}
-
-fn has_waiting_word(name: &str) -> bool {
-    // A source position may follow, as in "!$omp barrier @lock.c:12".
-    let construct = name.split('@').next().unwrap_or(name).to_ascii_lowercase();
-    construct.split(['_', ' ']).any(|word| WAITING_WORDS.contains(&word))
-}
-
-/// Translates the region type of OTF2 1.0, which stood for both paradigm and role, as far as
-/// `classify` needs it.
-fn old_paradigm_and_role(region: &DecodedRecord) -> (&'static str, &'static str) {
-    const FILE_IO: u64 = 4;
-    const OMP_PARALLEL: u64 = 5;
-    const OMP_CRITICAL: u64 = 12;
-    const OMP_BARRIER: u64 = 14;
-    const OMP_IMPLICIT_BARRIER: u64 = 15;
-    const OMP_TASK: u64 = 20;
-    const OMP_TASK_WAIT: u64 = 21;
-    const MPI_BARRIER: u64 = 22;
-    const MPI_COLL_OTHER: u64 = 26;
-    const OMP_TASK_CREATE: u64 = 33;
-    const OMP_ORDERED_SBLOCK: u64 = 35;
-
-    match region.number("region_type").unwrap_or_default() {
-        FILE_IO => ("user", "file_io"),
-        OMP_CRITICAL | OMP_BARRIER | OMP_IMPLICIT_BARRIER | OMP_TASK_WAIT => ("openmp", "barrier"),
-        OMP_PARALLEL..=OMP_TASK | OMP_TASK_CREATE..=OMP_ORDERED_SBLOCK => ("openmp", "unknown"),
-        MPI_BARRIER..=MPI_COLL_OTHER => ("mpi", "unknown"),
-        _ => ("unknown", "unknown"),
-    }
 }

@@ -4,7 +4,7 @@ use super::View;
 use crate::analysis::calls::profile::ProfileBy;
 use crate::analysis::{Delay, FilterSpec, IterationChoice, Report};
 use crate::engine::{Direction, IterationQuery, ReportQuery, Seek, Target, ViewPosition};
-use crate::model::{CounterId, Group, LaneId, Lanes, Rank, RegionId, Span};
+use crate::model::{CounterId, ExplainedWait, Group, LaneId, Lanes, Rank, RegionId, Span};
 use crate::view::control::navigation;
 use crate::view::control::refusal::refusal;
 use crate::view::geometry::{Tier, TimeWindow, Viewport};
@@ -412,8 +412,9 @@ impl View {
             }
             return Err("Select a call that waits first.");
         };
-        if let Some(next) = chain.waits.get(1) {
-            let target = Target::Call(next.wait.lane, next.wait.call);
+        // An idle thread is in no call that could be selected.
+        let call_of = |link: &ExplainedWait| Some(Target::Call(link.wait.lane, link.wait.call?));
+        if let Some(target) = chain.waits.iter().skip(1).find_map(call_of) {
             self.selection.request(target, RevealMode::Scroll);
         } else {
             self.show_delay(chain.delay.ok_or("The cause of this wait is not known.")?);

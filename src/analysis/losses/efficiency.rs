@@ -1,11 +1,16 @@
 //! The report `efficiency`: how much of the ranks' time is spent outside MPI, and how evenly.
 //!
 //! The figures are those of the POP (Performance Optimisation and Productivity) model, in which
-//! parallel efficiency is load balance times communication efficiency.
+//! parallel efficiency is load balance times communication efficiency. With threads, its
+//! multiplicative hybrid model splits the whole efficiency into that of MPI and that of the threads.
 
-use super::profile::{MAX, MAX_RANK, MEAN};
+use super::account::Account;
+use super::entry::Entry;
+use crate::analysis::calls::profile::{MAX, MAX_RANK, MEAN};
 use crate::analysis::query::column_types::Share;
-use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter};
+use crate::analysis::query::{Column, QueryContext, RowTarget, Scope, TableWriter};
+use crate::analysis::run::{Phases, Threads};
+use crate::analysis::waits::Waits;
 use crate::model::{LaneId, LaneKind, Rank, Result, Span, Time};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -17,12 +22,26 @@ pub(crate) const COMMUNICATION: Column<Share> =
     Column::new("communication", "Communication (most / range)");
 pub(crate) const PARALLEL: Column<Share> =
     Column::new("parallel", "Parallel efficiency (mean / range)");
+pub(crate) const THREADS: Column<Share> = Column::new("threads", "Thread efficiency");
+pub(crate) const HYBRID: Column<Share> = Column::new("hybrid", "MPI and threads together");
 
-pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
-    let span = context.scope.span.intersect(Span::new(Time::ZERO, context.index.end()));
+/// Only the threads' part needs the waits, so `waits` is called only if there are threads.
+pub(in crate::analysis) fn write<'w>(
+    context: &QueryContext,
+    waits: impl FnOnce() -> Result<&'w Waits>,
+    table: &mut TableWriter,
+) -> Result<()> {
+    let run = Span::new(Time::ZERO, context.index.end());
+    let mut span = context.scope.span.intersect(run);
+    let main_part = Phases::of(context.index).main_part();
+    if span == run && !main_part.is_empty() {
+        span = main_part;
+    }
     let times = time_outside_mpi(context, span)?;
+    let has_threads = has_threads(context);
     table.column(MEAN.titled("Outside MPI, mean")).column(MAX).column(MAX_RANK);
     table.column(LOAD_BALANCE).column(COMMUNICATION).column(PARALLEL);
+    table.column(THREADS.shown_if(has_threads)).column(HYBRID.shown_if(has_threads));
     if span.is_empty() {
         return Ok(());
     }
@@ -34,6 +53,8 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     let max_ns = busiest.ns as f64;
     let range_ns = span.ns() as f64;
     let load_balance = if busiest.ns > 0 { mean_ns / max_ns } else { 1.0 };
+    let parallel = mean_ns / range_ns;
+    let hybrid = if has_threads { hybrid_efficiency(context, waits()?, span)? } else { None };
     table
         .row(RowTarget::Rank(busiest.rank))
         .with(MEAN, mean_ns.round() as i64)
@@ -41,22 +62,42 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
         .with(MAX_RANK, busiest.rank)
         .with(LOAD_BALANCE, load_balance)
         .with(COMMUNICATION, max_ns / range_ns)
-        .with(PARALLEL, mean_ns / range_ns)
+        .with(PARALLEL, parallel)
+        .with(THREADS, hybrid.map(|hybrid| if hybrid < parallel { hybrid / parallel } else { 1.0 }))
+        .with(HYBRID, hybrid)
         .push()
+}
+
+fn has_threads(context: &QueryContext) -> bool {
+    let threads = Threads::of(context.index);
+    let definitions = context.definitions();
+    let mut lanes = context.selected_lanes().into_iter();
+    lanes.any(|lane| threads.counts(lane) && lane != definitions.main_thread(lane))
+}
+
+/// Returns the share of all threads' time that is outside MPI and the threads' runtime, and is not
+/// idle. Start-up and shut-down are left out.
+fn hybrid_efficiency(context: &QueryContext, waits: &Waits, span: Span) -> Result<Option<f64>> {
+    let scope = Scope { span, filter: context.scope.filter.clone() };
+    let account = Account::of(&context.within(&scope), waits)?;
+    let times = &account.main_times;
+    let own_ns: i128 = [Entry::Useful, Entry::Files, Entry::Gpu, Entry::Tracer]
+        .map(|entry| times[entry])
+        .iter()
+        .sum();
+    let total_ns = times.total_ns();
+    Ok((total_ns > 0).then(|| (own_ns - account.mpi_file_ns) as f64 / total_ns as f64))
 }
 
 /// The time that one rank spends outside MPI.
 #[derive(Clone, Copy)]
-pub(in crate::analysis) struct RankTime {
-    pub rank: Rank,
-    pub ns: i64,
+struct RankTime {
+    rank: Rank,
+    ns: i64,
 }
 
 /// Returns the time that each selected rank spends outside MPI, in the order of the ranks.
-pub(in crate::analysis) fn time_outside_mpi(
-    context: &QueryContext,
-    span: Span,
-) -> Result<Vec<RankTime>> {
+fn time_outside_mpi(context: &QueryContext, span: Span) -> Result<Vec<RankTime>> {
     let time_of = |(&rank, &lane): (&Rank, &LaneId)| {
         context.cancel.check()?;
         let reader = context.index.lane(lane);

@@ -3,27 +3,29 @@
 //! An MPI library may acquire the lock in the call that asks for it, or as late as in the call that
 //! releases it. So both calls of a lock epoch can wait.
 
-use super::detected::{Dependency, Detected};
+use super::dependency::{Blocked, Dependency};
+use super::detected::{Detected, Hold};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
-    AsyncSlice, AsyncSliceFamily, AsyncSliceKind, Call, CommId, LaneId, Result, Span, Time,
-    WaitKind,
+    AsyncSlice, AsyncSliceFamily, AsyncSliceKind, CommId, Result, Span, Time, WaitKind,
 };
-use crate::store::{Bounds, LinkRecord};
 
 /// For each call, at most this many of the releases during it are examined, the latest first.
 const MAX_RELEASES_PER_CALL: usize = 1024;
+/// Of those, at most this many that conflict are kept.
+const MAX_CONFLICTS_PER_CALL: usize = 64;
 
 /// The MPI call that opens or closes a lock epoch.
 struct LockCall<'a> {
     epoch: &'a AsyncSlice,
-    lane: LaneId,
-    call: Call,
+    blocked: Blocked,
 }
 
 /// The end of a lock epoch.
 struct Release {
     window: u32,
+    /// When the call that asks for the lock returns.
+    granted: Time,
     /// When the call that releases the lock is entered.
     time: Time,
     epoch: AsyncSlice,
@@ -33,41 +35,30 @@ pub(super) fn find(slice: &TimeSlice) -> Result<Detected> {
     let mut detected = Detected::default();
     let epochs = lock_epochs(slice, slice.span)?;
     let calls = lock_calls(slice, &epochs);
-    let Some(span_of_calls) = calls.iter().map(|lock| lock.call.span()).reduce(Span::hull) else {
+    let Some(span_of_calls) = calls.iter().map(|lock| lock.blocked.span).reduce(Span::hull) else {
         return Ok(detected);
     };
-    let releases = sorted_releases(slice, span_of_calls)?;
+    let releases = sorted_releases(slice, span_of_calls.hull(slice.span))?;
     for lock in &calls {
-        if let Some(release) = last_conflicting_release(lock, &releases) {
-            detected.add(Dependency {
-                kind: WaitKind::Lock,
-                lane: lock.lane,
-                call: lock.call,
-                partner: release.epoch.endpoint.finish.lane,
-                partner_arrival: release.time,
-                comm: CommId(release.window),
-            });
-        }
+        let conflicts = conflicting_releases(lock, &releases);
+        let Some(last) = conflicts.first() else { continue };
+        let holder = last.epoch.endpoint.finish.lane;
+        let dependency = Dependency::new(WaitKind::WindowLock, lock.blocked, holder, last.time);
+        let hold_of = |release: &&Release| Hold {
+            holder: release.epoch.endpoint.finish.lane,
+            span: Span::new(release.granted, release.time),
+        };
+        let holds = conflicts.iter().map(hold_of).collect();
+        detected.add_for_lock(dependency.on(CommId(lock.epoch.subject)), holds);
     }
     Ok(detected)
 }
 
 /// Returns the lock epochs that touch `span`.
 fn lock_epochs(slice: &TimeSlice, span: Span) -> Result<Vec<AsyncSlice>> {
-    let index = slice.context.index;
-    let mut epochs = Vec::new();
-    let Some(links) = index.links() else { return Ok(epochs) };
-    let touches_span = |bounds: &Bounds| bounds.touches(span);
-    for tier in &links.async_slices[AsyncSliceFamily::Epochs as usize] {
-        AsyncSlice::scan(tier, &index.segments, slice.context.cancel, touches_span, |epoch| {
-            let is_lock =
-                matches!(epoch.kind, AsyncSliceKind::SharedLock | AsyncSliceKind::ExclusiveLock);
-            if is_lock && epoch.reach().touches(span) {
-                epochs.push(epoch);
-            }
-        })?;
-    }
-    Ok(epochs)
+    slice.context.async_slices(AsyncSliceFamily::Epochs, span, |epoch| {
+        matches!(epoch.kind, AsyncSliceKind::SharedLock | AsyncSliceKind::ExclusiveLock)
+    })
 }
 
 /// Returns the calls that open or close one of `epochs` within the slice.
@@ -78,7 +69,7 @@ fn lock_calls<'a>(slice: &TimeSlice, epochs: &'a [AsyncSlice]) -> Vec<LockCall<'
             if slice.span.contains(position.time)
                 && let Some(call) = slice.mpi_call_at(position)
             {
-                calls.push(LockCall { epoch, lane: position.lane, call });
+                calls.push(LockCall { epoch, blocked: Blocked::in_call(position.lane, call) });
             }
         }
     }
@@ -90,22 +81,25 @@ fn sorted_releases(slice: &TimeSlice, span: Span) -> Result<Vec<Release>> {
     let mut releases = Vec::new();
     for epoch in lock_epochs(slice, span)? {
         let time = slice.entry_time(epoch.endpoint.finish);
-        releases.push(Release { window: epoch.subject, time, epoch });
+        let request = slice.mpi_call_at(epoch.endpoint.start);
+        let granted = request.map_or(epoch.endpoint.start.time, |call| call.end);
+        releases.push(Release { window: epoch.subject, granted, time, epoch });
     }
     releases.sort_by_key(|release| (release.window, release.time, release.epoch.lane()));
     Ok(releases)
 }
 
-/// Returns the last release during a call of a lock that conflicts with the call's own.
-fn last_conflicting_release<'a>(lock: &LockCall, releases: &'a [Release]) -> Option<&'a Release> {
+/// Returns the releases during a call of the locks that conflict with its own, the latest first.
+fn conflicting_releases<'a>(lock: &LockCall, releases: &'a [Release]) -> Vec<&'a Release> {
     let window = lock.epoch.subject;
     let count_before = |time: Time| {
         releases.partition_point(|release| (release.window, release.time) < (window, time))
     };
-    let end = count_before(lock.call.end);
-    let start = count_before(lock.call.start + 1).min(end);
-    let mut latest_first = releases[start..end].iter().rev().take(MAX_RELEASES_PER_CALL);
-    latest_first.find(|release| blocks(&release.epoch, lock.epoch))
+    let end = count_before(lock.blocked.latest_end());
+    let start = count_before(lock.blocked.span.start + 1).min(end);
+    let latest_first = releases[start..end].iter().rev().take(MAX_RELEASES_PER_CALL);
+    let conflicting = latest_first.filter(|release| blocks(&release.epoch, lock.epoch));
+    conflicting.take(MAX_CONFLICTS_PER_CALL).collect()
 }
 
 /// Returns whether the epoch `waiter` cannot get its lock while `holder` has its own.

@@ -1,0 +1,223 @@
+//! Sorts the root causes of all waiting into groups, and sums each group by lane.
+
+use super::context::FindingsContext;
+use crate::analysis::losses::{Account, Entry};
+use crate::analysis::run::{ThreadKind, Threads};
+use crate::analysis::waits::{CauseKey, LaneRegion, WaitTotal};
+use crate::model::{EventPosition, LaneId, Mechanism, RegionId, RegionRole, Result};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+
+/// At most this many regions are looked at one by one. The others are pooled.
+const MAX_OWN_GROUPS: usize = 8;
+/// A region that causes less than this share of the main part is pooled.
+const MIN_OWN_SHARE: f64 = 0.02;
+
+/// How the regions of a group hold others up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Class {
+    /// By work that makes a lane late.
+    Work,
+    /// By file operations that do. They are one group, since a write and its sync are one cause.
+    Files,
+    Serial,
+    Lock,
+}
+
+/// What a cause is booked under.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Subject {
+    Region(Class, RegionId),
+    /// The lane was late because it lost time itself, to this entry of the account.
+    Entry(Entry),
+}
+
+/// Holds what decides a cause's subject. Unlike the context, it can be shared among threads.
+#[derive(Clone, Copy)]
+struct Classifier<'a> {
+    roles: &'a [RegionRole],
+    threads: &'a Threads,
+    account: &'a Account,
+}
+
+impl Classifier<'_> {
+    fn subject_of(&self, key: CauseKey) -> Option<Subject> {
+        if !key.waiters_count {
+            return None;
+        }
+        let LaneRegion { lane, region } = key.source;
+        let entry = self.account.entry_of(region, self.roles[region.index()]);
+        let is_starting =
+            region == RegionId::OUTSIDE && self.threads.kind(lane) == ThreadKind::TeamWorker;
+        let class = match (entry, key.mechanism) {
+            (Entry::Tracer, _) => return Some(Subject::Entry(Entry::Tracer)),
+            (_, Mechanism::Lock) => Class::Lock,
+            _ if is_starting => return Some(Subject::Entry(Entry::Runtime)),
+            (Entry::Useful, Mechanism::Serial) => Class::Serial,
+            (Entry::Useful | Entry::Gpu, Mechanism::Late | Mechanism::Alone) => Class::Work,
+            (Entry::Files, Mechanism::Late | Mechanism::Alone) => Class::Files,
+            _ => return Some(Subject::Entry(entry)),
+        };
+        Some(Subject::Region(class, region))
+    }
+}
+
+/// The wait that a lane has directly caused most of.
+#[derive(Clone, Copy)]
+pub(super) struct Example {
+    pub ns: i64,
+    pub position: EventPosition,
+    pub source: LaneRegion,
+}
+
+/// The waiting that one lane causes in the regions of a group.
+#[derive(Clone, Copy, Default)]
+pub(super) struct LaneBlame {
+    pub lane: LaneId,
+    pub ns: f64,
+    /// The part in which others wait for this very lane.
+    pub direct_ns: f64,
+    /// The part in which it works alone.
+    pub alone_ns: f64,
+    pub inferred_ns: f64,
+    pub example: Option<Example>,
+}
+
+impl LaneBlame {
+    fn add(&mut self, key: CauseKey, total: &WaitTotal) {
+        let ns = total.ns as f64;
+        self.lane = key.source.lane;
+        self.ns += ns;
+        self.inferred_ns += total.inferred_ns as f64;
+        if key.mechanism == Mechanism::Alone {
+            self.alone_ns += ns;
+        }
+        if key.is_direct {
+            self.direct_ns += ns;
+            let largest = total.largest;
+            let example =
+                Example { ns: largest.ns, position: largest.position, source: key.source };
+            self.example = larger_example(self.example, Some(example));
+        }
+    }
+
+    /// Returns that share of it.
+    pub fn scaled(self, share: f64) -> LaneBlame {
+        LaneBlame {
+            ns: self.ns * share,
+            direct_ns: self.direct_ns * share,
+            alone_ns: self.alone_ns * share,
+            inferred_ns: self.inferred_ns * share,
+            ..self
+        }
+    }
+}
+
+/// Of equal ones it takes the earliest, so that the order in which they are read does not matter.
+pub(super) fn larger_example(first: Option<Example>, second: Option<Example>) -> Option<Example> {
+    let precedence = |example: &Example| {
+        (example.ns, Reverse((example.position.time, example.position.lane, example.source)))
+    };
+    first.into_iter().chain(second).max_by_key(precedence)
+}
+
+pub(super) fn total_ns(lanes: &[LaneBlame]) -> f64 {
+    lanes.iter().map(|blame| blame.ns).sum()
+}
+
+pub(super) fn sort_by_blame(lanes: &mut [LaneBlame]) {
+    lanes.sort_by(|a, b| b.ns.total_cmp(&a.ns).then(a.lane.cmp(&b.lane)));
+}
+
+/// One region, or all the small ones of a class.
+pub(super) struct Group {
+    pub class: Class,
+    pub is_pool: bool,
+    /// Its regions with the waiting that each causes, the largest first.
+    pub regions: Vec<(RegionId, f64)>,
+    /// The largest first.
+    pub lanes: Vec<LaneBlame>,
+}
+
+pub(super) struct Blame<'a> {
+    classifier: Classifier<'a>,
+    pub groups: Vec<Group>,
+    group_numbers: FxHashMap<Subject, usize>,
+    /// The waiting that is caused by the time in each entry of the account.
+    by_entry: FxHashMap<Entry, f64>,
+}
+
+impl<'a> Blame<'a> {
+    pub fn measure(context: &FindingsContext<'a>) -> Result<Blame<'a>> {
+        let classifier = Classifier {
+            roles: &context.query.index.roles,
+            threads: context.waits.threads(),
+            account: context.account,
+        };
+        let mut blame = Blame {
+            classifier,
+            groups: Vec::new(),
+            group_numbers: FxHashMap::default(),
+            by_entry: FxHashMap::default(),
+        };
+        // The causes are read twice, because the totals of every lane and region may not fit in
+        // memory.
+        for (subject, total) in
+            context.waits.cause_totals(context.query, |key| classifier.subject_of(key))?
+        {
+            blame.add_subject(context, subject, total.ns as f64);
+        }
+        if !blame.groups.is_empty() {
+            blame.sum_by_lane(context)?;
+        }
+        Ok(blame)
+    }
+
+    pub fn caused_by(&self, entry: Entry) -> f64 {
+        self.by_entry.get(&entry).copied().unwrap_or(0.0)
+    }
+
+    /// Books waiting that has no shape of its own under the entry that causes it.
+    pub fn add_to_entry(&mut self, entry: Entry, ns: f64) {
+        *self.by_entry.entry(entry).or_default() += ns;
+    }
+
+    /// Returns the position in `groups` of the group that a cause is in.
+    pub fn group_of(&self, key: CauseKey) -> Option<usize> {
+        self.group_numbers.get(&self.classifier.subject_of(key)?).copied()
+    }
+
+    /// Subjects must come the largest first.
+    fn add_subject(&mut self, context: &FindingsContext, subject: Subject, ns: f64) {
+        let (class, region) = match subject {
+            Subject::Entry(entry) => return self.add_to_entry(entry, ns),
+            Subject::Region(class, region) => (class, region),
+        };
+        let is_pool = class == Class::Files
+            || self.groups.len() >= MAX_OWN_GROUPS
+            || !context.is_at_least(ns, MIN_OWN_SHARE);
+        let pool = self.groups.iter().position(|group| group.is_pool && group.class == class);
+        let number = pool.filter(|_| is_pool).unwrap_or(self.groups.len());
+        if number == self.groups.len() {
+            self.groups.push(Group { class, is_pool, regions: Vec::new(), lanes: Vec::new() });
+        }
+        self.groups[number].regions.push((region, ns));
+        self.group_numbers.insert(subject, number);
+    }
+
+    fn sum_by_lane(&mut self, context: &FindingsContext) -> Result<()> {
+        let mut sums: FxHashMap<(usize, LaneId), LaneBlame> = FxHashMap::default();
+        context.waits.for_each_cause(context.query, |key, total| {
+            if let Some(number) = self.group_of(key) {
+                sums.entry((number, key.source.lane)).or_default().add(key, total);
+            }
+        })?;
+        for ((number, _), lane_blame) in sums {
+            self.groups[number].lanes.push(lane_blame);
+        }
+        for group in &mut self.groups {
+            sort_by_blame(&mut group.lanes);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! The findings that are whole entries of the account, each with the waiting that it causes.
+
+use super::blame::Blame;
+use super::context::FindingsContext;
+use super::finding::{Finding, FindingKind};
+use super::phrases::{calls_with_mean, located, located_with_caller};
+use crate::analysis::calls::longest_call_of;
+use crate::analysis::losses::Entry;
+use crate::analysis::query::RowTarget;
+use crate::model::units::percent;
+use crate::model::{RegionId, Result};
+
+/// The waiting that an entry causes is mentioned from this share of its cost.
+const MIN_CAUSED_SHARE: f64 = 0.1;
+
+struct Wording {
+    entry: Entry,
+    kind: FindingKind,
+    title: &'static str,
+    lead: &'static str,
+}
+
+const WORDINGS: [Wording; 5] = [
+    Wording {
+        entry: Entry::Transfer,
+        kind: FindingKind::MpiTime,
+        title: "MPI itself takes long",
+        lead: "MPI calls take long even when no partner is late.",
+    },
+    Wording {
+        entry: Entry::Files,
+        kind: FindingKind::FileIo,
+        title: "Files take long",
+        lead: "File operations take long even when no rank is late for them.",
+    },
+    Wording {
+        entry: Entry::Runtime,
+        kind: FindingKind::ThreadOverhead,
+        title: "Managing threads takes long",
+        lead: "Waking threads, and passing barriers and locks, take long even when no thread is late.",
+    },
+    Wording {
+        entry: Entry::Gpu,
+        kind: FindingKind::GpuWait,
+        title: "The host waits for the GPU",
+        lead: "The host has nothing to do until the GPU is done.",
+    },
+    Wording {
+        entry: Entry::Unknown,
+        kind: FindingKind::Unexplained,
+        title: "Time that the trace does not explain",
+        lead: "Calls block, and the trace does not say for whom.",
+    },
+];
+
+pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for wording in &WORDINGS {
+        let caused_ns = blame.caused_by(wording.entry);
+        let cost_ns = context.account.main_times[wording.entry] as f64 + caused_ns;
+        if !context.is_at_least(cost_ns, wording.kind.min_share()) {
+            continue;
+        }
+        let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
+        let lacks_events =
+            2 * context.account.unrecorded_ns > context.account.main_times[Entry::Unknown];
+        if wording.entry == Entry::Unknown && lacks_events {
+            finding.text =
+                "Some ranks have no events for this time. Their files are missing, or end early."
+                    .into();
+        } else {
+            add_largest_region(context, wording.entry, &mut finding)?;
+        }
+        if caused_ns >= MIN_CAUSED_SHARE * cost_ns {
+            let share = percent(caused_ns / cost_ns);
+            finding.text +=
+                &format!(" Others that wait or idle meanwhile make up {share} of the cost.");
+        }
+        findings.push(finding);
+    }
+    Ok(findings)
+}
+
+fn add_largest_region(
+    context: &FindingsContext,
+    entry: Entry,
+    finding: &mut Finding,
+) -> Result<()> {
+    let account = context.account;
+    let all_regions = (0..).map(RegionId).zip(&account.regions);
+    let in_entry =
+        all_regions.filter(|(region, _)| account.entry_of(*region, context.role(*region)) == entry);
+    let largest = in_entry.max_by_key(|(_, time)| time.own_ns);
+    let Some((region, time)) = largest.filter(|(_, time)| time.own_ns > 0) else { return Ok(()) };
+
+    finding.region = Some(region);
+    finding.target = longest_call_of(context.query, region)?;
+    let place = match finding.target {
+        RowTarget::Call(lane, call) => {
+            let mut stack =
+                context.query.index.lane(lane).stack_at(call.start, context.query.cancel)?;
+            stack.truncate(call.depth as usize);
+            located_with_caller(context.definitions(), region, &stack)
+        }
+        _ => located(context.definitions(), region),
+    };
+    let share = percent((time.own_ns as f64 / account.main_times[entry] as f64).min(1.0));
+    let calls = calls_with_mean(time.calls, time.own_ns as f64);
+    finding.text += &format!(" The largest part, {share}, is {place}: {calls}.");
+    Ok(())
+}
+
+/// Returns a finding for what is lost beyond `reported_ns`, if that is much. A run that loses much
+/// is then never silent, however many causes share it.
+pub(super) fn find_rest(context: &FindingsContext, reported_ns: f64) -> Option<Finding> {
+    let times = &context.account.main_times;
+    let lost_ns = (times.total_ns() - times[Entry::Useful]) as f64;
+    let cost_ns = lost_ns - reported_ns;
+    if !context.is_at_least(cost_ns, FindingKind::SmallLosses.min_share()) {
+        return None;
+    }
+    let waiting_ns = (times[Entry::Waiting] + times[Entry::IdleThreads]) as f64;
+    let by_call = context.account.wait_sums.totals.group_by(|key| key.region);
+    let worst_call = by_call.iter().find(|(region, _)| *region != RegionId::OUTSIDE);
+    let Some(&(region, total)) = worst_call.filter(|_| 2.0 * waiting_ns > lost_ns) else {
+        let text = "No one cause is large, but together they are. The account lists them.".into();
+        return Some(Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text));
+    };
+    let text = format!(
+        "This waiting has many small causes, and no one rank or region is behind it. The call that \
+         waits most is {}.",
+        located(context.definitions(), region)
+    );
+    let finding = Finding::new(FindingKind::Waiting, "Small waits add up", cost_ns, text);
+    Some(Finding { target: total.largest.target(), ..finding })
+}

@@ -1,0 +1,154 @@
+//! Finds the part of a group's blame that falls in very few of many iterations.
+
+use super::blame::{Blame, LaneBlame, total_ns};
+use super::context::FindingsContext;
+use super::finding::FindingKind;
+use super::timeline::{LaneDelay, Timeline, delays_in};
+use crate::analysis::structure::iterations::MainLoop;
+use crate::model::units::{counted, instant};
+use crate::model::{LaneId, Result, Span};
+
+/// At most one iteration in this many has a stall, and no more than `MAX_STALLS`.
+const ITERATIONS_PER_STALL: usize = 8;
+const MAX_STALLS: usize = 12;
+/// The bin of a stall has this many times the waiting of any other.
+const PEAK_FACTOR: f64 = 3.0;
+/// A delay that arises over more iterations than this has built up, and only shows at one time.
+const MAX_ITERATIONS_OF_DELAY: usize = 3;
+/// A lane takes part in a stall if it causes at least one part in this many of what the first does.
+const CULPRIT_DIVISOR: f64 = 4.0;
+/// A longer list of iterations is given as their number.
+const MAX_LISTED: usize = 4;
+
+pub(super) struct Stalls {
+    /// The part of each lane's blame that is due to the stalls.
+    pub lanes: Vec<LaneBlame>,
+    pub count: usize,
+    /// The longest delay.
+    pub worst: LaneDelay,
+    pub when: String,
+}
+
+/// Takes the stalls out of `lanes` and `timeline`, which are those of the group with that number.
+pub(super) fn take_stalls(
+    context: &FindingsContext,
+    blame: &Blame,
+    group: usize,
+    lanes: &mut [LaneBlame],
+    timeline: &mut Timeline,
+) -> Result<Option<Stalls>> {
+    let is_worth_it = |peaks: &Peaks| {
+        let share = peaks.excess_ns(timeline) / timeline.bins.iter().sum::<f64>();
+        // Indirect waiting may make it more, and the stalls of several regions may add up.
+        context.is_at_least(share * total_ns(lanes), FindingKind::Stall.min_share() / 4.0)
+    };
+    if !Peaks::find(timeline, MAX_STALLS).is_some_and(|peaks| is_worth_it(&peaks)) {
+        return Ok(None);
+    }
+    let main_loop = context.main_loop()?;
+    let max_stalls = iteration_count(context, main_loop) / ITERATIONS_PER_STALL;
+    let Some(peaks) = Peaks::find(timeline, max_stalls.min(MAX_STALLS)) else { return Ok(None) };
+
+    let mut culprits: Vec<LaneDelay> = Vec::new();
+    let mut spans = Vec::new();
+    for &bin in &peaks.bins {
+        let delays = delays_in(context, blame, group, timeline.span_of(bin))?;
+        let Some(&first) = delays.first() else { continue };
+        if main_loop.is_some_and(|main_loop| {
+            main_loop.numbers_in(first.arose).len() > MAX_ITERATIONS_OF_DELAY
+        }) {
+            continue;
+        }
+        let excess_share = 1.0 - peaks.floor_ns / timeline.bins[bin];
+        let large = delays.into_iter().filter(|delay| delay.ns >= first.ns / CULPRIT_DIVISOR);
+        let is_only_culprit = |delay: &LaneDelay| delay.ns > excess_share * timeline.bins[bin];
+        for mut delay in large {
+            // The lane may be the slow one of the other iterations too.
+            if is_only_culprit(&delay) {
+                delay.ns = excess_share * timeline.bins[bin];
+            }
+            culprits.push(delay);
+        }
+        timeline.bins[bin] = peaks.floor_ns;
+        spans.push(first.arose);
+    }
+    let Some(&worst) = culprits.iter().max_by_key(|delay| delay.largest_ns) else {
+        return Ok(None);
+    };
+    spans.sort_by_key(|span| span.end);
+    let when = describe_times(main_loop, &mut spans);
+    Ok(Some(Stalls { lanes: move_blame(lanes, &culprits), count: spans.len(), worst, when }))
+}
+
+/// Without a loop, the most waits of any one lane stand in for the number of iterations, but they
+/// allow only one stall.
+fn iteration_count(context: &FindingsContext, main_loop: Option<&MainLoop>) -> usize {
+    if let Some(main_loop) = main_loop {
+        return main_loop.numbers_in(context.query.scope.span).len();
+    }
+    let by_lane = context.account.wait_sums.totals.group_by(|key| key.lane);
+    let most_waits = by_lane.iter().map(|(_, total)| total.count).max().unwrap_or(0);
+    (most_waits as usize).min(ITERATIONS_PER_STALL)
+}
+
+/// The few bins that are far above all others.
+struct Peaks {
+    bins: Vec<usize>,
+    /// The highest of the others.
+    floor_ns: f64,
+}
+
+impl Peaks {
+    fn find(timeline: &Timeline, max_count: usize) -> Option<Peaks> {
+        let mut bins: Vec<usize> = (0..timeline.bins.len()).collect();
+        bins.sort_by(|&a, &b| timeline.bins[b].total_cmp(&timeline.bins[a]));
+        let ns_of = |place: usize| timeline.bins[bins[place]];
+        let count =
+            (1..=max_count).rev().find(|&count| ns_of(count - 1) > PEAK_FACTOR * ns_of(count))?;
+        let floor_ns = ns_of(count);
+        // In a quiet run, a little noise is also far above the rest.
+        let highest_ns = ns_of(0);
+        bins.truncate(count);
+        bins.retain(|&bin| timeline.bins[bin] > highest_ns / MAX_STALLS as f64);
+        Some(Peaks { bins, floor_ns })
+    }
+
+    fn excess_ns(&self, timeline: &Timeline) -> f64 {
+        self.bins.iter().map(|&bin| timeline.bins[bin] - self.floor_ns).sum()
+    }
+}
+
+/// Gives the stalls the same share of each lane's blame that they have of its direct blame.
+fn move_blame(lanes: &mut [LaneBlame], culprits: &[LaneDelay]) -> Vec<LaneBlame> {
+    let mut stalled_ns: rustc_hash::FxHashMap<LaneId, f64> = Default::default();
+    for delay in culprits {
+        *stalled_ns.entry(delay.lane).or_default() += delay.ns;
+    }
+    let mut moved = Vec::new();
+    for blame in lanes {
+        let Some(ns) = stalled_ns.get(&blame.lane) else { continue };
+        let share = (ns / blame.direct_ns).min(1.0);
+        moved.push(blame.scaled(share));
+        *blame = blame.scaled(1.0 - share);
+    }
+    moved
+}
+
+/// Returns a phrase such as "in iteration 37, at 0.61 s". The spans must be in order, and those of
+/// one delay become one.
+fn describe_times(main_loop: Option<&MainLoop>, spans: &mut Vec<Span>) -> String {
+    spans.dedup_by(|next, kept| next.start + next.ns() / 2 < kept.end);
+    let middle = |span: &Span| span.start + span.ns() / 2;
+    let first = instant(spans[0].start, (spans[0].ns() / 10).max(1));
+    let number_of =
+        |span: &Span| main_loop?.number_at(middle(span)).map(|number| number.to_string());
+    let numbers: Option<Vec<String>> = spans.iter().map(number_of).collect();
+    match numbers.as_deref() {
+        Some([only]) => format!("in iteration {only}, at {first}"),
+        Some([others @ .., last]) if spans.len() <= MAX_LISTED => {
+            format!("in iterations {} and {last}", others.join(", "))
+        }
+        _ if spans.len() == 1 => format!("at {first}"),
+        _ => format!("{}, first at {first}", counted(spans.len() as u64, "time")),
+    }
+}

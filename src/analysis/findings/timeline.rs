@@ -1,0 +1,148 @@
+//! When each group causes its waiting: a histogram over the range, and what it says in words.
+
+use super::blame::Blame;
+use super::context::FindingsContext;
+use crate::analysis::waits::{DirectCause, DirectCauseQuery};
+use crate::model::units::instant;
+use crate::model::{LaneId, Result, Span};
+use rustc_hash::FxHashMap;
+
+const BIN_COUNT: usize = 128;
+/// The bins at each end that have this share of the waiting are left out of the time that it spans.
+const TAIL_SHARE: f64 = 0.03;
+/// Waiting that spans this share of the range goes on throughout.
+const STEADY_SHARE: f64 = 0.6;
+/// Waiting grows or shrinks if the first and the last third differ by this factor.
+const TREND_FACTOR: f64 = 1.6;
+/// With fewer bins that have any waiting, a trend could be chance.
+const MIN_BINS_FOR_TREND: usize = 8;
+
+/// The direct waiting that one group causes, by the time at which it ends.
+#[derive(Clone)]
+pub(super) struct Timeline {
+    span: Span,
+    pub bins: Vec<f64>,
+}
+
+impl Timeline {
+    /// Returns the timeline of each group.
+    pub fn of_groups(context: &FindingsContext, blame: &Blame) -> Result<Vec<Timeline>> {
+        let span = context.query.scope.span;
+        let group_count = blame.groups.len();
+        let bins_per_ns = BIN_COUNT as f64 / span.ns() as f64;
+        let query =
+            DirectCauseQuery { ending_in: span, resolution_ns: span.ns() / BIN_COUNT as i64 };
+        let add = |bins: &mut Vec<f64>, cause: DirectCause| {
+            let Some(group) = blame.group_of(cause.key) else { return };
+            bins.resize(group_count * BIN_COUNT, 0.0);
+            let bin = ((cause.time - span.start) as f64 * bins_per_ns) as usize;
+            bins[group * BIN_COUNT + bin.min(BIN_COUNT - 1)] += cause.ns as f64;
+        };
+        let mut sums = vec![0.0; group_count * BIN_COUNT];
+        for page in context.waits.fold_direct_causes(context.query, query, add)? {
+            for (sum, ns) in sums.iter_mut().zip(page) {
+                *sum += ns;
+            }
+        }
+        Ok(sums.chunks(BIN_COUNT).map(|bins| Timeline { span, bins: bins.to_vec() }).collect())
+    }
+
+    pub fn span_of(&self, bin: usize) -> Span {
+        let start_of = |bin: usize| {
+            let offset_ns = (self.span.ns() as u128 * bin as u128).div_ceil(BIN_COUNT as u128);
+            self.span.start + offset_ns as i64
+        };
+        Span::new(start_of(bin), start_of(bin + 1))
+    }
+
+    /// Returns a phrase such as "throughout", or `None` if the waiting ends all at one time.
+    pub fn describe(&self) -> Option<String> {
+        let total_ns: f64 = self.bins.iter().sum();
+        let bins_in_tail = |bins: &mut dyn Iterator<Item = &f64>| {
+            let running_sums = bins.scan(0.0, |sum, ns| {
+                *sum += ns;
+                Some(*sum)
+            });
+            running_sums.take_while(|&sum| sum <= TAIL_SHARE * total_ns).count()
+        };
+        let first = bins_in_tail(&mut self.bins.iter());
+        let end = BIN_COUNT - bins_in_tail(&mut self.bins.iter().rev());
+        if end <= first + 2 {
+            return None;
+        }
+        if ((end - first) as f64) < STEADY_SHARE * BIN_COUNT as f64 {
+            return Some(between(self.span_of(first).hull(self.span_of(end - 1))));
+        }
+        Some(self.trend().into())
+    }
+
+    fn trend(&self) -> &'static str {
+        let used_bins = self.bins.iter().filter(|&&ns| ns > 0.0).count();
+        let [early, middle, late] = [0, 1, 2].map(|third| {
+            self.bins[third * BIN_COUNT / 3..(third + 1) * BIN_COUNT / 3].iter().sum::<f64>()
+        });
+        if used_bins < MIN_BINS_FOR_TREND {
+            "again and again"
+        } else if late > TREND_FACTOR * early && middle > early {
+            "throughout, and grows"
+        } else if early > TREND_FACTOR * late && middle > late {
+            "throughout, and shrinks"
+        } else {
+            "throughout"
+        }
+    }
+}
+
+/// Returns a phrase such as "between 1.2 s and 1.8 s".
+pub(super) fn between(span: Span) -> String {
+    let resolution_ns = (span.ns() / 20).max(1);
+    format!(
+        "between {} and {}",
+        instant(span.start, resolution_ns),
+        instant(span.end, resolution_ns)
+    )
+}
+
+/// The direct waiting that one lane causes in a short time.
+#[derive(Clone, Copy)]
+pub(super) struct LaneDelay {
+    pub lane: LaneId,
+    pub ns: f64,
+    /// The most that it adds to one wait.
+    pub largest_ns: i64,
+    /// The time in which that delay arose.
+    pub arose: Span,
+}
+
+/// Returns the lanes behind those waits of a group that end in `span`, the one with most first.
+pub(super) fn delays_in(
+    context: &FindingsContext,
+    blame: &Blame,
+    group: usize,
+    span: Span,
+) -> Result<Vec<LaneDelay>> {
+    let merge = |delays: &mut FxHashMap<LaneId, LaneDelay>, new: LaneDelay| {
+        let delay = delays.entry(new.lane).or_insert(LaneDelay { ns: 0.0, ..new });
+        delay.ns += new.ns;
+        if new.largest_ns > delay.largest_ns {
+            *delay = LaneDelay { ns: delay.ns, ..new };
+        }
+    };
+    let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: DirectCause| {
+        if blame.group_of(cause.key) == Some(group) {
+            let lane = cause.key.source.lane;
+            let arose = Span::new(cause.since, cause.time);
+            merge(delays, LaneDelay { lane, ns: cause.ns as f64, largest_ns: cause.ns, arose });
+        }
+    };
+    let query = DirectCauseQuery { ending_in: span, resolution_ns: 0 };
+    let mut delays = FxHashMap::default();
+    for page in context.waits.fold_direct_causes(context.query, query, add)? {
+        for delay in page.into_values() {
+            merge(&mut delays, delay);
+        }
+    }
+    let mut delays: Vec<LaneDelay> = delays.into_values().collect();
+    delays.sort_by(|a, b| b.ns.total_cmp(&a.ns).then(a.lane.cmp(&b.lane)));
+    Ok(delays)
+}

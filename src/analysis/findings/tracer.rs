@@ -1,0 +1,96 @@
+//! The finding for the tracer's own time: flushes, time with measurement off, and tiny functions.
+
+use super::blame::Blame;
+use super::context::FindingsContext;
+use super::finding::{Finding, FindingKind};
+use super::phrases::{Who, located};
+use crate::analysis::losses::Entry;
+use crate::analysis::query::RowTarget;
+use crate::model::units::{count, counted, duration};
+use crate::model::{LaneId, WaitKind};
+
+/// A part is mentioned from this share of the largest.
+const MIN_PART_SHARE: f64 = 0.1;
+
+pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Option<Finding> {
+    let kind = FindingKind::TracerOverhead;
+    let cost_ns = context.account.main_times[Entry::Tracer] as f64 + blame.caused_by(Entry::Tracer);
+    if !context.is_at_least(cost_ns, kind.min_share()) {
+        return None;
+    }
+    let candidates = [
+        tiny_functions(context),
+        interruptions(context, WaitKind::BufferFlush),
+        interruptions(context, WaitKind::MeasurementOff),
+    ];
+    let mut parts: Vec<Finding> = candidates.into_iter().flatten().collect();
+    parts.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
+    let mut parts = parts.into_iter();
+    let mut finding = parts.next().unwrap_or_else(|| {
+        Finding::new(
+            kind,
+            "The tracer takes long",
+            0.0,
+            "The time is in the tracer's own calls.".into(),
+        )
+    });
+    for part in parts.filter(|part| part.cost_ns >= MIN_PART_SHARE * finding.cost_ns) {
+        finding.text = format!("{} {}", finding.text, part.text);
+    }
+    Some(Finding { cost_ns, ..finding })
+}
+
+fn tiny_functions(context: &FindingsContext) -> Option<Finding> {
+    let cost = &context.account.tracing_cost;
+    let region = cost.most_called()?;
+    let text = format!(
+        "Recording {} calls of {} slows the run, by an estimated {} a call, and distorts all other \
+         figures. {} is called most. Record again with a filter.",
+        count(cost.call_count() as u64),
+        counted(cost.function_count() as u64, "tiny function"),
+        duration((2.0 * cost.event_ns) as i64),
+        located(context.definitions(), region)
+    );
+    let own_ns = context.account.tiny_functions_ns as f64;
+    let finding = Finding::new(
+        FindingKind::TracerOverhead,
+        "Tracing tiny functions takes long",
+        own_ns,
+        text,
+    );
+    Some(Finding { region: Some(region), target: RowTarget::Region(region), ..finding })
+}
+
+fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
+    let mut by_lane = context.account.wait_sums.totals.group_by(|key| (key.kind, key.lane));
+    by_lane
+        .retain(|((of_kind, lane), _)| *of_kind == kind && context.waits.threads().counts(*lane));
+    let (_, most) = *by_lane.first()?;
+    let lanes: Vec<LaneId> = by_lane.iter().map(|((_, lane), _)| *lane).collect();
+    let who = Who::new(context.definitions(), &lanes, false).name.replace("Rank", "rank");
+    let up_to = if lanes.len() > 1 { "up to " } else { "" };
+    let length = format!("{up_to}{}", duration(most.ns));
+    let (title, text) = if kind == WaitKind::BufferFlush {
+        let text = format!(
+            "The tracer stops {who} for {length} to write its buffer. That is not the program's \
+             work: record again with a larger buffer, or with a filter."
+        );
+        ("The tracer writes its buffer", text)
+    } else {
+        let text =
+            format!("Measurement is off on {who} for {length}, so what happens then is not known.");
+        ("Measurement is off", text)
+    };
+    let own_ns = by_lane.iter().map(|(_, total)| total.ns as f64).sum();
+    let start = most.largest.position.time;
+    let span = crate::model::Span::new(start, start + most.largest.ns);
+    let target = RowTarget::TimeRange(span, Some(lanes[0]));
+    let when =
+        Some(super::timeline::between(span)).filter(|_| by_lane.len() == 1 && most.count == 1);
+    Some(Finding {
+        lanes,
+        target,
+        when,
+        ..Finding::new(FindingKind::TracerOverhead, title, own_ns, text)
+    })
+}

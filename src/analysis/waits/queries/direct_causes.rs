@@ -1,0 +1,103 @@
+//! Places the direct causes in time. A wait ends when its partner arrives, so the waits that are
+//! directly for one delay all end together, however far its effects spread later.
+
+use super::sums::passes_filter;
+use crate::analysis::query::{Filter, QueryContext};
+use crate::analysis::waits::stored::{CauseKey, Page, Waiter, Waits};
+use crate::model::{Cause, ExplainedWait, Result, Span, Time, apportion};
+use crate::store::{Bounds, read_waits};
+use rayon::prelude::*;
+
+/// Some waiting, and the time by which it is over.
+pub(in crate::analysis) struct DirectCause {
+    pub key: CauseKey,
+    pub ns: i64,
+    pub time: Time,
+    /// When the two lanes were last in step. The delay arose after that.
+    pub since: Time,
+}
+
+/// Which direct causes are wanted.
+#[derive(Clone, Copy)]
+pub(in crate::analysis) struct DirectCauseQuery {
+    pub ending_in: Span,
+    /// Times may be off by this much, which lets short pages be read from their sums.
+    pub resolution_ns: i64,
+}
+
+impl Waits {
+    /// Visits the direct causes of the waits in the scope. Returns the accumulator of each page.
+    pub(in crate::analysis) fn fold_direct_causes<A: Default + Send>(
+        &self,
+        context: &QueryContext,
+        query: DirectCauseQuery,
+        add: impl Fn(&mut A, DirectCause) + Sync,
+    ) -> Result<Vec<A>> {
+        let span = context.scope.span.intersect(query.ending_in);
+        let pages: Vec<&Page> = self
+            .root
+            .pages
+            .iter()
+            .filter(|page| span.touches(page.span.start, page.span.end))
+            .collect();
+        let fold_page = |page: &Page| {
+            context.cancel.check()?;
+            let mut accumulator = A::default();
+            let visit = |cause| add(&mut accumulator, cause);
+            let is_unfiltered = context.scope.filter == Filter::default();
+            let is_inside = page.span.intersect(span) == page.span;
+            if is_unfiltered && is_inside && page.span.ns() <= query.resolution_ns {
+                self.visit_sums(page, visit)?;
+            } else {
+                self.visit_waits(context, page, span, visit)?;
+            }
+            Ok(accumulator)
+        };
+        pages.into_par_iter().map(fold_page).collect()
+    }
+
+    fn visit_sums(&self, page: &Page, mut visit: impl FnMut(DirectCause)) -> Result<()> {
+        let time = page.span.start + page.span.ns() / 2;
+        for (key, total) in page.cause_sums.read(&self.segments)?.totals.drain() {
+            if key.is_direct {
+                visit(DirectCause { key, ns: total.ns, time, since: page.span.start });
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_waits(
+        &self,
+        context: &QueryContext,
+        page: &Page,
+        ending_in: Span,
+        mut visit: impl FnMut(DirectCause),
+    ) -> Result<()> {
+        let scope = context.scope;
+        let is_unfiltered = scope.filter == Filter::default();
+        let visit_wait = |explained: ExplainedWait<&[Cause]>| {
+            let wait = &explained.wait;
+            let part = wait.span().intersect(scope.span);
+            let time = part.end + -1;
+            if explained.propagated_ns == wait.duration_ns
+                || part.is_empty()
+                || !ending_in.contains(time)
+            {
+                return;
+            }
+            if !is_unfiltered && !passes_filter(wait, &scope.filter, context.definitions()) {
+                return;
+            }
+            let waiter =
+                Waiter { partner: wait.partner, counts: self.root.threads.counts(wait.lane) };
+            apportion(part.ns(), explained.causes, |cause, ns| {
+                let key = CauseKey::new(cause, waiter);
+                if key.is_direct {
+                    visit(DirectCause { key, ns, time, since: explained.synchronised_at });
+                }
+            });
+        };
+        let may_end_in_it = |bounds: &Bounds| bounds.touches(ending_in);
+        read_waits(&page.waits, &self.segments, may_end_in_it, visit_wait)
+    }
+}
