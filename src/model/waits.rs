@@ -69,10 +69,14 @@ impl Wait {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, VariantArray,
 )]
 pub(crate) enum Mechanism {
-    /// Both have worked, and this one for longer.
-    Late,
-    /// The other has had next to nothing to do since the two were last in step.
-    Alone,
+    /// Both have worked, and this one for longer. They are in different processes.
+    LateRank,
+    /// The same within one process.
+    LateThread,
+    /// The other rank has had next to nothing to do since the two were last in step.
+    RankAlone,
+    /// The same within one process.
+    ThreadAlone,
     /// The other is a thread of its team, and is idle.
     Serial,
     /// It holds a lock that the other needs.

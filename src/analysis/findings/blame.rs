@@ -16,12 +16,27 @@ const MIN_OWN_SHARE: f64 = 0.02;
 /// How the regions of a group hold others up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Class {
-    /// By work that makes a lane late.
-    Work,
-    /// By file operations that do. They are one group, since a write and its sync are one cause.
+    /// By work that makes a rank late.
+    Ranks,
+    /// By work that makes a thread late for others of its process.
+    Threads,
+    /// By file operations. They are one group, since a write and its sync are one cause.
     Files,
+    /// By MPI calls that take long. They are one group too.
+    Transfer,
     Serial,
     Lock,
+}
+
+impl Class {
+    /// Returns the entry of the account that the regions' own time is lost to, if it is.
+    pub fn entry(self) -> Option<Entry> {
+        match self {
+            Class::Files => Some(Entry::Files),
+            Class::Transfer => Some(Entry::Transfer),
+            Class::Ranks | Class::Threads | Class::Serial | Class::Lock => None,
+        }
+    }
 }
 
 /// What a cause is booked under.
@@ -42,6 +57,7 @@ struct Classifier<'a> {
 
 impl Classifier<'_> {
     fn subject_of(&self, key: CauseKey) -> Option<Subject> {
+        use Mechanism::*;
         if !key.waiters_count {
             return None;
         }
@@ -51,11 +67,17 @@ impl Classifier<'_> {
             region == RegionId::OUTSIDE && self.threads.kind(lane) == ThreadKind::TeamWorker;
         let class = match (entry, key.mechanism) {
             (Entry::Tracer, _) => return Some(Subject::Entry(Entry::Tracer)),
-            (_, Mechanism::Lock) => Class::Lock,
+            (_, Lock) => Class::Lock,
             _ if is_starting => return Some(Subject::Entry(Entry::Runtime)),
-            (Entry::Useful, Mechanism::Serial) => Class::Serial,
-            (Entry::Useful | Entry::Gpu, Mechanism::Late | Mechanism::Alone) => Class::Work,
-            (Entry::Files, Mechanism::Late | Mechanism::Alone) => Class::Files,
+            _ if self.account.is_mostly_tracer(region) => {
+                return Some(Subject::Entry(Entry::Tracer));
+            }
+            (Entry::Useful, Serial) => Class::Serial,
+            (_, Serial) => return Some(Subject::Entry(entry)),
+            (Entry::Useful | Entry::Gpu, LateRank | RankAlone) => Class::Ranks,
+            (Entry::Useful | Entry::Gpu, LateThread | ThreadAlone) => Class::Threads,
+            (Entry::Files, _) => Class::Files,
+            (Entry::Transfer, _) => Class::Transfer,
             _ => return Some(Subject::Entry(entry)),
         };
         Some(Subject::Region(class, region))
@@ -89,7 +111,7 @@ impl LaneBlame {
         self.lane = key.source.lane;
         self.ns += ns;
         self.inferred_ns += total.inferred_ns as f64;
-        if key.mechanism == Mechanism::Alone {
+        if matches!(key.mechanism, Mechanism::RankAlone | Mechanism::ThreadAlone) {
             self.alone_ns += ns;
         }
         if key.is_direct {
@@ -193,7 +215,7 @@ impl<'a> Blame<'a> {
             Subject::Entry(entry) => return self.add_to_entry(entry, ns),
             Subject::Region(class, region) => (class, region),
         };
-        let is_pool = class == Class::Files
+        let is_pool = class.entry().is_some()
             || self.groups.len() >= MAX_OWN_GROUPS
             || !context.is_at_least(ns, MIN_OWN_SHARE);
         let pool = self.groups.iter().position(|group| group.is_pool && group.class == class);

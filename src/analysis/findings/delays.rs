@@ -3,8 +3,9 @@
 use super::blame::Class;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
-use super::phrases::{Who, located, located_with_caller, short_name};
-use super::shapes::{Evidence, Shape, WorstCase};
+use super::imbalance::WorkComparison;
+use super::phrases::{Who, caller_of, located, short_name};
+use super::shape::{Evidence, Shape, WorstCase};
 use super::timeline::between;
 use crate::analysis::query::RowTarget;
 use crate::model::units::{counted, duration, percent};
@@ -12,33 +13,35 @@ use crate::model::{RegionId, Result, Span};
 
 /// Other regions are mentioned if the first has less than this share of the cost.
 const MAIN_REGION_SHARE: f64 = 0.9;
-/// That waiting is inferred is mentioned from this share of it.
-const MIN_INFERRED_SHARE: f64 = 0.05;
+/// That waiting is inferred is mentioned from this share of it, and without a figure from the next.
+const SOME_INFERRED_SHARE: f64 = 0.15;
+const ALL_INFERRED_SHARE: f64 = 0.95;
 
 pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Finding> {
     let worst_case = shape.worst_case(context)?;
-    let whole_ranks = matches!(shape.kind, FindingKind::SerialSection | FindingKind::LongTask);
     let writer = Writer {
         context,
         shape,
         worst_case: worst_case.as_ref(),
-        who: Who::new(context.definitions(), &shape.lanes, whole_ranks),
+        who: Who::new(context.definitions(), &shape.lanes, shape.is_about_ranks()),
+        place: located(context.definitions(), shape.region()),
     };
-    let (title, mut text) = writer.title_and_lead();
-    text += &writer.other_regions();
     let arose =
         |case: &WorstCase| between(Span::new(case.wait.synchronised_at, case.wait.wait.end()));
     let when = shape.when.clone().or(worst_case.as_ref().map(arose));
-    if let Some(when) = &when {
-        text += &format!(" It happens {when}.");
-    }
-    let inferred_share = shape.inferred_ns / shape.cost_ns;
-    if inferred_share >= MIN_INFERRED_SHARE {
-        text += &format!(" Who waits for whom is inferred for {} of it.", percent(inferred_share));
-    }
+    let (title, lead) = writer.title_and_lead();
+    let sentences = [
+        Some(lead),
+        writer.surroundings(),
+        writer.other_regions(),
+        when.as_ref().map(|when| format!("It happens {when}.")),
+        writer.inference(),
+    ];
+    let text = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
     Ok(Finding {
         target: writer.target(),
         lanes: shape.lanes.clone(),
+        is_about_ranks: shape.is_about_ranks(),
         region: Some(shape.region()),
         when,
         ..Finding::new(shape.kind, title, shape.cost_ns, text)
@@ -50,75 +53,84 @@ struct Writer<'a> {
     shape: &'a Shape,
     worst_case: Option<&'a WorstCase>,
     who: Who,
+    /// The first region, with its file and line.
+    place: String,
 }
 
 impl Writer<'_> {
     fn title_and_lead(&self) -> (String, String) {
         let name = short_name(self.context.definitions(), self.shape.region());
-        let place = self.place();
+        let place = &self.place;
         let peers = self.peers();
         match (self.shape.kind, self.shape.evidence) {
+            (_, Evidence::Work(work)) => self.slow_lanes(work),
+            (_, Evidence::Stalls { count, longest_ns }) => self.stalls(count, longest_ns),
             (FindingKind::LockContention, _) => self.lock_contention(),
-            (_, Evidence::Work(work)) => self.slow_lanes(work.slow_ns, work.others_ns),
-            (_, Evidence::Stalls { count, worst }) => {
-                let stalls = self.who.does("stalls", "stall");
-                let how_long = if count > 1 { "up to " } else { "" };
-                let length = duration(worst.largest_ns);
-                let title = if count > 1 { stalls.clone() } else { format!("{stalls} once") };
-                (title, format!("{stalls} for {how_long}{length} in {place}, and the others wait."))
+            (FindingKind::SlowRank, _) => {
+                let is_late = self.who.does("is late", "are late");
+                (is_late.clone(), format!("{is_late} because of {place}, and the others wait."))
             }
             (FindingKind::SerialSection, _) => (
                 format!("Threads idle during {name}"),
-                format!("{} while the rest of its team is idle.", self.one_thread_runs(&place)),
+                format!(
+                    "One thread{} runs {place} while the rest of its team is idle.",
+                    self.of_ranks()
+                ),
             ),
             (FindingKind::LongTask, _) => (
-                format!("Threads wait for tasks in {name}"),
+                format!("Threads wait for a task in {name}"),
                 format!("The other threads run out of tasks while one is still in {place}."),
             ),
             (FindingKind::Serialisation, _) => (
                 format!("The {peers} take turns"),
-                format!("None has more work, but the {peers} run {place} one after another."),
+                format!(
+                    "The {peers} have equally much work in {place}, but do it one after another."
+                ),
             ),
             _ => (
                 "The imbalance moves".into(),
                 format!(
-                    "Each time, one of the {peers} takes longer in {place} and the others wait, \
-                     but it is not always the same one."
+                    "Each time, some of the {peers} take longer in {place}, but not the same ones."
                 ),
             ),
         }
     }
 
-    fn slow_lanes(&self, slow_ns: f64, others_ns: f64) -> (String, String) {
-        let is_files = self.shape.class == Class::Files;
-        let what = if is_files { "file I/O" } else { "work" };
-        let title = format!("{} more {what}", self.who.does("has", "have"));
+    fn slow_lanes(&self, work: WorkComparison) -> (String, String) {
+        let (title, in_pool) = match self.shape.class {
+            Class::Files => (self.who.does("has more file I/O", "have more file I/O"), "on files"),
+            Class::Transfer => {
+                (self.who.does("is slow in MPI", "are slow in MPI"), "in MPI without waiting")
+            }
+            _ => (self.who.does("has more work", "have more work"), "in many functions"),
+        };
         let spends = self.who.does("spends", "spend");
         let each = if self.who.is_plural() { " each" } else { "" };
-        let slow = duration(slow_ns as i64);
-        let others = if others_ns < 1.0 { "no time".into() } else { duration(others_ns as i64) };
-        let place = self.place();
-        let lead = if is_files {
-            format!("{spends} {slow}{each} on files, and the others {others}. Most is in {place}.")
-        } else if self.shape.is_pool && self.shape.regions.len() > 1 {
-            format!("{spends} {slow}{each} working, and the others {others}. Most of the delay is in {place}.")
-                .replace("Most of the delay is", self.largest_part())
+        let slow = duration(work.slow_ns as i64);
+        let others =
+            if work.others_ns < 1.0 { "none".into() } else { duration(work.others_ns as i64) };
+        let place = &self.place;
+        let lead = if self.shape.is_pool {
+            format!(
+                "{spends} {slow}{each} {in_pool}, and the others {others}. The delay is largest in {place}."
+            )
         } else {
             format!("{spends} {slow}{each} in {place}, and the others {others}.")
         };
         (title, lead)
     }
 
-    fn largest_part(&self) -> &'static str {
-        if self.first_region_share() > 0.5 {
-            "Most of the delay is"
-        } else {
-            "The largest part of the delay is"
-        }
+    fn stalls(&self, count: usize, longest_ns: i64) -> (String, String) {
+        let stalls = self.who.does("stalls", "stall");
+        let title =
+            if count > 1 { format!("{stalls} now and then") } else { format!("{stalls} once") };
+        let up_to = if count > 1 { "up to " } else { "" };
+        let length = duration(longest_ns);
+        (title, format!("{stalls} for {up_to}{length} in {}, and the others wait.", self.place))
     }
 
     fn lock_contention(&self) -> (String, String) {
-        let place = self.place();
+        let place = &self.place;
         let peers = self.peers();
         let call = self.worst_case.and_then(|case| case.wait.wait.call);
         let in_call = call.map_or(String::new(), |call| {
@@ -140,16 +152,16 @@ impl Writer<'_> {
         )
     }
 
-    fn one_thread_runs(&self, place: &str) -> String {
+    /// Returns a phrase such as " of rank 2". It is empty if there is only one.
+    fn of_ranks(&self) -> String {
         let rank_count = self.context.definitions().processes.len();
-        let on_ranks = if rank_count == 1 {
+        if rank_count == 1 {
             String::new()
         } else if self.shape.lanes.len() >= rank_count {
             " of every rank".into()
         } else {
-            format!(" of {}", self.who.name.replace("Rank", "rank"))
-        };
-        format!("One thread{on_ranks} runs {place}")
+            format!(" of {}", self.who.within_sentence())
+        }
     }
 
     /// Returns whom the lanes at fault hold up: "ranks" or "threads".
@@ -158,46 +170,58 @@ impl Writer<'_> {
         if is_among_threads { "threads" } else { "ranks" }
     }
 
-    /// Names the first region. Where that says little, it adds the caller or the calls around it.
-    fn place(&self) -> String {
+    /// Where the name of the region does not say where to look, it names the caller or the calls
+    /// around the longest delay.
+    fn surroundings(&self) -> Option<String> {
         let definitions = self.context.definitions();
         let region = self.shape.region();
-        let Some(case) = self.worst_case else { return located(definitions, region) };
-        let is_same_code = case.delay.region == region || self.shape.class == Class::Files;
-        if !is_same_code {
-            return located(definitions, region);
+        let case = self.worst_case?;
+        if let Some(caller) = caller_of(definitions, region, &case.stack) {
+            let is_alike = self.context.role(case.delay.region).activity()
+                == self.context.role(region).activity();
+            return is_alike.then(|| format!("The longest such call is made by {caller}."));
         }
-        let place = located_with_caller(definitions, region, &case.stack);
-        // In the outermost function, or outside any, the name does not say where to look.
-        let is_vague = region == RegionId::OUTSIDE || case.delay.depth == 0;
-        match case.delay.between.map(|call| call.map(|region| short_name(definitions, region))) {
-            [Some(before), Some(after)] if is_vague => {
-                format!("{place} between {before} and {after}")
-            }
-            [Some(before), None] if is_vague => format!("{place} after {before}"),
-            [None, Some(after)] if is_vague => format!("{place} before {after}"),
-            _ => place,
+        if case.delay.region != region || (region != RegionId::OUTSIDE && case.delay.depth > 0) {
+            return None;
         }
+        let around =
+            match case.delay.between.map(|call| call.map(|region| short_name(definitions, region)))
+            {
+                [Some(before), Some(after)] if before == after => {
+                    format!("between two calls of {before}")
+                }
+                [Some(before), Some(after)] => format!("between {before} and {after}"),
+                [Some(before), None] => format!("after {before}"),
+                [None, Some(after)] => format!("before {after}"),
+                [None, None] => return None,
+            };
+        Some(format!("The longest delay lies {around}."))
     }
 
-    fn first_region_share(&self) -> f64 {
-        let (_, ns) = self.shape.regions[0];
-        ns / self.shape.cost_ns
+    fn other_regions(&self) -> Option<String> {
+        let [(first, first_ns), (second, _), more @ ..] = &self.shape.regions[..] else {
+            return None;
+        };
+        let share = first_ns / self.shape.cost_ns;
+        if share >= MAIN_REGION_SHARE {
+            return None;
+        }
+        let definitions = self.context.definitions();
+        let mut rest = located(definitions, *second);
+        if !more.is_empty() {
+            rest += &format!(" and {}", counted(more.len() as u64, "other region"));
+        }
+        let first = short_name(definitions, *first);
+        Some(format!("Of the cost, {} is due to {first}, and the rest to {rest}.", percent(share)))
     }
 
-    /// Returns a sentence, with a space before it, if the first region is not the whole story.
-    fn other_regions(&self) -> String {
-        let share = self.first_region_share();
-        let Some(&(second, _)) = self.shape.regions.get(1).filter(|_| share < MAIN_REGION_SHARE)
-        else {
-            return String::new();
-        };
-        let second = located(self.context.definitions(), second);
-        let rest = match self.shape.regions.len() - 2 {
-            0 => second,
-            more => format!("{second} and {}", counted(more as u64, "other region")),
-        };
-        format!(" That region has {} of the cost; the rest is in {rest}.", percent(share))
+    fn inference(&self) -> Option<String> {
+        let share = self.shape.inferred_ns / self.shape.cost_ns;
+        if share >= ALL_INFERRED_SHARE {
+            return Some("Who waits for whom is inferred.".into());
+        }
+        (share >= SOME_INFERRED_SHARE)
+            .then(|| format!("For {} of it, who waits for whom is inferred.", percent(share)))
     }
 
     /// A call that waits shows the chain to the delay. An idle thread has none, so then the delay

@@ -3,7 +3,7 @@
 use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
-use super::phrases::{calls_with_mean, located, located_with_caller};
+use super::phrases::{caller_of, calls_with_mean, located};
 use crate::analysis::calls::longest_call_of;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
@@ -62,15 +62,7 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Result<Vec<Findi
             continue;
         }
         let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
-        let lacks_events =
-            2 * context.account.unrecorded_ns > context.account.main_times[Entry::Unknown];
-        if wording.entry == Entry::Unknown && lacks_events {
-            finding.text =
-                "Some ranks have no events for this time. Their files are missing, or end early."
-                    .into();
-        } else {
-            add_largest_region(context, wording.entry, &mut finding)?;
-        }
+        add_details(context, wording.entry, &mut finding)?;
         if caused_ns >= MIN_CAUSED_SHARE * cost_ns {
             let share = percent(caused_ns / cost_ns);
             finding.text +=
@@ -79,6 +71,24 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Result<Vec<Findi
         findings.push(finding);
     }
     Ok(findings)
+}
+
+/// Says where the time of an entry is. Some of it may be in no call at all.
+fn add_details(context: &FindingsContext, entry: Entry, finding: &mut Finding) -> Result<()> {
+    let account = context.account;
+    let entry_ns = account.main_times[entry];
+    if entry == Entry::Unknown && 2 * account.unrecorded_ns > entry_ns {
+        finding.text =
+            "Some ranks have no events for this time: their files are missing, or end early."
+                .into();
+    } else if entry == Entry::Runtime && 2 * account.thread_start_ns > entry_ns {
+        let share = percent(account.thread_start_ns as f64 / entry_ns as f64);
+        finding.text +=
+            &format!(" Of that time, {share} passes between a fork and the start of a worker.");
+    } else {
+        add_largest_region(context, entry, finding)?;
+    }
+    Ok(())
 }
 
 fn add_largest_region(
@@ -95,18 +105,17 @@ fn add_largest_region(
 
     finding.region = Some(region);
     finding.target = longest_call_of(context.query, region)?;
-    let place = match finding.target {
-        RowTarget::Call(lane, call) => {
-            let mut stack =
-                context.query.index.lane(lane).stack_at(call.start, context.query.cancel)?;
-            stack.truncate(call.depth as usize);
-            located_with_caller(context.definitions(), region, &stack)
-        }
-        _ => located(context.definitions(), region),
-    };
     let share = percent((time.own_ns as f64 / account.main_times[entry] as f64).min(1.0));
     let calls = calls_with_mean(time.calls, time.own_ns as f64);
-    finding.text += &format!(" The largest part, {share}, is {place}: {calls}.");
+    let place = located(context.definitions(), region);
+    finding.text += &format!(" Of that time, {share} is in {place}: {calls}.");
+    if let RowTarget::Call(lane, call) = finding.target {
+        let stack = context.query.index.lane(lane).stack_at(call.start, context.query.cancel)?;
+        let callers = &stack[..stack.len().min(call.depth as usize)];
+        if let Some(caller) = caller_of(context.definitions(), region, callers) {
+            finding.text += &format!(" The longest is made by {caller}.");
+        }
+    }
     Ok(())
 }
 

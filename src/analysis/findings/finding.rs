@@ -48,6 +48,11 @@ impl FindingKind {
         }
     }
 
+    /// Returns whether the finding is about some lanes in particular, and lists each of them.
+    pub fn names_all_lanes(self) -> bool {
+        matches!(self, FindingKind::SlowRank | FindingKind::Stall)
+    }
+
     /// Returns the least share of the main part from which it is reported. A finding that names who
     /// is at fault is easier to act on, and every run has some time in MPI.
     pub fn min_share(self) -> f64 {
@@ -55,8 +60,8 @@ impl FindingKind {
         match self {
             SlowRank | Stall | LockContention | StartUpSkew => 0.03,
             MovingImbalance | Serialisation | SerialSection | LongTask | TracerOverhead => 0.05,
-            MpiTime | FileIo | ThreadOverhead | GpuWait | Unexplained => 0.1,
-            Waiting | SmallLosses => 0.15,
+            FileIo | ThreadOverhead | GpuWait | Unexplained => 0.1,
+            MpiTime | Waiting | SmallLosses => 0.15,
             StartUp => 0.25,
         }
     }
@@ -73,6 +78,8 @@ pub(super) struct Finding {
     pub target: RowTarget,
     /// The lanes on which the time arises, the one with most first. It is empty if that is all.
     pub lanes: Vec<LaneId>,
+    /// Whether it is about their ranks as wholes.
+    pub is_about_ranks: bool,
     pub region: Option<RegionId>,
     /// When it happens, in a few words.
     pub when: Option<String>,
@@ -87,6 +94,7 @@ impl Finding {
             text,
             target: RowTarget::Nowhere,
             lanes: Vec::new(),
+            is_about_ranks: false,
             region: None,
             when: None,
         }

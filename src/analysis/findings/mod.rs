@@ -7,8 +7,8 @@
 //! From the lowest up:
 //!
 //! - `context`, `finding`, `phrases`: what all share
-//! - `blame`, `timeline`: the groups, by lane and by time
-//! - `stalls`, `imbalance`, `turns`, `shapes`: what shape a group has
+//! - `blame`, `timeline`, `workload`: the groups by lane and by time, and the time in their regions
+//! - `stalls`, `imbalance`, `turns`, `shape`, `shapes`: what shape a group has
 //! - `delays`, `entries`, `tracer`, `start_up`: the sentences
 //! - `report`: the table
 
@@ -20,9 +20,11 @@ mod finding;
 mod imbalance;
 mod phrases;
 pub(crate) mod report;
+mod shape;
 mod shapes;
 mod stalls;
 mod start_up;
 mod timeline;
 mod tracer;
 mod turns;
+mod workload;

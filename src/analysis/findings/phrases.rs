@@ -1,7 +1,9 @@
 //! Puts lanes and regions into words.
 
 use crate::model::units::{counted, duration, exact};
-use crate::model::{Call, Definitions, LaneId, LaneKind, NumberSet, RegionId, RegionRole};
+use crate::model::{
+    Activity, Call, Definitions, LaneId, LaneKind, NumberSet, RegionId, RegionRole,
+};
 
 /// A longer list of ranks is given as their number.
 const MAX_RANK_LIST_CHARACTERS: usize = 24;
@@ -14,7 +16,7 @@ pub(super) struct Who {
     /// The position in their processes, if that is the same for all and there are other threads.
     pub thread: Option<u32>,
     /// Such as "Rank 2" or "Thread 1 of ranks 0-3".
-    pub name: String,
+    name: String,
     is_plural: bool,
 }
 
@@ -54,6 +56,10 @@ impl Who {
     /// Returns the name and the form of a verb that suits it, as in "Ranks 2-3 have".
     pub fn does(&self, singular: &str, plural: &str) -> String {
         format!("{} {}", self.name, if self.is_plural { plural } else { singular })
+    }
+
+    pub fn within_sentence(&self) -> String {
+        self.name.replace("Rank", "rank").replace("Thread", "thread")
     }
 
     pub fn is_plural(&self) -> bool {
@@ -106,26 +112,21 @@ pub(super) fn located(definitions: &Definitions, region: RegionId) -> String {
     format!("{name} ({file_and_line})")
 }
 
-/// Like `located`. For a library's function, it adds the innermost of the program's own functions
-/// in `stack`, since that is what the user can change.
-pub(super) fn located_with_caller(
+/// For a library's function, returns the innermost of the program's own functions in `stack`,
+/// since that is what the user can change. An outermost one without a source says nothing.
+pub(super) fn caller_of(
     definitions: &Definitions,
     region: RegionId,
     stack: &[Call],
-) -> String {
-    let is_own = |region: RegionId| definitions.region(region).role == RegionRole::Computation;
-    let is_library = !is_own(region) && definitions.region(region).source.is_empty();
-    let caller = stack.iter().rev().map(|call| call.region).find(|&caller| is_own(caller));
-    match caller {
-        Some(caller) if is_library => {
-            format!(
-                "{}, called from {}",
-                located(definitions, region),
-                located(definitions, caller)
-            )
-        }
-        _ => located(definitions, region),
+) -> Option<String> {
+    let activity = definitions.region(region).role.activity();
+    if matches!(activity, Activity::Outside | Activity::Application | Activity::ThreadedCode) {
+        return None;
     }
+    let is_own = |call: &&Call| definitions.region(call.region).role == RegionRole::Computation;
+    let caller = stack.iter().rev().find(is_own)?;
+    let is_vague = caller.depth == 0 && definitions.region(caller.region).source.is_empty();
+    (!is_vague).then(|| located(definitions, caller.region))
 }
 
 /// Returns text such as "2,000 calls of 15.7 ms on average".

@@ -53,9 +53,7 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
     let mut blame = Blame::measure(context)?;
     let mut findings = Vec::new();
     for shape in shapes::find(context, &mut blame)? {
-        if context.is_at_least(shape.cost_ns, shape.kind.min_share()) {
-            findings.push(delays::describe(context, &shape)?);
-        }
+        findings.push(delays::describe(context, &shape)?);
     }
     findings.extend(entries::find(context, &blame)?);
     findings.extend(tracer::find(context, &blame));
@@ -67,7 +65,6 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
 }
 
 fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWriter) -> Result<()> {
-    use FindingKind::*;
     let definitions = context.definitions();
     let share = context.account.share_of(finding.cost_ns);
     let per_rank_ns = (share * context.account.span.ns() as f64) as i64;
@@ -80,11 +77,10 @@ fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWrite
         duration(per_rank_ns),
         if has_threads { "thread" } else { "rank" }
     );
-    let whole_ranks = !matches!(finding.kind, SlowRank | Stall | LockContention | TracerOverhead);
-    let who =
-        (!finding.lanes.is_empty()).then(|| Who::new(definitions, &finding.lanes, whole_ranks));
-    let is_one_lanes_fault = matches!(finding.kind, SlowRank | Stall)
-        || (finding.kind == LockContention && finding.lanes.len() == 1);
+    let who = (!finding.lanes.is_empty())
+        .then(|| Who::new(definitions, &finding.lanes, finding.is_about_ranks));
+    let is_one_lanes_fault = finding.kind.names_all_lanes()
+        || (finding.kind == FindingKind::LockContention && finding.lanes.len() == 1);
     let region = finding.region.map(|region| definitions.region(region));
     table
         .row(finding.target)

@@ -7,6 +7,7 @@ use super::timeline::{LaneDelay, Timeline, delays_in};
 use crate::analysis::structure::iterations::MainLoop;
 use crate::model::units::{counted, instant};
 use crate::model::{LaneId, Result, Span};
+use rustc_hash::FxHashMap;
 
 /// At most one iteration in this many has a stall, and no more than `MAX_STALLS`.
 const ITERATIONS_PER_STALL: usize = 8;
@@ -24,8 +25,7 @@ pub(super) struct Stalls {
     /// The part of each lane's blame that is due to the stalls.
     pub lanes: Vec<LaneBlame>,
     pub count: usize,
-    /// The longest delay.
-    pub worst: LaneDelay,
+    pub longest_ns: i64,
     pub when: String,
 }
 
@@ -54,30 +54,27 @@ pub(super) fn take_stalls(
     for &bin in &peaks.bins {
         let delays = delays_in(context, blame, group, timeline.span_of(bin))?;
         let Some(&first) = delays.first() else { continue };
+        if !lanes.iter().any(|blame| blame.lane == first.lane) {
+            continue;
+        }
         if main_loop.is_some_and(|main_loop| {
             main_loop.numbers_in(first.arose).len() > MAX_ITERATIONS_OF_DELAY
         }) {
             continue;
         }
-        let excess_share = 1.0 - peaks.floor_ns / timeline.bins[bin];
+        // A lane may be the slow one of the other iterations too.
+        let excess_ns = timeline.bins[bin] - peaks.floor_ns;
         let large = delays.into_iter().filter(|delay| delay.ns >= first.ns / CULPRIT_DIVISOR);
-        let is_only_culprit = |delay: &LaneDelay| delay.ns > excess_share * timeline.bins[bin];
-        for mut delay in large {
-            // The lane may be the slow one of the other iterations too.
-            if is_only_culprit(&delay) {
-                delay.ns = excess_share * timeline.bins[bin];
-            }
-            culprits.push(delay);
-        }
+        culprits.extend(large.map(|delay| LaneDelay { ns: delay.ns.min(excess_ns), ..delay }));
         timeline.bins[bin] = peaks.floor_ns;
         spans.push(first.arose);
     }
-    let Some(&worst) = culprits.iter().max_by_key(|delay| delay.largest_ns) else {
+    let Some(longest_ns) = culprits.iter().map(|delay| delay.largest_ns).max() else {
         return Ok(None);
     };
     spans.sort_by_key(|span| span.end);
     let when = describe_times(main_loop, &mut spans);
-    Ok(Some(Stalls { lanes: move_blame(lanes, &culprits), count: spans.len(), worst, when }))
+    Ok(Some(Stalls { lanes: move_blame(lanes, &culprits), count: spans.len(), longest_ns, when }))
 }
 
 /// Without a loop, the most waits of any one lane stand in for the number of iterations, but they
@@ -120,7 +117,7 @@ impl Peaks {
 
 /// Gives the stalls the same share of each lane's blame that they have of its direct blame.
 fn move_blame(lanes: &mut [LaneBlame], culprits: &[LaneDelay]) -> Vec<LaneBlame> {
-    let mut stalled_ns: rustc_hash::FxHashMap<LaneId, f64> = Default::default();
+    let mut stalled_ns: FxHashMap<LaneId, f64> = FxHashMap::default();
     for delay in culprits {
         *stalled_ns.entry(delay.lane).or_default() += delay.ns;
     }

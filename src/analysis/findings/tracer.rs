@@ -4,10 +4,11 @@ use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
 use super::phrases::{Who, located};
+use super::timeline::between;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
 use crate::model::units::{count, counted, duration};
-use crate::model::{LaneId, WaitKind};
+use crate::model::{LaneId, Span, WaitKind};
 
 /// A part is mentioned from this share of the largest.
 const MIN_PART_SHARE: f64 = 0.1;
@@ -67,7 +68,7 @@ fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
         .retain(|((of_kind, lane), _)| *of_kind == kind && context.waits.threads().counts(*lane));
     let (_, most) = *by_lane.first()?;
     let lanes: Vec<LaneId> = by_lane.iter().map(|((_, lane), _)| *lane).collect();
-    let who = Who::new(context.definitions(), &lanes, false).name.replace("Rank", "rank");
+    let who = Who::new(context.definitions(), &lanes, false).within_sentence();
     let up_to = if lanes.len() > 1 { "up to " } else { "" };
     let length = format!("{up_to}{}", duration(most.ns));
     let (title, text) = if kind == WaitKind::BufferFlush {
@@ -83,10 +84,9 @@ fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
     };
     let own_ns = by_lane.iter().map(|(_, total)| total.ns as f64).sum();
     let start = most.largest.position.time;
-    let span = crate::model::Span::new(start, start + most.largest.ns);
+    let span = Span::new(start, start + most.largest.ns);
     let target = RowTarget::TimeRange(span, Some(lanes[0]));
-    let when =
-        Some(super::timeline::between(span)).filter(|_| by_lane.len() == 1 && most.count == 1);
+    let when = Some(between(span)).filter(|_| by_lane.len() == 1 && most.count == 1);
     Some(Finding {
         lanes,
         target,

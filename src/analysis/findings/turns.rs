@@ -8,9 +8,11 @@ use crate::model::{LaneId, RegionId, Result, Span};
 use crate::store::ProfileAccumulator;
 use rustc_hash::FxHashSet;
 
+/// The lanes take turns if, for this share of the blame, the others have had nothing to do.
+const MIN_ALONE_SHARE: f64 = 0.4;
 const SAMPLED_ITERATIONS: usize = 5;
 const SAMPLED_LANES: usize = 16;
-/// The lanes take turns if their extra work explains less than this share of the waiting.
+/// They also do if their extra work explains less than this share of the waiting.
 const MAX_EXPLAINED_SHARE: f64 = 0.25;
 
 /// `lanes` is what is left of the blame of the group with that number.
@@ -21,7 +23,7 @@ pub(super) fn take_turns(
     lanes: &[LaneBlame],
 ) -> Result<bool> {
     let alone_ns: f64 = lanes.iter().map(|lane| lane.alone_ns).sum();
-    if 2.0 * alone_ns >= total_ns(lanes) {
+    if alone_ns >= MIN_ALONE_SHARE * total_ns(lanes) {
         return Ok(true);
     }
     let Some(main_loop) = context.main_loop()? else { return Ok(false) };

@@ -28,6 +28,8 @@ pub(in crate::analysis) struct RegionTime {
     /// Its exclusive time without its waits.
     pub own_ns: i128,
     pub calls: i64,
+    /// Whether any thread but a main one runs it.
+    pub is_on_threads: bool,
     is_unexplained: bool,
 }
 
@@ -52,6 +54,8 @@ pub(in crate::analysis) struct Account {
     pub mpi_file_ns: i128,
     /// The part of `Entry::Unknown` in which ranks have no events.
     pub unrecorded_ns: i128,
+    /// The part of `Entry::Runtime` from a fork until a worker begins.
+    pub thread_start_ns: i128,
     /// The start-up and the shut-down by themselves, with the entries that they would otherwise
     /// have.
     pub edges: [EntryTimes; 2],
@@ -94,6 +98,7 @@ impl Account {
             tiny_functions_ns: 0,
             mpi_file_ns: main.mpi_file_ns,
             unrecorded_ns: main.unrecorded_ns,
+            thread_start_ns: main.thread_start_ns,
             edges: [start_up, shut_down],
         };
         account.add_profiles(context)?;
@@ -117,16 +122,24 @@ impl Account {
         entry_of(role.activity())
     }
 
+    /// Returns whether a region is a tiny function, in a run that tracing has slowed by half or more.
+    pub fn is_mostly_tracer(&self, region: RegionId) -> bool {
+        2 * self.tiny_functions_ns >= self.main_times[Entry::Useful]
+            && self.tracing_cost.is_tiny(region)
+    }
+
     fn add_profiles(&mut self, context: &QueryContext) -> Result<()> {
         let roles = &context.index.roles;
         let new_totals = || (vec![RegionTime::default(); roles.len()], TracingCost::default());
         let add_lane = |(regions, cost): &mut (Vec<RegionTime>, TracingCost),
-                        _,
+                        lane,
                         profile: &ProfileAccumulator| {
             cost.add_lane(profile, roles);
             for (region, total) in profile.totals() {
                 regions[region.index()].own_ns += i128::from(total.exclusive_ns.max(0));
                 regions[region.index()].calls += total.calls;
+                regions[region.index()].is_on_threads |=
+                    lane != context.definitions().main_thread(lane);
             }
         };
         self.regions = vec![RegionTime::default(); roles.len()];
@@ -135,6 +148,7 @@ impl Account {
             for (total, more) in self.regions.iter_mut().zip(regions) {
                 total.own_ns += more.own_ns;
                 total.calls += more.calls;
+                total.is_on_threads |= more.is_on_threads;
             }
         }
         Ok(())

@@ -35,6 +35,8 @@ pub(super) struct LaneAccount {
     pub mpi_file_ns: i128,
     /// The part of `Entry::Unknown` in which a rank has no events.
     pub unrecorded_ns: i128,
+    /// The part of `Entry::Runtime` from a fork until a worker begins.
+    pub thread_start_ns: i128,
 }
 
 impl LaneAccount {
@@ -64,11 +66,13 @@ impl LaneAccount {
             let entry = if is_starting { Entry::Runtime } else { entry_of(activity) };
             times[entry] += i128::from(rest.activities[activity]);
         }
+        let outside_ns = i128::from(rest.activities[Activity::Outside]);
         let absent_ns = i128::from(rest.absent_ns);
         times[if is_worker { Entry::Runtime } else { Entry::Unknown }] += absent_ns;
         Ok(LaneAccount {
             times,
             mpi_file_ns: rest.activities[Activity::MpiFile].into(),
+            thread_start_ns: if is_worker { absent_ns + outside_ns } else { 0 },
             unrecorded_ns: if is_worker { 0 } else { absent_ns },
         })
     }
@@ -76,6 +80,7 @@ impl LaneAccount {
     pub fn plus(mut self, other: LaneAccount) -> LaneAccount {
         self.times.add_all(&other.times);
         self.mpi_file_ns += other.mpi_file_ns;
+        self.thread_start_ns += other.thread_start_ns;
         self.unrecorded_ns += other.unrecorded_ns;
         self
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 /// A function is tiny on a lane if it is called at least this often there,
 const MIN_CALLS: i64 = 1_000;
 /// and its own time is at most this much a call.
-const MAX_TINY_NS: f64 = 500.0;
+const MAX_TINY_NS: f64 = 1_000.0;
 /// Tracers take less than this for an event. If the smallest function takes more, that is work.
 const MAX_EVENT_NS: f64 = 250.0;
 

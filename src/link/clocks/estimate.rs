@@ -1,4 +1,4 @@
-//! Decides whether the clocks need a repair, and searches for the best one.
+//! Decides whether the clocks need a repair, and searches for the smallest one.
 //!
 //! The search alternates between gathering and fitting. Each pass over the trace gathers the
 //! constraints that are tightest under the latest fit, and the next fit must meet these as well.
@@ -6,15 +6,39 @@
 use super::description::describe_repair;
 use super::evidence::{Evidence, Violations};
 use super::fit::{place_clocks, relax};
-use super::line::{Line, recorded_lines, to_clocks};
+use super::line::{Line, NOISE_NS, recorded_lines, slack_ns, to_clocks};
+use super::line_bounds::LineBounds;
 use super::readings::{Lifetime, clock_lifetimes};
+use super::shifts::shifted;
 use crate::model::{Cancel, ClockRepair, Result};
 use crate::store::{Index, LinkIndex};
 
-const MAX_FITS: usize = 8;
-/// The recorded clocks cannot tell who is last into a collective, so the second fit, which has
-/// better constraints, starts afresh too. Later fits improve the one before.
-const FRESH_FITS: usize = 2;
+/// A way to fit the clocks.
+#[derive(Clone, Copy)]
+enum Method {
+    /// The smallest offsets.
+    Shift,
+    /// Small changes of the recorded clocks' offsets and drifts.
+    Bend,
+    /// Each clock between its neighbours, with the exits from collectives aligned.
+    Place,
+    /// Offsets and drifts from the exits from collectives, and then the smallest offsets.
+    AlignExits,
+    /// Small changes of the best fit so far.
+    Improve,
+}
+
+impl Method {
+    /// Each pass has better constraints than the one before. The recorded clocks cannot even tell
+    /// who is last into a collective.
+    fn max_passes(self) -> usize {
+        match self {
+            Method::Place | Method::AlignExits => 2,
+            Method::Shift | Method::Bend => 3,
+            Method::Improve => 6,
+        }
+    }
+}
 
 /// Returns a repair of the clocks, or `None` if they are sound, or if no offsets and drifts explain
 /// what is wrong.
@@ -32,11 +56,15 @@ pub(crate) fn estimate_clocks(
     let evidence = Evidence::new(index, links, &lifetimes);
     let mut search = Search { evidence, lifetimes: &lifetimes, cancel };
     let recorded = search.evaluate(recorded_lines(&lifetimes))?;
-    if !recorded.violations.need_repair() {
+    let best = if recorded.violations.need_repair() {
+        let Some(fit) = search.best_fit(&recorded)? else { return Ok(None) };
+        search.order_inferred_messages(&fit)?.unwrap_or(fit)
+    } else if recorded.violations.inferred_messages.has_too_many_violations() {
+        let Some(fit) = search.order_inferred_messages(&recorded)? else { return Ok(None) };
+        fit
+    } else {
         return Ok(None);
-    }
-    let Some(best) = search.best_fit(&recorded)? else { return Ok(None) };
-    let best = search.order_inferred_messages(best)?;
+    };
 
     let clocks = to_clocks(&best.lines, &lifetimes);
     Ok(Some(ClockRepair {
@@ -66,47 +94,90 @@ impl Search<'_> {
         Ok(Fit { lines, violations })
     }
 
-    /// Returns the fit with the least time that runs backwards. It must at least halve that time,
-    /// and must not violate more links than the recorded clocks do.
+    /// Returns the first fit that violates nothing, or else that with the least time that runs
+    /// backwards. It must at least halve that time, and must not violate more links than the
+    /// recorded clocks do.
     fn best_fit(&mut self, recorded: &Fit) -> Result<Option<Fit>> {
-        let mut best = None;
+        let mut best: Option<Fit> = None;
         let mut max_backwards_ns = recorded.violations.backwards_ns / 2;
-        let mut lines = recorded.lines.clone();
-        for attempt in 0..MAX_FITS {
-            let Evidence { constraints, joint_exits, .. } = &self.evidence;
-            if attempt < FRESH_FITS {
-                lines = place_clocks(self.lifetimes, constraints, joint_exits);
-            } else {
-                relax(&mut lines, constraints, self.cancel)?;
+        let mut latest = recorded.lines.clone();
+        for method in self.methods(recorded) {
+            if let (Method::Improve, Some(best)) = (method, &best) {
+                latest.clone_from(&best.lines);
             }
-            let fit = self.evaluate(lines.clone())?;
-            let violations = fit.violations;
-            if violations.backwards_ns <= max_backwards_ns
-                && violations.count() <= recorded.violations.count()
-            {
-                max_backwards_ns = violations.backwards_ns;
-                best = Some(fit);
-            }
-            if violations.count() == 0 {
-                break;
+            for _ in 0..method.max_passes() {
+                let Some(lines) = self.fit(method, &recorded.lines, &latest)? else { break };
+                latest.clone_from(&lines);
+                let fit = self.evaluate(lines)?;
+                let violations = fit.violations;
+                if violations.count() == 0 {
+                    return Ok(Some(fit));
+                }
+                if violations.backwards_ns <= max_backwards_ns
+                    && violations.count() <= recorded.violations.count()
+                {
+                    max_backwards_ns = violations.backwards_ns;
+                    best = Some(fit);
+                }
             }
         }
         Ok(best)
     }
 
+    /// Returns the methods to try, those that change least first.
+    ///
+    /// Clocks that are far apart were never synchronised, so staying near them has no merit. The
+    /// smallest repair would even hide a slow rank, by moving it as early as the order allows. Then
+    /// the exits from collectives are the better guide, if there are any.
+    fn methods(&self, recorded: &Fit) -> Vec<Method> {
+        let is_large = |constraint| slack_ns(&recorded.lines, constraint) < -NOISE_NS;
+        let are_far_apart = self.evidence.constraints.iter().any(is_large);
+        let has_exits = !self.evidence.joint_exits.is_empty();
+        match (are_far_apart, has_exits) {
+            (false, _) => vec![Method::Shift, Method::Bend, Method::Place, Method::Improve],
+            (true, false) => vec![Method::Shift, Method::Place, Method::Improve],
+            (true, true) => vec![Method::Place, Method::AlignExits, Method::Improve],
+        }
+    }
+
+    /// Returns `None` if the method cannot meet the constraints so far.
+    fn fit(&self, method: Method, recorded: &[Line], latest: &[Line]) -> Result<Option<Vec<Line>>> {
+        let Evidence { constraints, joint_exits, .. } = &self.evidence;
+        let place = |fit_one| place_clocks(self.lifetimes, constraints, joint_exits, fit_one);
+        let relaxed = |lines: &[Line]| {
+            let mut lines = lines.to_vec();
+            relax(&mut lines, constraints, self.cancel)?;
+            Ok(Some(lines))
+        };
+        match method {
+            Method::Shift => shifted(recorded, constraints, self.cancel),
+            Method::Bend => relaxed(recorded),
+            Method::Place => Ok(Some(place(LineBounds::fit))),
+            Method::AlignExits => {
+                shifted(&place(LineBounds::fit_to_exits), constraints, self.cancel)
+            }
+            Method::Improve => relaxed(latest),
+        }
+    }
+
     /// Adjusts a fit so that inferred messages run forwards too, as far as the recorded links
-    /// allow.
-    fn order_inferred_messages(&mut self, fit: Fit) -> Result<Fit> {
-        if fit.violations.inferred_messages == 0 {
-            return Ok(fit);
+    /// allow. Returns `None` if that gains nothing.
+    fn order_inferred_messages(&mut self, fit: &Fit) -> Result<Option<Fit>> {
+        let backwards = fit.violations.inferred_messages.violating;
+        if backwards == 0 {
+            return Ok(None);
         }
         self.evidence.uses_inferred_messages = true;
         self.evidence.gather(&to_clocks(&fit.lines, self.lifetimes), self.cancel)?;
-        let mut lines = fit.lines.clone();
-        relax(&mut lines, &self.evidence.constraints, self.cancel)?;
-        let adjusted = self.evaluate(lines)?;
-        let is_better = adjusted.violations.inferred_messages < fit.violations.inferred_messages
-            && adjusted.violations.count() <= fit.violations.count();
-        Ok(if is_better { adjusted } else { fit })
+        for method in [Method::Shift, Method::Bend] {
+            let Some(lines) = self.fit(method, &fit.lines, &fit.lines)? else { continue };
+            let adjusted = self.evaluate(lines)?;
+            if adjusted.violations.inferred_messages.violating < backwards
+                && adjusted.violations.count() <= fit.violations.count()
+            {
+                return Ok(Some(adjusted));
+            }
+        }
+        Ok(None)
     }
 }

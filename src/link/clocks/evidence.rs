@@ -17,7 +17,7 @@ const MAX_SAMPLE_SIZE: usize = 1 << 17;
 /// The number of periods is chosen so that a sample can hold this many neighbours of each clock.
 const EXPECTED_NEIGHBOURS: usize = 8;
 /// An inferred message that runs further backwards is a wrong guess, and says nothing about clocks.
-const MAX_INFERRED_ERROR_NS: i64 = 10_000;
+const MAX_INFERRED_ERROR_NS: i64 = 1_000_000;
 /// Clocks need a repair if at least one in this many links violates causality.
 const LINKS_PER_VIOLATION: u64 = 1000;
 
@@ -25,11 +25,11 @@ const LINKS_PER_VIOLATION: u64 = 1000;
 #[derive(Clone, Copy, Default)]
 pub(super) struct LinkCount {
     pub total: u64,
-    violating: u64,
+    pub violating: u64,
 }
 
 impl LinkCount {
-    fn has_too_many_violations(self) -> bool {
+    pub fn has_too_many_violations(self) -> bool {
         self.violating > 0 && self.violating * LINKS_PER_VIOLATION >= self.total
     }
 }
@@ -42,8 +42,8 @@ pub(super) struct Violations {
     pub collectives: LinkCount,
     /// The time by which effects precede their causes, summed over the violated constraints.
     pub backwards_ns: u128,
-    /// The number of inferred messages that run backwards by a little.
-    pub inferred_messages: u64,
+    /// The inferred messages, without those that run far backwards.
+    pub inferred_messages: LinkCount,
 }
 
 impl Violations {
@@ -156,8 +156,9 @@ impl Pass<'_> {
         if slack_ns <= -MAX_INFERRED_ERROR_NS {
             return;
         }
+        self.violations.inferred_messages.total += 1;
         if slack_ns < 0 {
-            self.violations.inferred_messages += 1;
+            self.violations.inferred_messages.violating += 1;
         }
         if self.uses_inferred_messages {
             self.inferred_constraints.offer(send, receive, slack_ns);

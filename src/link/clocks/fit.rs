@@ -3,14 +3,12 @@
 //! `place_clocks` makes a first fit, and `relax` improves one. In a constraint, the first reading
 //! is the cause and the second is the effect.
 
-use super::line::{Line, MAX_DRIFT, recorded_lines};
+use super::line::{Line, MARGIN_NS, MAX_DRIFT, recorded_lines, slack_ns};
 use super::line_bounds::{LineBounds, Point};
 use super::readings::{Lifetime, Reading, ReadingPair};
 use crate::model::{Cancel, Result};
 use std::collections::VecDeque;
 
-/// The least time from a cause to its effect. It leaves a margin for rounding to whole nanoseconds.
-const MARGIN_NS: f64 = 3.0;
 /// `relax` gives up after it has checked about this many constraints.
 const MAX_CONSTRAINT_CHECKS: usize = 30_000_000;
 const MIN_SWEEPS: usize = 20;
@@ -25,6 +23,7 @@ pub(super) fn place_clocks(
     lifetimes: &[Option<Lifetime>],
     constraints: &[ReadingPair],
     joint_exits: &[ReadingPair],
+    fit_one: fn(&LineBounds, Line) -> Line,
 ) -> Vec<Line> {
     let clock_count = lifetimes.len();
     let constraints_by_clock = group_by_clock(constraints, clock_count);
@@ -51,7 +50,7 @@ pub(super) fn place_clocks(
                 bounds.lower.push(point);
             }
         }
-        lines[clock] = bounds.fit(lines[clock]);
+        lines[clock] = fit_one(&bounds, lines[clock]);
         is_placed[clock] = true;
     }
     lines
@@ -125,12 +124,6 @@ pub(super) fn relax(
         }
     }
     Ok(())
-}
-
-/// Returns the true time from the cause to the effect.
-fn slack_ns(lines: &[Line], constraint: &ReadingPair) -> f64 {
-    let true_time = |reading: Reading| lines[reading.clock].true_time(reading.ns);
-    true_time(constraint.second) - true_time(constraint.first)
 }
 
 /// Moves the two lines of a constraint apart, in the direction that gains `missing_ns` of slack

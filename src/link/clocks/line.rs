@@ -1,11 +1,16 @@
 //! The model of a clock: true time is a linear function of its readings.
 
-use super::readings::Lifetime;
+use super::readings::{Lifetime, Reading, ReadingPair};
 use crate::model::ClockCorrection;
 
 /// The largest drift that a fit may have. Quartz is off by a ten-thousandth at worst, so an error
 /// far beyond that is not drift.
 pub(super) const MAX_DRIFT: f64 = 1e-3;
+
+/// The least time from a cause to its effect. It leaves a margin for rounding to whole nanoseconds.
+pub(super) const MARGIN_NS: f64 = 3.0;
+/// Clocks that a tracer has synchronised, and the exits from one collective, can be this far apart.
+pub(super) const NOISE_NS: f64 = 1e6;
 
 /// Maps the readings of one clock to true time.
 #[derive(Clone, Copy)]
@@ -27,6 +32,12 @@ impl Line {
     fn rounded_start(self) -> i64 {
         self.start.round() as i64
     }
+}
+
+/// Returns the true time from the cause of a constraint to its effect.
+pub(super) fn slack_ns(lines: &[Line], constraint: &ReadingPair) -> f64 {
+    let true_time = |reading: Reading| lines[reading.clock].true_time(reading.ns);
+    true_time(constraint.second) - true_time(constraint.first)
 }
 
 /// Returns the lines that leave every clock as it was recorded.

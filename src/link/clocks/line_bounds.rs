@@ -1,9 +1,7 @@
 //! Fits the line of one clock between bounds that other clocks give.
 
-use super::line::{Line, MAX_DRIFT};
+use super::line::{Line, MAX_DRIFT, NOISE_NS};
 
-/// On sound clocks, the exits from one collective can be this far apart.
-const EXIT_NOISE_NS: f64 = 1e6;
 const TERNARY_SEARCH_STEPS: usize = 60;
 /// A drift that the search finds within this share of `MAX_DRIFT` has not run into that limit.
 const INTERIOR_SHARE: f64 = 0.99;
@@ -57,12 +55,29 @@ impl LineBounds {
         let aligned_start = self.aligned_start(drift);
         let is_recorded_sound = drift == 0.0
             && (range.earliest..=range.latest).contains(&recorded.start)
-            && aligned_start.is_none_or(|start| (start - recorded.start).abs() < EXIT_NOISE_NS);
+            && aligned_start.is_none_or(|start| (start - recorded.start).abs() < NOISE_NS);
         if is_recorded_sound {
             return recorded;
         }
         let start = choose_start(range, aligned_start, recorded.start);
         Line { start, drift, ..recorded }
+    }
+
+    /// Returns the line through the exits from collectives, whose drift is the median slope between
+    /// distant ones (Theil 1950). The bounds say little about the drift if ranks wait for long.
+    pub fn fit_to_exits(&self, recorded: Line) -> Line {
+        let mut points = self.near.clone();
+        points.sort_by(|a, b| a.reading_ns.total_cmp(&b.reading_ns));
+        let pairs = points.iter().zip(&points[points.len().div_ceil(2)..]);
+        let drift_between = |(early, late): (&Point, &Point)| {
+            (late.true_time - early.true_time) / (late.reading_ns - early.reading_ns) - 1.0
+        };
+        let mut drifts: Vec<f64> =
+            pairs.map(drift_between).filter(|drift| drift.is_finite()).collect();
+        drifts.sort_by(f64::total_cmp);
+        let Some(drift) = drifts.get(drifts.len() / 2) else { return self.fit(recorded) };
+        let drift = drift.clamp(-MAX_DRIFT, MAX_DRIFT);
+        Line { start: self.aligned_start(drift).unwrap_or(recorded.start), drift, ..recorded }
     }
 
     fn start_range(&self, drift: f64) -> StartRange {
@@ -134,7 +149,7 @@ fn choose_start(range: StartRange, aligned_start: Option<f64>, recorded_start: f
         return start;
     }
     let middle = range.earliest.midpoint(range.latest);
-    if middle.is_finite() && (aligned_start.is_none() || range.width() < EXIT_NOISE_NS) {
+    if middle.is_finite() && range.width() < NOISE_NS {
         return middle;
     }
     // `clamp` would panic where the bounds contradict each other.

@@ -9,5 +9,6 @@ mod fit;
 mod line;
 mod line_bounds;
 mod readings;
+mod shifts;
 
 pub(crate) use estimate::estimate_clocks;

@@ -1,5 +1,6 @@
 //! Runs the steps of matching on one bucket.
 
+use super::bare_receives::add_bare_receives;
 use super::collectives::match_collectives;
 use super::completions::infer_completions;
 use super::context::MatchContext;
@@ -52,6 +53,7 @@ impl<'w, 'i> Matcher<'w, 'i> {
 
         // Receives for which the trace has no envelope, or a wrong one.
         infer_completions(context, &bucket.unfinished_receives, &mut unknown_senders)?;
+        add_bare_receives(context, &mut unknown_senders)?;
         unknown_senders.match_all(context)
     }
 }

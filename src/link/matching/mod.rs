@@ -1,5 +1,6 @@
 //! Matches the records of one bucket, and writes the messages, collectives and epochs to the index.
 
+mod bare_receives;
 mod collectives;
 mod completions;
 mod context;

@@ -21,8 +21,13 @@ pub(super) fn write_matched(context: &mut MatchContext, send: &P2pRecord, receiv
     context.links.message(message, context.out);
 }
 
-/// Writes a message whose receive is a guess.
+/// Writes a message whose receive is a guess. One that runs backwards is evidence for a repair of
+/// the clocks, and if it still does after the repair, it is wrong.
 pub(super) fn write_inferred(context: &mut MatchContext, send: &P2pRecord, receive: &P2pRecord) {
+    if context.has_repaired_clocks && runs_backwards(send, receive) {
+        write_unmatched_send(context, send);
+        return;
+    }
     context.report(DiagnosticKind::InferredReceives, send);
     if runs_backwards(send, receive) {
         context.report(DiagnosticKind::BackwardsMessages, send);

@@ -54,6 +54,14 @@ impl UnknownSenderPool {
         self.receives.push(TimedRecord { record: *receive, time, tie_breaker }, scratch);
     }
 
+    /// Returns the receivers that so far have more sends than receives, in order.
+    pub fn ranks_with_spare_sends(&self) -> Vec<Rank> {
+        let short = self.spare_receives.iter().filter(|(_, spare)| **spare < 0);
+        let mut ranks: Vec<Rank> = short.map(|(rank, _)| *rank).collect();
+        ranks.sort_unstable();
+        ranks
+    }
+
     /// Pairs what can be paired, and writes the rest as unmatched.
     pub fn match_all(self, context: &mut MatchContext) -> Result<()> {
         let segments = context.scratch.segments();

@@ -1,8 +1,8 @@
 //! Finds the critical path by walking back in time from the last event.
 //!
-//! At the end of a wait, the path moves to the lane that was waited for. Where a thread outside any
-//! team is in no call, it moves to the main thread of its process. So it reaches time zero without
-//! a gap.
+//! At the end of a wait, the path moves to the lane that was waited for. Where a thread begins, or
+//! a stream or helper thread is in no call, it moves to the main thread of the process. So it
+//! reaches time zero without a gap.
 
 use super::profile::profile_of;
 use crate::analysis::query::QueryContext;
@@ -191,11 +191,11 @@ impl<'a, 'files> Walker<'a, 'files> {
         }
         self.lane = lane;
         self.now = time;
-        let is_worker = self.threads.kind(lane) == ThreadKind::TeamWorker;
-        self.busy_since = if is_worker || lane == self.main_thread(lane) {
-            Time::ZERO
-        } else {
-            self.context.index.lane(lane).busy_since(time)?
+        self.busy_since = match self.threads.kind(lane) {
+            _ if lane == self.main_thread(lane) => Time::ZERO,
+            ThreadKind::Main | ThreadKind::TeamWorker => Time::ZERO,
+            ThreadKind::Independent => self.threads.available(lane).start.min(time),
+            ThreadKind::Helper => self.context.index.lane(lane).busy_since(time)?,
         };
         if self.segments.len() == SEGMENTS_PER_CHUNK {
             self.end_chunk()?;

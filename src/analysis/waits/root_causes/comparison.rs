@@ -129,7 +129,7 @@ impl<'a> Comparer<'a> {
             self.causes.push(Cause {
                 lane: wait.lane,
                 region,
-                mechanism: Mechanism::Late,
+                mechanism: Mechanism::LateRank,
                 weight: 1,
             });
         } else {
@@ -184,13 +184,7 @@ impl<'a> Comparer<'a> {
             let partner_ns =
                 self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
             let own_ns = self.add_work(Side::Waiter, wait.lane, before_wait, own_waits);
-            let mechanism = if wait.kind.is_idle() {
-                Mechanism::Serial
-            } else if own_ns < partner_ns / ALONE_DIVISOR {
-                Mechanism::Alone
-            } else {
-                Mechanism::Late
-            };
+            let mechanism = self.mechanism_of(wait, own_ns < partner_ns / ALONE_DIVISOR);
             self.causes.clear();
             self.move_difference_to_causes(wait.partner, mechanism);
             direct_causes = all_causes.push(self.finish_causes(wait));
@@ -206,6 +200,20 @@ impl<'a> Comparer<'a> {
             partner_waits: history_end - partner_waits.len() as u32..history_end,
             direct_causes,
             is_truncated: interval.is_truncated,
+        }
+    }
+
+    #[inline]
+    fn mechanism_of(&self, wait: &Wait, works_alone: bool) -> Mechanism {
+        if wait.kind.is_idle() {
+            return Mechanism::Serial;
+        }
+        let rank_of = |lane| self.slice.definitions().lane(lane).rank;
+        match (rank_of(wait.lane) == rank_of(wait.partner), works_alone) {
+            (false, false) => Mechanism::LateRank,
+            (false, true) => Mechanism::RankAlone,
+            (true, false) => Mechanism::LateThread,
+            (true, true) => Mechanism::ThreadAlone,
         }
     }
 
@@ -249,7 +257,7 @@ impl<'a> Comparer<'a> {
             causes.push(Cause {
                 lane: wait.partner,
                 region,
-                mechanism: Mechanism::Late,
+                mechanism: Mechanism::LateRank,
                 weight: 1,
             });
         }

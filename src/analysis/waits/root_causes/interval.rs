@@ -89,16 +89,18 @@ impl WaitWithPast<'_> {
         latest_first.find(|point| is_shared(point)).map_or(Time::ZERO, |point| point.time)
     }
 
-    /// Moves `start` past the time in which a thread outside any team was in no call. A thread that
-    /// had nothing to do was not late.
+    /// Moves `start` past the time in which a thread had nothing to do, and so was not late: before
+    /// it began, or for a helper, while it was in no call.
     #[inline]
     fn skip_idle_time(&self, slice: &TimeSlice, threads: &Threads, mut start: Time) -> Time {
         let wait = self.wait;
-        let main_thread = slice.definitions().main_thread(wait.lane);
         for (lane, arrival) in [(wait.lane, wait.start), (wait.partner, wait.end())] {
-            if lane != main_thread && threads.kind(lane) != ThreadKind::TeamWorker {
-                start = slice.busy_since(lane, Span::new(start, arrival)).min(wait.start);
-            }
+            let busy_since = match threads.kind(lane) {
+                ThreadKind::Independent => threads.available(lane).start,
+                ThreadKind::Helper => slice.busy_since(lane, Span::new(start, arrival)),
+                ThreadKind::Main | ThreadKind::TeamWorker => start,
+            };
+            start = busy_since.clamp(start, wait.start);
         }
         start
     }

@@ -247,7 +247,7 @@ fn add_indirect_causes(
             let the_call_itself = Cause {
                 lane: wait.partner,
                 region: past.region,
-                mechanism: Mechanism::Late,
+                mechanism: Mechanism::LateRank,
                 weight: 1,
             };
             add_scaled(merged, &[the_call_itself], share_ns);

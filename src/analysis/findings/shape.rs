@@ -1,0 +1,140 @@
+//! Waiting that has one cause, before it is put into words.
+
+use super::blame::{Class, Example, Group, LaneBlame, larger_example, total_ns};
+use super::context::FindingsContext;
+use super::finding::FindingKind;
+use super::imbalance::WorkComparison;
+use crate::analysis::waits::Delay;
+use crate::model::{Call, ExplainedWait, LaneId, RegionId, Result};
+use rustc_hash::FxHashSet;
+
+/// Two regions that each have this share stay two findings, even if the same lanes are at fault.
+const SEPARATE_SHARE: f64 = 0.1;
+/// Where no lane is slow, one is named if it has one part in this many of the blame of the first.
+const CULPRIT_DIVISOR: f64 = 3.0;
+
+/// What a kind of finding has to say beyond its cost.
+#[derive(Clone, Copy)]
+pub(super) enum Evidence {
+    None,
+    Work(WorkComparison),
+    Stalls { count: usize, longest_ns: i64 },
+}
+
+pub(super) struct Shape {
+    pub kind: FindingKind,
+    pub cost_ns: f64,
+    pub inferred_ns: f64,
+    /// The lanes at fault, the one with most blame first.
+    pub lanes: Vec<LaneId>,
+    /// Its regions with their parts of the cost, the largest first.
+    pub regions: Vec<(RegionId, f64)>,
+    /// The class of the group that the fields below are about, and whether that is a pool.
+    pub class: Class,
+    pub is_pool: bool,
+    pub evidence: Evidence,
+    pub when: Option<String>,
+    pub example: Option<Example>,
+}
+
+/// The worst case of a shape.
+pub(super) struct WorstCase {
+    pub wait: ExplainedWait,
+    pub delay: Delay,
+    /// The calls that are open during the delay, outermost first.
+    pub stack: Vec<Call>,
+}
+
+impl Shape {
+    /// `lanes` is some of the blame of `group`, the largest first.
+    pub fn new(
+        kind: FindingKind,
+        group: &Group,
+        lanes: &[LaneBlame],
+        when: Option<String>,
+    ) -> Shape {
+        let cost_ns = total_ns(lanes);
+        let share_of_group = cost_ns / total_ns(&group.lanes);
+        let example = lanes.iter().map(|blame| blame.example).fold(None, larger_example);
+        // The regions of a pool are known only for all of it, which says little about a small part.
+        let regions = match example {
+            Some(example) if kind == FindingKind::Stall || share_of_group < 0.5 => {
+                vec![(example.source.region, cost_ns)]
+            }
+            _ => group.regions.iter().map(|&(region, ns)| (region, ns * share_of_group)).collect(),
+        };
+        let is_named = |blame: &&LaneBlame| {
+            kind.names_all_lanes() || blame.ns >= lanes[0].ns / CULPRIT_DIVISOR
+        };
+        Shape {
+            kind,
+            cost_ns,
+            inferred_ns: lanes.iter().map(|blame| blame.inferred_ns).sum(),
+            lanes: lanes.iter().filter(is_named).map(|blame| blame.lane).collect(),
+            regions,
+            class: group.class,
+            is_pool: group.is_pool,
+            evidence: Evidence::None,
+            when,
+            example,
+        }
+    }
+
+    pub fn region(&self) -> RegionId {
+        let (region, _) = self.regions[0];
+        region
+    }
+
+    /// Returns whether it is about ranks as wholes, and not about some of their threads.
+    pub fn is_about_ranks(&self) -> bool {
+        use FindingKind::*;
+        let has_culprits = matches!(self.kind, SlowRank | Stall | LockContention);
+        !has_culprits || matches!(self.class, Class::Ranks | Class::Transfer)
+    }
+
+    pub fn worst_case(&self, context: &FindingsContext) -> Result<Option<WorstCase>> {
+        let Some(example) = self.example else { return Ok(None) };
+        let index = context.query.index;
+        let cancel = context.query.cancel;
+        let found = context.waits.delay_behind(index, example.position, example.source, cancel)?;
+        let Some((wait, delay)) = found else { return Ok(None) };
+        let stack = index.lane(delay.lane).stack_at(delay.span.start, cancel)?;
+        Ok(Some(WorstCase { wait, delay, stack }))
+    }
+
+    /// Returns whether a smaller shape is the same cause, seen in another region or by other lanes.
+    pub fn includes(&self, context: &FindingsContext, smaller: &Shape) -> bool {
+        let own_lanes: FxHashSet<&LaneId> = self.lanes.iter().collect();
+        let shares_lanes = smaller.lanes.iter().any(|lane| own_lanes.contains(lane));
+        if self.class != smaller.class && shares_lanes && self.region() == smaller.region() {
+            // A thread that holds up its team, or a lock's queue, holds up other ranks too.
+            return (self.kind == FindingKind::Stall) == (smaller.kind == FindingKind::Stall);
+        }
+        let stands_alone = context.is_at_least(smaller.cost_ns, SEPARATE_SHARE)
+            && (!smaller.is_pool || smaller.class != self.class);
+        self.kind == smaller.kind && (shares_lanes || !self.kind.names_all_lanes()) && !stands_alone
+    }
+
+    pub fn absorb(&mut self, mut smaller: Shape) {
+        // What happens among the threads is the cause of what the other ranks see.
+        let is_nearer_the_cause = self.class == Class::Ranks
+            && matches!(smaller.class, Class::Threads | Class::Lock)
+            && self.region() == smaller.region()
+            && smaller.cost_ns >= self.cost_ns / CULPRIT_DIVISOR.powi(2);
+        if is_nearer_the_cause {
+            std::mem::swap(self, &mut smaller);
+        }
+        self.cost_ns += smaller.cost_ns;
+        self.inferred_ns += smaller.inferred_ns;
+        self.regions.extend(smaller.regions);
+        self.regions.sort_by_key(|(region, _)| *region);
+        self.regions.dedup_by(|(region, ns), (kept, kept_ns)| {
+            let is_same = region == kept;
+            if is_same {
+                *kept_ns += *ns;
+            }
+            is_same
+        });
+        self.regions.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    }
+}
