@@ -24,7 +24,7 @@ mod style;
 mod tests;
 
 pub(crate) use control::{SharedAxis, View};
-pub(crate) use data::{Bar, MAX_TABLE_ROWS, TableQuery, first_rows};
+pub(crate) use data::{Bar, LostTime, MAX_TABLE_ROWS, TableQuery, first_rows};
 pub(crate) use details::{Description, Line, Section};
 pub(crate) use geometry::{Medium, Rect, Tier, TimeDomain};
 pub(crate) use scene::{Hit, OPAQUE, Point, Scene, Shape};

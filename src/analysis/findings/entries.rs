@@ -53,24 +53,49 @@ const WORDINGS: [Wording; 5] = [
     },
 ];
 
-pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Result<Vec<Finding>> {
+/// Returns the findings for the large entries. `reported_ns` is the cost of all other findings. If
+/// much is lost beyond all these, there is a finding for that too, so a run that loses much is
+/// never silent.
+pub(super) fn find(
+    context: &FindingsContext,
+    blame: &Blame,
+    reported_ns: f64,
+) -> Result<Vec<Finding>> {
+    let times = &context.account.main_times;
+    let cost_of = |wording: &Wording| times[wording.entry] as f64 + blame.caused_by(wording.entry);
+    let mut wordings: Vec<&Wording> = WORDINGS.iter().collect();
+    wordings.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
+
+    let is_much = |ns| context.is_at_least(ns, FindingKind::SmallLosses.min_share());
+    let mut rest_ns = (times.total_ns() - times[Entry::Useful]) as f64 - reported_ns;
+    let mut small_entries = Vec::new();
     let mut findings = Vec::new();
-    for wording in &WORDINGS {
-        let caused_ns = blame.caused_by(wording.entry);
-        let cost_ns = context.account.main_times[wording.entry] as f64 + caused_ns;
-        if !context.is_at_least(cost_ns, wording.kind.min_share()) {
-            continue;
+    for wording in wordings {
+        let cost_ns = cost_of(wording);
+        let is_most_of_rest = is_much(rest_ns) && 2.0 * cost_ns >= rest_ns;
+        if is_most_of_rest || context.is_at_least(cost_ns, wording.kind.min_share()) {
+            rest_ns -= cost_ns;
+            findings.push(describe(context, wording, cost_ns)?);
+        } else if cost_ns > 0.0 {
+            small_entries.push((wording.entry, cost_ns));
         }
-        let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
-        add_details(context, wording.entry, &mut finding)?;
-        if caused_ns >= MIN_CAUSED_SHARE * cost_ns {
-            let share = percent(caused_ns / cost_ns);
-            finding.text +=
-                &format!(" Others that wait or idle meanwhile make up {share} of the cost.");
-        }
-        findings.push(finding);
+    }
+    if is_much(rest_ns) {
+        findings.push(describe_rest(context, rest_ns, &small_entries));
     }
     Ok(findings)
+}
+
+fn describe(context: &FindingsContext, wording: &Wording, cost_ns: f64) -> Result<Finding> {
+    let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
+    add_details(context, wording.entry, &mut finding)?;
+    let caused_share = 1.0 - context.account.main_times[wording.entry] as f64 / cost_ns;
+    if caused_share >= MIN_CAUSED_SHARE {
+        let share = percent(caused_share);
+        finding.text +=
+            &format!(" Others that wait or idle meanwhile make up {share} of the cost.");
+    }
+    Ok(finding)
 }
 
 /// Says where the time of an entry is. Some of it may be in no call at all.
@@ -119,27 +144,27 @@ fn add_largest_region(
     Ok(())
 }
 
-/// Returns a finding for what is lost beyond `reported_ns`, if that is much. A run that loses much
-/// is then never silent, however many causes share it.
-pub(super) fn find_rest(context: &FindingsContext, reported_ns: f64) -> Option<Finding> {
-    let times = &context.account.main_times;
-    let lost_ns = (times.total_ns() - times[Entry::Useful]) as f64;
-    let cost_ns = lost_ns - reported_ns;
-    if !context.is_at_least(cost_ns, FindingKind::SmallLosses.min_share()) {
-        return None;
+/// `small_entries` are the parts of `cost_ns` that are no waiting, the largest first.
+fn describe_rest(
+    context: &FindingsContext,
+    cost_ns: f64,
+    small_entries: &[(Entry, f64)],
+) -> Finding {
+    let entries_ns: f64 = small_entries.iter().map(|(_, ns)| ns).sum();
+    if let Some((largest, ns)) = small_entries.first().filter(|_| 2.0 * entries_ns > cost_ns) {
+        let share = percent(context.account.share_of(*ns));
+        let text =
+            format!("No one cause is large. The largest, with {share}, is: {}.", largest.label());
+        return Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text);
     }
-    let waiting_ns = (times[Entry::Waiting] + times[Entry::IdleThreads]) as f64;
+    let text = "This waiting has many small causes, and no one rank or region is behind it.";
+    let mut finding =
+        Finding::new(FindingKind::Waiting, "Small waits add up", cost_ns, text.into());
     let by_call = context.account.wait_sums.totals.group_by(|key| key.region);
-    let worst_call = by_call.iter().find(|(region, _)| *region != RegionId::OUTSIDE);
-    let Some(&(region, total)) = worst_call.filter(|_| 2.0 * waiting_ns > lost_ns) else {
-        let text = "No one cause is large, but together they are. The account lists them.".into();
-        return Some(Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text));
-    };
-    let text = format!(
-        "This waiting has many small causes, and no one rank or region is behind it. The call that \
-         waits most is {}.",
-        located(context.definitions(), region)
-    );
-    let finding = Finding::new(FindingKind::Waiting, "Small waits add up", cost_ns, text);
-    Some(Finding { target: total.largest.target(), ..finding })
+    if let Some((region, total)) = by_call.iter().find(|(region, _)| *region != RegionId::OUTSIDE) {
+        let call = located(context.definitions(), *region);
+        finding.text += &format!(" The call that waits most is {call}.");
+        finding.target = total.largest.target();
+    }
+    finding
 }

@@ -55,10 +55,9 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
     for shape in shapes::find(context, &mut blame)? {
         findings.push(delays::describe(context, &shape)?);
     }
-    findings.extend(entries::find(context, &blame)?);
     findings.extend(tracer::find(context, &blame));
     let reported_ns = findings.iter().map(|finding| finding.cost_ns).sum();
-    findings.extend(entries::find_rest(context, reported_ns));
+    findings.extend(entries::find(context, &blame, reported_ns)?);
     findings.extend(start_up::find(context));
     findings.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
     Ok(findings)

@@ -14,6 +14,8 @@ const TAIL_SHARE: f64 = 0.03;
 const STEADY_SHARE: f64 = 0.6;
 /// Waiting grows or shrinks if the first and the last third differ by this factor.
 const TREND_FACTOR: f64 = 1.6;
+/// The middle third then exceeds the smaller one by this factor.
+const TREND_STEP: f64 = 1.2;
 /// With fewer bins that have any waiting, a trend could be chance.
 const MIN_BINS_FOR_TREND: usize = 8;
 
@@ -77,15 +79,20 @@ impl Timeline {
     }
 
     fn trend(&self) -> &'static str {
-        let used_bins = self.bins.iter().filter(|&&ns| ns > 0.0).count();
+        let mut used: Vec<f64> = self.bins.iter().copied().filter(|&ns| ns > 0.0).collect();
+        used.sort_by(f64::total_cmp);
+        let used_bins = used.len();
+        // A few high bins are no trend.
+        let ceiling_ns = used.get(used_bins * 3 / 4).copied().unwrap_or(0.0);
         let [early, middle, late] = [0, 1, 2].map(|third| {
-            self.bins[third * BIN_COUNT / 3..(third + 1) * BIN_COUNT / 3].iter().sum::<f64>()
+            let bins = &self.bins[third * BIN_COUNT / 3..(third + 1) * BIN_COUNT / 3];
+            bins.iter().map(|ns| ns.min(ceiling_ns)).sum::<f64>()
         });
         if used_bins < MIN_BINS_FOR_TREND {
             "again and again"
-        } else if late > TREND_FACTOR * early && middle > early {
+        } else if late > TREND_FACTOR * early && middle > TREND_STEP * early {
             "throughout, and grows"
-        } else if early > TREND_FACTOR * late && middle > late {
+        } else if early > TREND_FACTOR * late && middle > TREND_STEP * late {
             "throughout, and shrinks"
         } else {
             "throughout"

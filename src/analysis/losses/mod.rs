@@ -13,4 +13,3 @@ mod tracing_cost;
 
 pub(super) use account::Account;
 pub(crate) use entry::Entry;
-pub(super) use own_time::OwnTimes;

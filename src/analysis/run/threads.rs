@@ -29,6 +29,16 @@ struct Thread {
     kind: ThreadKind,
     /// When it could work.
     available: Span,
+    /// When it leaves `MPI_Init`, or zero.
+    init_end: Time,
+}
+
+impl Thread {
+    const HELPER: Thread = Thread {
+        kind: ThreadKind::Helper,
+        available: Span::new(Time::ZERO, Time::ZERO),
+        init_end: Time::ZERO,
+    };
 }
 
 /// Has an entry for every lane.
@@ -37,8 +47,7 @@ pub(in crate::analysis) struct Threads(Vec<Thread>);
 
 impl Threads {
     pub fn of(index: &Index) -> Threads {
-        let helper = Thread { kind: ThreadKind::Helper, available: Span::default() };
-        let mut threads = Threads(vec![helper; index.definitions.lanes.len()]);
+        let mut threads = Threads(vec![Thread::HELPER; index.definitions.lanes.len()]);
         let run = Span::new(Time::ZERO, index.end());
         for process in &index.definitions.processes {
             threads.add_process(index, process, run);
@@ -62,6 +71,12 @@ impl Threads {
         self.0[lane.index()].available
     }
 
+    /// Returns when a lane leaves `MPI_Init`, or time zero if it does not call that.
+    #[inline]
+    pub fn init_end(&self, lane: LaneId) -> Time {
+        self.0[lane.index()].init_end
+    }
+
     fn add_process(&mut self, index: &Index, process: &Process, run: Span) {
         let is_thread = |lane: &LaneId| index.definitions.lane(*lane).kind == LaneKind::Thread;
         let mut lanes = process.lanes.iter().filter(is_thread);
@@ -79,7 +94,9 @@ impl Threads {
         }
         let has_calls = is_missing_rank || main.info().depth > 0;
         if has_calls && !(others_work && only_sleeps(&main)) {
-            self.0[main_lane.index()] = Thread { kind: ThreadKind::Main, available: process_life };
+            let init_end = main.usage().init_end.unwrap_or_default();
+            self.0[main_lane.index()] =
+                Thread { kind: ThreadKind::Main, available: process_life, init_end };
         }
     }
 }
@@ -87,16 +104,16 @@ impl Threads {
 fn further_thread(lane: &LaneReader, process_life: Span) -> Thread {
     let usage = lane.usage();
     if usage.roles.contains(RegionRole::ParallelRegion) && !usage.starts_own_team {
-        return Thread { kind: ThreadKind::TeamWorker, available: process_life };
+        return Thread { kind: ThreadKind::TeamWorker, available: process_life, ..Thread::HELPER };
     }
     // A thread that only drives MPI, or only sleeps, waits by design.
     let times = lane.total_times();
     let passive_ns = times.mpi_ns() + times[Activity::Outside] + times[Activity::ThreadAsleep];
     let life = lifetime(lane);
     if life.ns() - passive_ns <= life.ns() / HELPER_WORK_DIVISOR {
-        return Thread { kind: ThreadKind::Helper, available: Span::default() };
+        return Thread::HELPER;
     }
-    Thread { kind: ThreadKind::Independent, available: life }
+    Thread { kind: ThreadKind::Independent, available: life, ..Thread::HELPER }
 }
 
 /// Returns whether a main thread only starts other threads, and then joins them.

@@ -142,9 +142,12 @@ pub(crate) static TABS: &[Tab] = &[
                     "The chain of work from start to end that never waits. Only what is on it \
                      makes the run shorter.",
                 ),
+            Page::new("Lost time", Report::Losses, bars(SHARE))
+                .explained("Each moment of each rank and thread is in exactly one row."),
             Page::new("Efficiency", Report::Efficiency, PLAIN_TABLE).explained(
                 "Load balance is low when some ranks have more work; communication is low when \
-                 even the busiest spends long in MPI.",
+                 even the busiest spends long in MPI. The whole run is taken without its \
+                 start-up.",
             ),
         ],
     },

@@ -1,5 +1,6 @@
 //! The panel beside the timeline, and its tabs.
 
+mod account;
 mod bookmarks;
 mod findings;
 mod legend;

@@ -2,7 +2,7 @@
 //! is.
 
 use crate::model::{
-    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, Region, RmaWindow, Span, Time,
+    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, RmaWindow, Span, Time,
 };
 use crate::store::{LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};

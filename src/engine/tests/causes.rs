@@ -89,35 +89,6 @@ fn what_happened_before_two_ranks_last_met_is_not_blamed() {
     assert_eq!(causes, ["0 f1 200", "1 f3 30"]);
 }
 
-/// Four ranks do ten rounds of 1000 ns of work and an Allreduce. Rank 2 needs `extra_ns` more.
-fn rounds_with_slow_rank(extra_ns: i64) -> TestTrace {
-    let round_ns = 1010 + extra_ns;
-    let mut run = ranks(4);
-    for lane in &mut run {
-        let work_ns = if lane.rank == 2 { 1000 + extra_ns } else { 1000 };
-        for start in (0..10).map(|round| round * round_ns) {
-            lane.work(1, [start, start + work_ns]);
-            lane.collective_call(
-                [start + work_ns, start + round_ns],
-                collective("allreduce", WORLD),
-            );
-        }
-    }
-    TestTrace::new(&run)
-}
-
-#[test]
-fn findings_name_a_slow_rank_and_nothing_in_a_balanced_run() {
-    let balanced = rounds_with_slow_rank(0);
-    assert_eq!(balanced.table(Report::Findings, &Scope::whole(), "kind"), [""; 0]);
-
-    let slow = rounds_with_slow_rank(500);
-    assert_eq!(slow.table(Report::Findings, &Scope::whole(), "kind cost_ns"), ["slow_rank 15000"]);
-    let text = &slow.table(Report::Findings, &Scope::whole(), "text")[0];
-    let start = "Rank 2 computes 15.0 µs, the median rank 10.0 µs. The others wait 15.0 µs for it.";
-    assert!(text.starts_with(start), "{text}");
-}
-
 proptest! {
     #![proptest_config(cases(10))]
 

@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 
 fn waits(trace: &TestTrace, scope: &Scope) -> Vec<String> {
     let mut rows = trace.table(Report::Waits(WaitsBy::Rank), scope, "pattern rank wait_ns count");
+    // The ranks of these runs end at any time.
+    rows.retain(|row| !row.starts_with("ended_early"));
     rows.sort();
     rows
 }

@@ -12,6 +12,10 @@ use super::readings::{Lifetime, clock_lifetimes};
 use super::shifts::shifted;
 use crate::model::{Cancel, ClockRepair, Result};
 use crate::store::{Index, LinkIndex};
+use rustc_hash::FxHashMap;
+
+/// Even on a loaded machine, a rank leaves some collective within this time of the others.
+const MAX_EXIT_DISTANCE_NS: f64 = 1e7;
 
 /// A way to fit the clocks.
 #[derive(Clone, Copy)]
@@ -131,13 +135,24 @@ impl Search<'_> {
     /// the exits from collectives are the better guide, if there are any.
     fn methods(&self, recorded: &Fit) -> Vec<Method> {
         let is_large = |constraint| slack_ns(&recorded.lines, constraint) < -NOISE_NS;
-        let are_far_apart = self.evidence.constraints.iter().any(is_large);
+        let are_far_apart = self.evidence.constraints.iter().any(is_large)
+            || self.has_clock_that_never_exits_with_others(recorded);
         let has_exits = !self.evidence.joint_exits.is_empty();
         match (are_far_apart, has_exits) {
             (false, _) => vec![Method::Shift, Method::Bend, Method::Place, Method::Improve],
             (true, false) => vec![Method::Shift, Method::Place, Method::Improve],
             (true, true) => vec![Method::Place, Method::AlignExits, Method::Improve],
         }
+    }
+
+    fn has_clock_that_never_exits_with_others(&self, recorded: &Fit) -> bool {
+        let mut nearest_ns: FxHashMap<usize, f64> = FxHashMap::default();
+        for exits in &self.evidence.joint_exits {
+            let distance_ns = slack_ns(&recorded.lines, exits).abs();
+            let nearest = nearest_ns.entry(exits.second.clock).or_insert(distance_ns);
+            *nearest = nearest.min(distance_ns);
+        }
+        nearest_ns.values().any(|&ns| ns > MAX_EXIT_DISTANCE_NS)
     }
 
     /// Returns `None` if the method cannot meet the constraints so far.

@@ -4,6 +4,7 @@ mod bars;
 mod counter;
 mod latest_query;
 mod links;
+mod lost_time;
 mod matches;
 mod outside_mpi;
 mod overlays;
@@ -19,6 +20,7 @@ mod waits;
 
 pub(crate) use bars::{Bar, RowBars};
 pub(crate) use latest_query::Answered;
+pub(crate) use lost_time::LostTime;
 #[cfg(test)]
 pub(super) use outside_mpi::TimeOutsideMpi;
 pub(crate) use overlays::Overlays;

@@ -1,13 +1,11 @@
 //! The analysis of waits, and what rests on it: the findings and the marks in the lanes.
 
 use super::latest_query::{Answered, LatestQuery};
-use super::table_query::first_rows;
+use super::lost_time::{LostTime, LostTimeQueries, late_lanes};
 use super::toggles::Toggles;
 use super::trace::TraceState;
-use crate::analysis::query::shared_columns::LANE;
-use crate::analysis::{Report, Scope, ScopedReport, Table};
-use crate::engine::{AnalyseWaits, ReportQuery, Session, WaitOverlay, WaitOverlayQuery};
-use crate::model::{Lanes, Result};
+use crate::engine::{AnalyseWaits, Session, WaitOverlay, WaitOverlayQuery};
+use crate::model::{Error, LaneId, Lanes, Result, Span};
 use crate::view::geometry::{RowKind, Viewport};
 
 #[derive(Default)]
@@ -17,9 +15,12 @@ pub(crate) struct WaitAnalysis {
     is_eager: bool,
     analysis: LatestQuery<AnalyseWaits>,
     is_ready: bool,
-    findings_query: LatestQuery<ReportQuery>,
-    /// The findings, or why the waits cannot be worked out.
-    findings: Option<Result<Table>>,
+    /// Why the waits cannot be worked out or read.
+    failure: Option<Error>,
+    whole_run: LostTimeQueries,
+    selected_range: LostTimeQueries,
+    /// The lanes that the whole run's findings blame, in order.
+    late_lanes: Option<Vec<LaneId>>,
     shading_query: LatestQuery<WaitOverlayQuery>,
     /// The last answer. It stands in until the next arrives.
     shading: Option<(WaitOverlayQuery, WaitOverlay)>,
@@ -37,15 +38,19 @@ impl WaitAnalysis {
 
     /// Whether the analysis in the background has yet to end.
     pub fn is_analysing(&self, trace: &TraceState) -> bool {
-        self.is_eager && !self.is_ready && self.findings.is_none() && trace.can_wait()
+        self.is_eager && !self.is_ready && self.failure.is_none() && trace.can_wait()
     }
 
     pub fn progress(&self) -> Option<f32> {
         self.analysis.progress()
     }
 
-    pub fn findings(&self) -> Option<&Result<Table>> {
-        self.findings.as_ref()
+    /// Returns where the time goes in the selected range, or else in the whole run.
+    pub fn lost_time(&self, has_range: bool) -> Option<Result<LostTime<'_>>> {
+        if let Some(error) = &self.failure {
+            return Some(Err(error.clone()));
+        }
+        if has_range { self.selected_range.answer() } else { self.whole_run.answer() }
     }
 
     pub fn overlay(&self) -> Option<&(WaitOverlayQuery, WaitOverlay)> {
@@ -54,9 +59,9 @@ impl WaitAnalysis {
 
     /// Whether a finding says that others wait for one of these lanes.
     pub fn is_root_cause(&self, lanes: Lanes) -> bool {
-        let Some(Ok(findings)) = &self.findings else { return false };
-        let mut slow = findings.rows.iter().filter_map(|row| findings.get(row, LANE));
-        slow.any(|lane| lanes.contains(lane))
+        let late = self.late_lanes.as_deref().unwrap_or_default();
+        let first = late.partition_point(|lane| lane.0 < lanes.start);
+        late.get(first).is_some_and(|&lane| lanes.contains(lane))
     }
 
     /// Starts the analysis in the background. A window calls this once its first picture is
@@ -64,6 +69,20 @@ impl WaitAnalysis {
     pub fn start_analysis(&mut self, trace: &TraceState, session: &Session) {
         if self.is_eager && !self.is_ready && trace.can_wait() {
             self.analysis.ask(AnalyseWaits, session);
+        }
+    }
+
+    /// Asks where the time goes in the whole run, and in the selected range if there is one.
+    pub fn ask_lost_time(&mut self, trace: &TraceState, range: Option<Span>, session: &Session) {
+        if !self.is_eager || !self.is_ready {
+            return;
+        }
+        self.whole_run.ask(Some(Span::ALL), session);
+        self.selected_range.ask(range, session);
+        if self.late_lanes.is_none()
+            && let Some(Ok(lost_time)) = self.whole_run.answer()
+        {
+            self.late_lanes = Some(late_lanes(lost_time.findings, trace.definitions()));
         }
     }
 
@@ -84,10 +103,6 @@ impl WaitAnalysis {
             // If the analysis is answered but not ready, it has failed, and no marks will come.
             return !viewport.is_figure() || self.analysis.ask(AnalyseWaits, session);
         }
-        if self.is_eager {
-            let report = ScopedReport { report: Report::Findings, scope: Scope::whole() };
-            self.findings_query.ask(first_rows(report), session);
-        }
         let query = shows_marks.then(|| shading_query(viewport, toggles));
         self.shading_query.ask_or_reset(query, session)
     }
@@ -97,16 +112,15 @@ impl WaitAnalysis {
         if let Some(outcome) = self.analysis.take_outcome()? {
             match outcome.answer {
                 Ok(()) => self.is_ready = true,
-                Err(error) => self.findings = Some(Err(error)),
+                Err(error) => self.failure = Some(error),
             }
         }
-        if let Some(outcome) = self.findings_query.take_outcome()? {
-            self.findings = Some(outcome.answer);
-        }
+        self.whole_run.take_answers()?;
+        self.selected_range.take_answers()?;
         if let Some(Answered { query, answer }) = self.shading_query.take_outcome()? {
             match answer {
                 Ok(shading) => self.shading = Some((query, shading)),
-                Err(error) => self.findings = Some(Err(error)),
+                Err(error) => self.failure = Some(error),
             }
         }
         Ok(())

@@ -3,8 +3,8 @@
 use crate::analysis::waits::excerpts::try_read_excerpt;
 use crate::analysis::waits::stored::{LaneRegion, Waits};
 use crate::model::{
-    Call, Cancel, Definitions, EventPosition, ExplainedWait, LaneId, RegionId, Result, Span, Time,
-    Wait, WaitKind,
+    Call, Cancel, Definitions, EventPosition, ExplainedWait, LaneId, RegionId, Result, Span, Wait,
+    WaitKind,
 };
 use crate::store::{Bounds, Excerpt, Index, LaneReader, read_waits};
 use serde::{Deserialize, Serialize};

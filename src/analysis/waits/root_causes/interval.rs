@@ -51,6 +51,9 @@ impl WaitWithPast<'_> {
         let is_within_process =
             definitions.lane(wait.lane).rank == definitions.lane(wait.partner).rank;
         let mut start = self.last_shared_sync_point(slice, cursor);
+        if start == Time::ZERO {
+            start = threads.init_end(wait.lane).min(threads.init_end(wait.partner)).min(wait.start);
+        }
         for (past, other_lane) in [(&self.waiter, wait.partner), (&self.partner, wait.lane)] {
             let searched = Span::new(start, wait.start);
             // The threads of a team are in step when it is forked.

@@ -141,6 +141,7 @@ impl View {
 
     /// Returns whether all that the picture needs has arrived.
     fn ask_picture(&mut self, prefetch: Prefetch, session: &Session) -> bool {
+        let selected_range = self.selection.range();
         let View { trace, viewport, options, data, .. } = self;
         let overlays = &mut data.overlays;
         let mut has_all =
@@ -162,6 +163,7 @@ impl View {
         if data.is_picture_complete {
             overlays.waits.start_analysis(trace, session);
         }
+        overlays.waits.ask_lost_time(trace, selected_range, session);
         has_all &= overlays.waits.ask(trace, viewport, options.toggles(), session);
         has_all
     }
