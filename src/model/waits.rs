@@ -73,10 +73,6 @@ pub(crate) enum Mechanism {
     LateRank,
     /// The same within one process.
     LateThread,
-    /// The other rank has had next to nothing to do since the two were last in step.
-    RankAlone,
-    /// The same within one process.
-    ThreadAlone,
     /// The other is a thread of its team, and is idle.
     Serial,
     /// It holds a lock that the other needs.

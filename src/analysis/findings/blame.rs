@@ -74,8 +74,8 @@ impl Classifier<'_> {
             }
             (Entry::Useful, Serial) => Class::Serial,
             (_, Serial) => return Some(Subject::Entry(entry)),
-            (Entry::Useful | Entry::Gpu, LateRank | RankAlone) => Class::Ranks,
-            (Entry::Useful | Entry::Gpu, LateThread | ThreadAlone) => Class::Threads,
+            (Entry::Useful | Entry::Gpu, LateRank) => Class::Ranks,
+            (Entry::Useful | Entry::Gpu, LateThread) => Class::Threads,
             (Entry::Files, _) => Class::Files,
             (Entry::Transfer, _) => Class::Transfer,
             _ => return Some(Subject::Entry(entry)),
@@ -99,8 +99,6 @@ pub(super) struct LaneBlame {
     pub ns: f64,
     /// The part in which others wait for this very lane.
     pub direct_ns: f64,
-    /// The part in which it works alone.
-    pub alone_ns: f64,
     pub inferred_ns: f64,
     pub example: Option<Example>,
 }
@@ -111,9 +109,6 @@ impl LaneBlame {
         self.lane = key.source.lane;
         self.ns += ns;
         self.inferred_ns += total.inferred_ns as f64;
-        if matches!(key.mechanism, Mechanism::RankAlone | Mechanism::ThreadAlone) {
-            self.alone_ns += ns;
-        }
         if key.is_direct {
             self.direct_ns += ns;
             let largest = total.largest;
@@ -128,7 +123,6 @@ impl LaneBlame {
         LaneBlame {
             ns: self.ns * share,
             direct_ns: self.direct_ns * share,
-            alone_ns: self.alone_ns * share,
             inferred_ns: self.inferred_ns * share,
             ..self
         }

@@ -23,7 +23,7 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
         context,
         shape,
         worst_case: worst_case.as_ref(),
-        who: Who::new(context.definitions(), &shape.lanes, shape.is_about_ranks()),
+        who: Who::new(context.definitions(), &shape.lanes, shape.is_about_ranks),
         place: located(context.definitions(), shape.region()),
     };
     let arose =
@@ -41,7 +41,7 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
     Ok(Finding {
         target: writer.target(),
         lanes: shape.lanes.clone(),
-        is_about_ranks: shape.is_about_ranks(),
+        is_about_ranks: shape.is_about_ranks,
         region: Some(shape.region()),
         when,
         ..Finding::new(shape.kind, title, shape.cost_ns, text)

@@ -4,7 +4,7 @@ use super::blame::{Class, Example, Group, LaneBlame, larger_example, total_ns};
 use super::context::FindingsContext;
 use super::finding::FindingKind;
 use super::imbalance::WorkComparison;
-use crate::analysis::waits::Delay;
+use crate::analysis::waits::{Delay, find_delay};
 use crate::model::{Call, ExplainedWait, LaneId, RegionId, Result};
 use rustc_hash::FxHashSet;
 
@@ -27,6 +27,8 @@ pub(super) struct Shape {
     pub inferred_ns: f64,
     /// The lanes at fault, the one with most blame first.
     pub lanes: Vec<LaneId>,
+    /// Whether it is about their ranks as wholes, and not about some of their threads.
+    pub is_about_ranks: bool,
     /// Its regions with their parts of the cost, the largest first.
     pub regions: Vec<(RegionId, f64)>,
     /// The class of the group that the fields below are about, and whether that is a pool.
@@ -66,11 +68,14 @@ impl Shape {
         let is_named = |blame: &&LaneBlame| {
             kind.names_all_lanes() || blame.ns >= lanes[0].ns / CULPRIT_DIVISOR
         };
+        let has_culprits = kind.names_all_lanes() || kind == FindingKind::LockContention;
+        let names_threads = has_culprits && !matches!(group.class, Class::Ranks | Class::Transfer);
         Shape {
             kind,
             cost_ns,
             inferred_ns: lanes.iter().map(|blame| blame.inferred_ns).sum(),
             lanes: lanes.iter().filter(is_named).map(|blame| blame.lane).collect(),
+            is_about_ranks: !names_threads,
             regions,
             class: group.class,
             is_pool: group.is_pool,
@@ -85,19 +90,12 @@ impl Shape {
         region
     }
 
-    /// Returns whether it is about ranks as wholes, and not about some of their threads.
-    pub fn is_about_ranks(&self) -> bool {
-        use FindingKind::*;
-        let has_culprits = matches!(self.kind, SlowRank | Stall | LockContention);
-        !has_culprits || matches!(self.class, Class::Ranks | Class::Transfer)
-    }
-
     pub fn worst_case(&self, context: &FindingsContext) -> Result<Option<WorstCase>> {
         let Some(example) = self.example else { return Ok(None) };
         let index = context.query.index;
         let cancel = context.query.cancel;
-        let found = context.waits.delay_behind(index, example.position, example.source, cancel)?;
-        let Some((wait, delay)) = found else { return Ok(None) };
+        let Some(wait) = context.waits.wait_at(example.position)? else { return Ok(None) };
+        let delay = find_delay(index, &wait, example.source, cancel)?;
         let stack = index.lane(delay.lane).stack_at(delay.span.start, cancel)?;
         Ok(Some(WorstCase { wait, delay, stack }))
     }
@@ -116,9 +114,9 @@ impl Shape {
     }
 
     pub fn absorb(&mut self, mut smaller: Shape) {
-        // What happens among the threads is the cause of what the other ranks see.
+        // The queue for a lock is the cause of what the other ranks see.
         let is_nearer_the_cause = self.class == Class::Ranks
-            && matches!(smaller.class, Class::Threads | Class::Lock)
+            && smaller.class == Class::Lock
             && self.region() == smaller.region()
             && smaller.cost_ns >= self.cost_ns / CULPRIT_DIVISOR.powi(2);
         if is_nearer_the_cause {

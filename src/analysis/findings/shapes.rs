@@ -87,7 +87,9 @@ impl Splitter<'_> {
         match group.class {
             Class::Serial => Ok(vec![whole(FindingKind::SerialSection)]),
             Class::Lock => Ok(vec![whole(FindingKind::LockContention)]),
-            Class::Threads if self.is_in_task(&whole(FindingKind::LongTask))? => {
+            Class::Threads
+                if self.is_inside(&whole(FindingKind::LongTask), RegionRole::Task)? =>
+            {
                 Ok(vec![whole(FindingKind::LongTask)])
             }
             _ => self.split_lateness(group.lanes.clone(), timeline),
@@ -98,13 +100,13 @@ impl Splitter<'_> {
         self.context.is_at_least(total_ns(lanes), MIN_PART_SHARE)
     }
 
-    /// Returns whether the worst delay is inside a task.
-    fn is_in_task(&self, shape: &Shape) -> Result<bool> {
-        if !self.context.query.index.roles.contains(&RegionRole::Task) {
+    /// Returns whether the worst delay is inside a call of some role.
+    fn is_inside(&self, shape: &Shape, role: RegionRole) -> Result<bool> {
+        if !self.context.query.index.roles.contains(&role) {
             return Ok(false);
         }
-        let is_task = |call: &Call| self.context.role(call.region) == RegionRole::Task;
-        Ok(shape.worst_case(self.context)?.is_some_and(|case| case.stack.iter().any(is_task)))
+        let has_role = |call: &Call| self.context.role(call.region) == role;
+        Ok(shape.worst_case(self.context)?.is_some_and(|case| case.stack.iter().any(has_role)))
     }
 
     /// A rank that comes late does its own communication late too, while the others, who have done
@@ -141,28 +143,41 @@ impl Splitter<'_> {
             let evidence = Evidence::Stalls { count: stalls.count, longest_ns: stalls.longest_ns };
             shapes.push(Shape { evidence, ..shape });
         }
-        shapes.extend(self.take_slow_lanes(&mut lanes, &timeline));
+        shapes.extend(self.take_slow_lanes(&mut lanes, &timeline)?);
 
         // MPI calls that take now longer here, now there, are simply slow. So are such files.
         if group.class == Class::Transfer || !self.is_large(&lanes) {
             return Ok(shapes);
         }
-        if take_turns(context, blame, number, &lanes)? {
-            shapes.push(Shape::new(FindingKind::Serialisation, group, &lanes, timeline.describe()));
-        } else if group.class.entry() != Some(Entry::Files) {
-            shapes.push(Shape::new(
-                FindingKind::MovingImbalance,
-                group,
-                &lanes,
-                timeline.describe(),
-            ));
+        let is_serial = take_turns(context, group, &lanes)?;
+        if is_serial || group.class.entry() != Some(Entry::Files) {
+            let kind =
+                if is_serial { FindingKind::Serialisation } else { FindingKind::MovingImbalance };
+            let shape = Shape::new(kind, group, &lanes, timeline.describe());
+            shapes.push(Shape { lanes: self.lanes_taking_part(&lanes), ..shape });
         }
         Ok(shapes)
     }
 
-    fn take_slow_lanes(&self, lanes: &mut Vec<LaneBlame>, timeline: &Timeline) -> Vec<Shape> {
+    /// The last lane of a wavefront gets no blame, so the time in the regions decides.
+    fn lanes_taking_part(&self, blamed: &[LaneBlame]) -> Vec<LaneId> {
+        let first = blamed[0].lane;
+        let class = self.blame.groups[self.number].class;
+        let peers = self.workload.peers(self.context, self.number, class, first);
+        let first_ns =
+            peers.iter().find(|peer| peer.lane == first).map_or(0.0, |peer| peer.group_ns);
+        let others =
+            peers.iter().filter(|peer| peer.lane != first && peer.group_ns > first_ns / 4.0);
+        [first].into_iter().chain(others.map(|peer| peer.lane)).collect()
+    }
+
+    fn take_slow_lanes(
+        &self,
+        lanes: &mut Vec<LaneBlame>,
+        timeline: &Timeline,
+    ) -> Result<Vec<Shape>> {
         let group = &self.blame.groups[self.number];
-        let Some(first) = lanes.first() else { return Vec::new() };
+        let Some(first) = lanes.first() else { return Ok(Vec::new()) };
         let mut peers = self.workload.peers(self.context, self.number, group.class, first.lane);
         let mut shapes = Vec::new();
         while shapes.len() < MAX_SLOW_SETS
@@ -172,12 +187,29 @@ impl Splitter<'_> {
             let named: FxHashSet<LaneId> = slow.lanes.iter().map(|blame| blame.lane).collect();
             lanes.retain(|blame| !named.contains(&blame.lane));
             peers.retain(|peer| !named.contains(&peer.lane));
-            let shape = Shape::new(FindingKind::SlowRank, group, &slow.lanes, timeline.describe());
-            shapes.push(Shape {
-                evidence: slow.work.map_or(Evidence::None, Evidence::Work),
-                ..shape
-            });
+            let mut shape =
+                Shape::new(FindingKind::SlowRank, group, &slow.lanes, timeline.describe());
+            if let Some(work) = slow.work {
+                shape.evidence = Evidence::Work(work);
+                if self.is_only_the_master(&shape, work.slow_ns - work.others_ns)? {
+                    shape.is_about_ranks = false;
+                }
+            }
+            shapes.push(shape);
         }
-        shapes
+        Ok(shapes)
+    }
+
+    /// Other ranks wait for a master, whether its whole team is slow or only it.
+    fn is_only_the_master(&self, shape: &Shape, excess_ns: f64) -> Result<bool> {
+        let is_ahead = self.workload.is_ahead_of_its_team(
+            self.context,
+            self.number,
+            shape.lanes[0],
+            excess_ns,
+        );
+        Ok(shape.class == Class::Ranks
+            && is_ahead
+            && self.is_inside(shape, RegionRole::ParallelRegion)?)
     }
 }

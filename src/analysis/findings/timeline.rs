@@ -131,9 +131,17 @@ pub(super) fn delays_in(
     let merge = |delays: &mut FxHashMap<LaneId, LaneDelay>, new: LaneDelay| {
         let delay = delays.entry(new.lane).or_insert(LaneDelay { ns: 0.0, ..new });
         delay.ns += new.ns;
-        if new.largest_ns > delay.largest_ns {
-            *delay = LaneDelay { ns: delay.ns, ..new };
+        // Of the long waits, that of the lane which was last in step narrows the time down most.
+        let is_alike = (delay.largest_ns / 2..=delay.largest_ns * 2).contains(&new.largest_ns);
+        let is_better = if is_alike {
+            new.arose.start > delay.arose.start
+        } else {
+            new.largest_ns > delay.largest_ns
+        };
+        if is_better {
+            delay.arose = new.arose;
         }
+        delay.largest_ns = delay.largest_ns.max(new.largest_ns);
     };
     let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: DirectCause| {
         if blame.group_of(cause.key) == Some(group) {

@@ -15,7 +15,16 @@ const MIN_PART_SHARE: f64 = 0.1;
 
 pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Option<Finding> {
     let kind = FindingKind::TracerOverhead;
-    let cost_ns = context.account.main_times[Entry::Tracer] as f64 + blame.caused_by(Entry::Tracer);
+    // A flush is a wait that the tracer causes, so it is in the account and in the blame.
+    let by_kind = context
+        .account
+        .wait_sums
+        .totals
+        .group_by(|key| key.kind.is_for_tracer() && context.waits.threads().counts(key.lane));
+    let in_both_ns =
+        by_kind.iter().find(|(is_tracer, _)| *is_tracer).map_or(0, |(_, total)| total.ns);
+    let own_ns = context.account.main_times[Entry::Tracer] - i128::from(in_both_ns);
+    let cost_ns = own_ns as f64 + blame.caused_by(Entry::Tracer);
     if !context.is_at_least(cost_ns, kind.min_share()) {
         return None;
     }

@@ -1,76 +1,94 @@
 //! Tells serialisation from an imbalance that moves. In both, all lanes have equally much work over
-//! the run. In serialisation they also have in each iteration, but do it one after another.
+//! the run. In serialisation, one lane's delay follows right on another's. After a mere imbalance,
+//! all go on working together.
 
-use super::blame::{Blame, LaneBlame, total_ns};
+use super::blame::{Example, Group, LaneBlame};
 use super::context::FindingsContext;
-use super::timeline::delays_in;
-use crate::model::{LaneId, RegionId, Result, Span};
+use crate::analysis::query::{Filter, Scope};
+use crate::model::{LaneId, Lanes, RegionId, Result, Span, WaitKind};
 use crate::store::ProfileAccumulator;
 use rustc_hash::FxHashSet;
 
-/// The lanes take turns if, for this share of the blame, the others have had nothing to do.
-const MIN_ALONE_SHARE: f64 = 0.4;
-const SAMPLED_ITERATIONS: usize = 5;
+/// The worst case of each of this many lanes is examined.
 const SAMPLED_LANES: usize = 16;
-/// They also do if their extra work explains less than this share of the waiting.
-const MAX_EXPLAINED_SHARE: f64 = 0.25;
+/// A lane is taken up with something if that fills this share of the time in question.
+const FILLING_SHARE: f64 = 0.75;
 
-/// `lanes` is what is left of the blame of the group with that number.
+/// `lanes` is what is left of the blame of `group`.
 pub(super) fn take_turns(
     context: &FindingsContext,
-    blame: &Blame,
-    group: usize,
+    group: &Group,
     lanes: &[LaneBlame],
 ) -> Result<bool> {
-    let alone_ns: f64 = lanes.iter().map(|lane| lane.alone_ns).sum();
-    if alone_ns >= MIN_ALONE_SHARE * total_ns(lanes) {
-        return Ok(true);
+    let regions = group.regions.iter().map(|(region, _)| *region).collect();
+    let turns = Turns { context, regions };
+    let mut sampled_ns = 0.0;
+    let mut in_turn_ns = 0.0;
+    for blame in lanes.iter().step_by(lanes.len().div_ceil(SAMPLED_LANES).max(1)) {
+        let Some(example) = blame.example else { continue };
+        sampled_ns += blame.ns;
+        if turns.is_one_turn(example)? {
+            in_turn_ns += blame.ns;
+        }
     }
-    let Some(main_loop) = context.main_loop()? else { return Ok(false) };
-    let regions: FxHashSet<RegionId> =
-        blame.groups[group].regions.iter().map(|(region, _)| *region).collect();
-    if !main_loop.is_marked_on_all_lanes(context.query) {
-        // Its turns may be those of the imbalance itself, in which every lane has it once.
-        return Ok(false);
-    }
-
-    let numbers = main_loop.numbers_in(context.query.scope.span);
-    let mut waiting_ns = 0.0;
-    let mut explained_ns = 0.0;
-    for number in numbers.clone().step_by(numbers.len().div_ceil(SAMPLED_ITERATIONS).max(1)) {
-        let span = main_loop.span_of(number);
-        let delays = delays_in(context, blame, group, span)?;
-        let Some(top) = delays.first() else { continue };
-        let direct_ns: f64 = delays.iter().map(|delay| delay.ns).sum();
-        let excess_ns = excess_of(context, top.lane, lanes, &regions, span)?;
-        waiting_ns += direct_ns;
-        explained_ns += direct_ns * (excess_ns / top.largest_ns as f64).min(1.0);
-    }
-    Ok(explained_ns < MAX_EXPLAINED_SHARE * waiting_ns)
+    Ok(2.0 * in_turn_ns > sampled_ns)
 }
 
-/// Returns how much longer `lane` is in `regions` than the median of some of `lanes`.
-fn excess_of(
-    context: &FindingsContext,
-    lane: LaneId,
-    lanes: &[LaneBlame],
-    regions: &FxHashSet<RegionId>,
-    span: Span,
-) -> Result<f64> {
-    let mut buffer = ProfileAccumulator::new(context.query.index.roles.len());
-    let mut time_of = |lane: LaneId| {
+struct Turns<'a> {
+    context: &'a FindingsContext<'a>,
+    regions: FxHashSet<RegionId>,
+}
+
+impl Turns<'_> {
+    /// Returns whether the late lane waits for the same code on another lane just before or after
+    /// its delay, or hands that code over with a message.
+    fn is_one_turn(&self, example: Example) -> Result<bool> {
+        let Some(explained) = self.context.waits.wait_at(example.position)? else {
+            return Ok(false);
+        };
+        let wait = explained.wait;
+        let late = wait.partner;
+        // Turns need not be equally long, so only half of this one's length is looked at.
+        let reach_ns = example.ns / 2;
+        let delay_start = wait.end() + -example.ns;
+        let before = Span::new(delay_start + -reach_ns, delay_start);
+        let after = Span::new(wait.resumed, wait.resumed + reach_ns);
+        if self.waits_for_regions(late, before)? || self.waits_for_regions(late, after)? {
+            return Ok(true);
+        }
+        let is_for_message =
+            matches!(wait.kind, WaitKind::LateSender | WaitKind::Probe | WaitKind::Polling);
+        Ok(is_for_message
+            && self.runs_regions(wait.lane, after)?
+            && !self.runs_regions(late, after)?)
+    }
+
+    fn waits_for_regions(&self, lane: LaneId, span: Span) -> Result<bool> {
+        let hidden = vec![Lanes::new(0, lane.0), Lanes::new(lane.0 + 1, Lanes::ALL.end)];
+        let scope = Scope { span, filter: Filter { hidden, ..Filter::default() } };
         let mut total_ns = 0;
-        context.query.index.lane(lane).exclusive(span, &mut buffer, |region, ns| {
-            if regions.contains(&region) {
+        let regions = &self.regions;
+        self.context.waits.for_each_cause(&self.context.query.within(&scope), |key, total| {
+            if regions.contains(&key.source.region) {
+                total_ns += total.ns;
+            }
+        })?;
+        Ok(fills(total_ns, span))
+    }
+
+    fn runs_regions(&self, lane: LaneId, span: Span) -> Result<bool> {
+        let index = self.context.query.index;
+        let mut buffer = ProfileAccumulator::new(index.roles.len());
+        let mut total_ns = 0;
+        index.lane(lane).exclusive(span, &mut buffer, |region, ns| {
+            if self.regions.contains(&region) {
                 total_ns += ns;
             }
         })?;
-        Ok(total_ns)
-    };
-    let others = lanes.iter().map(|blame| blame.lane).filter(|&other| other != lane);
-    let sample = others.step_by(lanes.len().div_ceil(SAMPLED_LANES).max(1));
-    let mut times: Vec<i64> = sample.map(&mut time_of).collect::<Result<_>>()?;
-    times.sort_unstable();
-    let median_ns = times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or(0);
-    Ok((time_of(lane)? - median_ns).max(0) as f64)
+        Ok(fills(total_ns, span))
+    }
+}
+
+fn fills(ns: i64, span: Span) -> bool {
+    ns as f64 > FILLING_SHARE * span.ns() as f64
 }

@@ -55,6 +55,23 @@ impl Workload {
         Ok(Workload(parts.into_iter().flatten().collect()))
     }
 
+    /// Returns whether a master is further ahead of its team's workers than half of `excess_ns`.
+    pub fn is_ahead_of_its_team(
+        &self,
+        context: &FindingsContext,
+        number: usize,
+        master: LaneId,
+        excess_ns: f64,
+    ) -> bool {
+        let Ok(position) = self.0.binary_search_by_key(&master, |work| work.lane) else {
+            return false;
+        };
+        let is_in_team = |work: &&LaneWork| context.definitions().main_thread(work.lane) == master;
+        let team = self.0[position + 1..].iter().take_while(is_in_team);
+        let most_ns = team.map(|work| work.by_group[number]).reduce(f64::max);
+        most_ns.is_some_and(|most_ns| self.0[position].by_group[number] - most_ns > excess_ns / 2.0)
+    }
+
     /// Returns the lanes that `lane` can be compared with, itself among them. Threads are compared
     /// within their process, and ranks by their threads of the same kind.
     pub fn peers(

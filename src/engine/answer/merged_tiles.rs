@@ -64,10 +64,10 @@ impl ColumnSums {
             }
         })?;
         let gaps: Vec<Span> = gaps.iter().map(|gap| span_of(gap, level)).collect();
-        lane.runs(&gaps, |interval, activity| {
-            let group = activity.group() as usize;
-            self.add_from(interval.start, group, 1);
-            self.add_from(interval.end, group, -1);
+        lane.runs(&gaps, |run| {
+            let group = run.group as usize;
+            self.add_from(run.span.start, group, 1);
+            self.add_from(run.span.end, group, -1);
         })
     }
 

@@ -29,12 +29,12 @@ fn pipeline() -> TestTrace {
     let mut run = ranks(4);
     run[0].work(1, [0, 70]);
     run[0].work(3, [70, 100]);
-    run[0].mpi_call([100, 101], &[send(1, None)]);
+    run[0].mpi_call([100, 125], &[send(1, None)]);
 
     run[1].work(1, [0, 10]);
     run[1].mpi_call([10, 100], &[receive(0, None)]);
     run[1].work(5, [100, 120]);
-    run[1].mpi_call([120, 121], &[send(2, None)]);
+    run[1].mpi_call([120, 125], &[send(2, None)]);
 
     run[2].work(1, [0, 10]);
     run[2].mpi_call([10, 125], &[receive(1, None)]);
@@ -83,7 +83,8 @@ fn what_happened_before_two_ranks_last_met_is_not_blamed() {
         lane.collective_call([start, 100], collective("barrier", WORLD));
     }
     run[1].work(3, [100, 130]);
-    run[1].mpi_call([130, 131], &[send(2, None)]);
+    run[1].mpi_call([130, 135], &[send(2, None)]);
+    run[0].work(3, [100, 135]);
     run[2].mpi_call([100, 135], &[receive(1, None)]);
     let causes = TestTrace::new(&run).table(CAUSES, &between(0, 200), "rank region caused_ns");
     assert_eq!(causes, ["0 f1 200", "1 f3 30"]);

@@ -96,13 +96,16 @@ fn check_one_rank_and_region(trace: &TestTrace, span: Span, of_rank_0: &Profile)
 
 /// A lane that never calls MPI has no such figure.
 fn time_outside_mpi(lane: &TestLane, span: Span) -> Option<i64> {
-    let mpi_ns = |span: Span| -> i64 {
-        let in_mpi = lane.intervals().filter(|&(_, region)| group_of(region) == Group::Mpi);
-        in_mpi.map(|(interval, _)| interval.intersect(span).ns()).sum()
-    };
-    if mpi_ns(Span::ALL) == 0 {
+    // What is nested in an MPI call is MPI time, so only the outermost of them count.
+    let mut mpi_calls: Vec<Span> = Vec::new();
+    for call in lane.calls.iter().filter(|call| group_of(call.region) == Group::Mpi) {
+        if mpi_calls.last().is_none_or(|outer| call.end > outer.end) {
+            mpi_calls.push(Span::new(call.start, call.end));
+        }
+    }
+    if mpi_calls.iter().all(|call| call.is_empty()) {
         return None;
     }
-    let lifetime = Span::new(lane.events[0].time, lane.end());
-    Some(lifetime.intersect(span).ns() - mpi_ns(span))
+    let alive = span.intersect(Span::new(lane.events[0].time, lane.end()));
+    Some(alive.ns() - mpi_calls.iter().map(|call| call.intersect(span).ns()).sum::<i64>())
 }

@@ -45,15 +45,25 @@ fn a_call_waits_once_and_a_late_sender_comes_before_a_late_receiver() {
     assert_eq!(waits(&trace, &between(0, 400)), ["late_receiver 1 70 1", "late_sender 0 50 1"]);
     assert_eq!(waits(&trace, &between(20, 30)), ["late_sender 0 10 1"]);
     assert_eq!(
-        trace.table(Report::Waits(WaitsBy::Call), &between(0, 400), "rank waited_for start_ns"),
-        ["1 2 200", "0 2 10"]
+        trace.table(
+            Report::Waits(WaitsBy::Call),
+            &between(0, 400),
+            "pattern rank waited_for start_ns"
+        ),
+        [
+            "ended_early 0 2 100",
+            "late_receiver 1 2 200",
+            "late_sender 0 2 10",
+            "ended_early 1 2 310"
+        ]
     );
-    // Outside MPI, between their first and last events, the ranks spend 5, 156 and 260 of 360 ns.
-    let mean = (5.0 + 156.0 + 260.0) / 3.0;
+    // The last rank appears at 60. Outside MPI, from then to their last events, the ranks spend 0,
+    // 141 and 260 of 300 ns.
+    let mean = (141.0 + 260.0) / 3.0;
     for (key, expected) in [
         ("load_balance", mean / 260.0),
-        ("communication", 260.0 / 360.0),
-        ("parallel", mean / 360.0),
+        ("communication", 260.0 / 300.0),
+        ("parallel", mean / 300.0),
     ] {
         let found: f64 = trace.table(Report::Efficiency, &between(0, 400), key)[0].parse().unwrap();
         assert!((found - expected).abs() < 1e-6, "{key}: {found} for {expected}");
@@ -157,11 +167,12 @@ fn a_lock_waits_for_the_release_of_one_that_excludes_it() {
             );
         }
     }
-    let longest = TestTrace::new(&run).table(
+    let mut longest = TestTrace::new(&run).table(
         Report::Waits(WaitsBy::Call),
         &between(0, 100),
         "pattern rank waited_for start_ns wait_ns",
     );
+    longest.retain(|row| !row.starts_with("ended_early"));
     assert_eq!(longest, ["wait_at_lock 1 0 10 40", "wait_at_lock 2 1 30 40"]);
 }
 

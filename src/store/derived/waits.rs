@@ -32,8 +32,8 @@ const HAS_CALL: u64 = 1 << 3;
 const HAS_OWN_TIMES: u64 = 1 << 4;
 const KIND_SHIFT: u32 = 5;
 
-const MECHANISM_BITS: u32 = 3;
-const _: () = assert!(Mechanism::VARIANTS.len() <= 1 << MECHANISM_BITS);
+const MECHANISM_BITS: u32 = 2;
+const _: () = assert!(Mechanism::VARIANTS.len() == 1 << MECHANISM_BITS);
 
 #[derive(Default)]
 pub(crate) struct WaitWriter {
@@ -205,8 +205,7 @@ fn decode_causes(chunk: &mut Decoder, causes: &mut Vec<Cause>) {
         let lane = LaneId(chunk.get() as u32);
         let word = chunk.get();
         let region = RegionId((word >> MECHANISM_BITS) as u32);
-        let mechanism = Mechanism::VARIANTS
-            [(word % (1 << MECHANISM_BITS)) as usize % Mechanism::VARIANTS.len()];
+        let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];
         let weight = chunk.get() as i64;
         causes.push(Cause { lane, region, mechanism, weight });
     }

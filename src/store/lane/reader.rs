@@ -73,7 +73,7 @@ impl<'a> LaneReader<'a> {
 
     /// Visits the parts of runs that are in `spans`, which must be in order.
     #[inline]
-    pub fn runs(&self, spans: &[Span], visit: impl FnMut(Span, Activity)) -> Result<()> {
+    pub fn runs(&self, spans: &[Span], visit: impl FnMut(runs::Run)) -> Result<()> {
         runs::read_runs(&self.index.runs, self.segments, spans, visit)
     }
 

@@ -4,10 +4,12 @@
 //! of lanes can be read for one picture.
 //!
 //! A chunk starts with varints: its start time, and the time in each activity before that. Then
-//! each run is a short: its length, above four bits for its activity.
+//! each run is a short: its length, above four bits for its activity. A run that is drawn in
+//! another group than that of its activity, like a call inside an MPI call, follows a short with
+//! the activity of its innermost call above `DRAWN_AS`.
 
 use crate::model::{
-    Activity, ActivityTimes, PollingLoop, Result, Span, StackEvent, StackEventKind, Time,
+    Activity, ActivityTimes, Group, PollingLoop, Result, Span, StackEvent, StackEventKind, Time,
 };
 use crate::store::disk::{
     Appender, Bounds, Decoder, SegmentWriter, Segments, Series, SeriesWriter,
@@ -20,16 +22,35 @@ const HEAD_VARINTS: usize = 1 + Activity::COUNT;
 const ACTIVITY_BITS: u32 = 4;
 const ACTIVITY_MASK: u64 = (1 << ACTIVITY_BITS) - 1;
 
-const _: () = assert!(Activity::COUNT <= 1 << ACTIVITY_BITS, "a run has too few bits");
+const DRAWN_AS: u64 = ACTIVITY_MASK;
+
+const _: () = assert!(Activity::COUNT as u64 <= DRAWN_AS, "a run has too few bits");
 
 #[derive(Clone, Copy)]
 struct OpenRun {
     activity: Activity,
+    /// The activity of the innermost call. It differs only inside an MPI call.
+    innermost: Activity,
     start: Time,
     /// The activity of the run before.
     previous: Activity,
     /// In an MPI call, the number of calls that are open inside it.
     nested_calls: i32,
+}
+
+impl OpenRun {
+    fn new(activity: Activity, start: Time, previous: Activity) -> OpenRun {
+        OpenRun { activity, innermost: activity, start, previous, nested_calls: 0 }
+    }
+}
+
+/// A stretch of time in one activity.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub span: Span,
+    pub activity: Activity,
+    /// The group of the innermost call.
+    pub group: Group,
 }
 
 /// What the runs that have ended add up to.
@@ -77,9 +98,7 @@ pub(super) struct RunWriter<'a> {
 
 impl<'a> RunWriter<'a> {
     pub fn new(activities: &'a [Activity]) -> RunWriter<'a> {
-        let outside = Activity::Outside;
-        let run =
-            OpenRun { activity: outside, start: Time::ZERO, previous: outside, nested_calls: 0 };
+        let run = OpenRun::new(Activity::Outside, Time::ZERO, Activity::Outside);
         RunWriter { activities, series: SeriesWriter::default(), run, totals: RunTotals::default() }
     }
 
@@ -101,6 +120,8 @@ impl<'a> RunWriter<'a> {
             if run.activity.is_mpi() {
                 run.nested_calls += if event.enters() { 1 } else { -1 };
                 if run.nested_calls >= 0 {
+                    put_run(&mut chunk, run, run.activity, event.time, &mut self.totals.times);
+                    run = OpenRun { innermost: next, start: event.time, ..run };
                     continue;
                 }
             } else if next == run.activity {
@@ -110,13 +131,8 @@ impl<'a> RunWriter<'a> {
             if run.activity.max(next) > Activity::Mpi {
                 counted_as = self.totals.follow_rare_change(run, event, next);
             }
-            put_run(&mut chunk, counted_as, event.time - run.start, &mut self.totals.times);
-            run = OpenRun {
-                activity: next,
-                start: event.time,
-                previous: run.activity,
-                nested_calls: 0,
-            };
+            put_run(&mut chunk, run, counted_as, event.time, &mut self.totals.times);
+            run = OpenRun::new(next, event.time, run.activity);
         }
         drop(chunk);
         self.series.extend_bounds(Bounds::of(self.run.start, run.start));
@@ -128,7 +144,7 @@ impl<'a> RunWriter<'a> {
         let start = self.run.start;
         let until = until.max(start);
         let mut chunk = append_to(&mut self.series, start, &self.totals.times, 1);
-        put_run(&mut chunk, self.run.activity, until - start, &mut self.totals.times);
+        put_run(&mut chunk, self.run, self.run.activity, until, &mut self.totals.times);
         drop(chunk);
         self.series.extend_bounds(Bounds::of(start, until));
         self.run.start = until;
@@ -145,7 +161,7 @@ fn append_to<'a>(
     max_runs: usize,
 ) -> Appender<'a> {
     let needs_head = series.chunk.bytes().is_empty();
-    let mut chunk = series.chunk.reserve(HEAD_VARINTS + 2 * max_runs);
+    let mut chunk = series.chunk.reserve(HEAD_VARINTS + 4 * max_runs);
     if needs_head {
         chunk.put(start.0 as u64);
         for ns in times.0 {
@@ -156,9 +172,19 @@ fn append_to<'a>(
 }
 
 #[inline(always)]
-fn put_run(chunk: &mut Appender, activity: Activity, ns: i64, times: &mut ActivityTimes) {
-    chunk.put_short((ns as u64) << ACTIVITY_BITS | activity as u64);
-    times[activity] += ns;
+fn put_run(
+    chunk: &mut Appender,
+    run: OpenRun,
+    counted_as: Activity,
+    end: Time,
+    times: &mut ActivityTimes,
+) {
+    if run.innermost != counted_as {
+        chunk.put_short((run.innermost as u64) << ACTIVITY_BITS | DRAWN_AS);
+    }
+    let ns = end - run.start;
+    chunk.put_short((ns as u64) << ACTIVITY_BITS | counted_as as u64);
+    times[counted_as] += ns;
 }
 
 /// Returns the start of a chunk, and the time in each activity before it.
@@ -168,11 +194,20 @@ fn read_head(chunk: &mut Decoder) -> (Time, ActivityTimes) {
 }
 
 #[inline(always)]
-fn read_run(chunk: &mut Decoder, start: Time) -> (Span, Activity) {
-    let word = chunk.get_short();
-    let activity = Activity::ALL.get((word & ACTIVITY_MASK) as usize);
-    let span = Span::new(start, start + (word >> ACTIVITY_BITS) as i64);
-    (span, activity.copied().unwrap_or(Activity::Outside))
+fn read_run(chunk: &mut Decoder, start: Time) -> Run {
+    let activity_of =
+        |number: u64| Activity::ALL.get(number as usize).copied().unwrap_or(Activity::Outside);
+    let mut word = chunk.get_short();
+    let mut innermost = word & ACTIVITY_MASK;
+    if innermost == DRAWN_AS {
+        innermost = word >> ACTIVITY_BITS;
+        word = chunk.get_short();
+    }
+    Run {
+        span: Span::new(start, start + (word >> ACTIVITY_BITS) as i64),
+        activity: activity_of(word & ACTIVITY_MASK),
+        group: activity_of(innermost).group(),
+    }
 }
 
 /// Visits the parts of runs that are in `spans`, which must be in order.
@@ -181,24 +216,24 @@ pub(super) fn read_runs(
     series: &Series,
     segments: &Segments,
     mut spans: &[Span],
-    mut visit: impl FnMut(Span, Activity),
+    mut visit: impl FnMut(Run),
 ) -> Result<()> {
     let mut reader = series.reader(segments);
     while let Some(mut chunk) = reader.next_chunk(|bounds| bounds.touches_any(spans))? {
         let (mut start, _) = read_head(&mut chunk);
         while !chunk.is_done() {
-            let (run, activity) = read_run(&mut chunk, start);
-            start = run.end;
+            let run = read_run(&mut chunk, start);
+            start = run.span.end;
             // Uses up the spans that end within this run.
             loop {
                 let Some(&span) = spans.first() else {
                     return Ok(());
                 };
-                let part = run.intersect(span);
+                let part = run.span.intersect(span);
                 if !part.is_empty() {
-                    visit(part, activity);
+                    visit(Run { span: part, ..run });
                 }
-                if span.end > run.end {
+                if span.end > run.span.end {
                     break;
                 }
                 spans = &spans[1..];
@@ -220,9 +255,9 @@ pub(super) fn times_before(
     };
     let (mut start, mut times) = read_head(&mut chunk);
     while start < time && !chunk.is_done() {
-        let (run, activity) = read_run(&mut chunk, start);
-        times[activity] += time.min(run.end) - start;
-        start = run.end;
+        let run = read_run(&mut chunk, start);
+        times[run.activity] += time.min(run.span.end) - start;
+        start = run.span.end;
     }
     Ok(Some(times))
 }

@@ -3,7 +3,7 @@
 use super::detect::{LoopMarker, detect_marker};
 use super::survey::for_each_stack_event;
 use crate::analysis::query::QueryContext;
-use crate::model::{Definitions, Error, LaneId, RegionId, RegionRole, Result, Span, Time};
+use crate::model::{Definitions, Error, LaneId, RegionId, Result, Span, Time};
 use crate::store::ProfileAccumulator;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -75,13 +75,6 @@ impl MainLoop {
 
     pub fn number_at(&self, time: Time) -> Option<usize> {
         self.numbers_in(Span::through(time, time)).next()
-    }
-
-    /// Returns whether the marker is the loop's body or a call that involves other lanes. Any other
-    /// function may be one that this lane calls only now and then.
-    pub fn is_marked_on_all_lanes(&self, context: &QueryContext) -> bool {
-        let role = context.index.roles[self.marker.region.index()];
-        self.marker.is_loop_body || role != RegionRole::Computation
     }
 
     fn select(&self, selector: IterationChoice) -> Option<usize> {

@@ -41,12 +41,12 @@ fn work_in_spans(context: &QueryContext, lane: LaneId, spans: &[Span]) -> Result
         .collect();
     let mut current = 0;
     // The runs come in time order, each clipped to one of the spans.
-    reader.runs(spans, |run, activity| {
-        while spans[current].end <= run.start {
+    reader.runs(spans, |run| {
+        while spans[current].end <= run.span.start {
             current += 1;
         }
-        if activity.is_mpi() {
-            work[current].work_ns -= run.ns();
+        if run.activity.is_mpi() {
+            work[current].work_ns -= run.span.ns();
         }
     })?;
     context.cancel.check()?;

@@ -100,19 +100,13 @@ impl Waits {
         Ok(Some(Chain { waits, delay }))
     }
 
-    /// Returns the wait at `position`, and where `source` was late for it.
-    pub(in crate::analysis) fn delay_behind(
+    /// Returns the wait whose own position is `position`.
+    pub(in crate::analysis) fn wait_at(
         &self,
-        index: &Index,
         position: EventPosition,
-        source: LaneRegion,
-        cancel: &Cancel,
-    ) -> Result<Option<(ExplainedWait, Delay)>> {
+    ) -> Result<Option<ExplainedWait>> {
         let instant = Span::through(position.time, position.time);
-        let found = self.find_wait(position.lane, instant, |wait| wait.position() == position)?;
-        let Some(explained) = found else { return Ok(None) };
-        let delay = find_delay(index, &explained, source, cancel)?;
-        Ok(Some((explained, delay)))
+        self.find_wait(position.lane, instant, |wait| wait.position() == position)
     }
 
     /// Returns the longest wait of `lane` that `matches`. It, or its call, must touch `span`.
@@ -151,7 +145,7 @@ fn largest_direct_cause(explained: &ExplainedWait) -> Option<LaneRegion> {
 }
 
 /// Locates a direct cause of a wait.
-fn find_delay(
+pub(in crate::analysis) fn find_delay(
     index: &Index,
     explained: &ExplainedWait,
     source: LaneRegion,

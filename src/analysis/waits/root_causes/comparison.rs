@@ -15,8 +15,6 @@ use std::ops::Range;
 /// The lanes are split into at most this many tasks for each thread, since each task allocates its
 /// own `Comparer`.
 const TASKS_PER_THREAD: usize = 16;
-/// A partner works alone if the waiting lane has done less than one part in this many of its work.
-const ALONE_DIVISOR: i64 = 8;
 
 /// What can be said about a wait without knowing the causes of other waits.
 pub(super) struct Comparison {
@@ -28,6 +26,8 @@ pub(super) struct Comparison {
     pub longest_propagated_end: Time,
     /// The positions of those waits in the partner's history.
     pub partner_waits: Range<u32>,
+    /// The number of the lane's own waits in the interval.
+    pub own_wait_count: u32,
     /// The causes of the rest, in `LaneComparisons::direct_causes`. It is empty if there is no
     /// rest.
     pub direct_causes: CauseRange,
@@ -149,6 +149,7 @@ impl<'a> Comparer<'a> {
             propagated_ns: 0,
             longest_propagated_end: wait.end(),
             partner_waits: 0..0,
+            own_wait_count: 0,
             direct_causes: all_causes.push(self.finish_causes(wait)),
             is_truncated: false,
         }
@@ -172,21 +173,18 @@ impl<'a> Comparer<'a> {
         let synchronised_at = interval.span.start;
 
         let partner_waits = partner.waits_after(synchronised_at);
-        let ns_in_interval = |past: &PastWait| past.ns_within(interval.span);
-        let propagated_ns =
-            partner_waits.iter().map(ns_in_interval).sum::<i64>().min(wait.duration_ns);
-        let longest = partner_waits.iter().max_by_key(|past| ns_in_interval(past));
+        let own_waits = waiter.waits_after(synchronised_at);
+        let lag_ns = |past: &PastWait| past.lag_ns(interval.span, own_waits);
+        let propagated_ns = partner_waits.iter().map(lag_ns).sum::<i64>().min(wait.duration_ns);
+        let longest = partner_waits.iter().max_by_key(|past| lag_ns(past));
 
         let mut direct_causes = CauseRange::default();
         if propagated_ns < wait.duration_ns {
             let before_wait = Span::new(synchronised_at, wait.start);
-            let own_waits = waiter.waits_after(synchronised_at);
-            let partner_ns =
-                self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
-            let own_ns = self.add_work(Side::Waiter, wait.lane, before_wait, own_waits);
-            let mechanism = self.mechanism_of(wait, own_ns < partner_ns / ALONE_DIVISOR);
+            self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
+            self.add_work(Side::Waiter, wait.lane, before_wait, own_waits);
             self.causes.clear();
-            self.move_difference_to_causes(wait.partner, mechanism);
+            self.move_difference_to_causes(wait.partner, self.mechanism_of(wait));
             direct_causes = all_causes.push(self.finish_causes(wait));
         }
 
@@ -198,46 +196,39 @@ impl<'a> Comparer<'a> {
                 .map_or(wait.end(), |past| past.span.end)
                 .min(wait.end()),
             partner_waits: history_end - partner_waits.len() as u32..history_end,
+            own_wait_count: own_waits.len() as u32,
             direct_causes,
             is_truncated: interval.is_truncated,
         }
     }
 
     #[inline]
-    fn mechanism_of(&self, wait: &Wait, works_alone: bool) -> Mechanism {
+    fn mechanism_of(&self, wait: &Wait) -> Mechanism {
         if wait.kind.is_idle() {
             return Mechanism::Serial;
         }
         let rank_of = |lane| self.slice.definitions().lane(lane).rank;
-        match (rank_of(wait.lane) == rank_of(wait.partner), works_alone) {
-            (false, false) => Mechanism::LateRank,
-            (false, true) => Mechanism::RankAlone,
-            (true, false) => Mechanism::LateThread,
-            (true, true) => Mechanism::ThreadAlone,
-        }
+        let is_within_process = rank_of(wait.lane) == rank_of(wait.partner);
+        if is_within_process { Mechanism::LateThread } else { Mechanism::LateRank }
     }
 
     /// Enters a lane's work in `span` into the difference: its exclusive time between its `waits`.
-    /// Returns how much that is.
     #[inline(always)]
-    fn add_work(&mut self, side: Side, lane: LaneId, span: Span, waits: &[PastWait]) -> i64 {
+    fn add_work(&mut self, side: Side, lane: LaneId, span: Span, waits: &[PastWait]) {
         let sign = match side {
             Side::Partner => 1,
             Side::Waiter => -1,
         };
         let cursor = &mut self.cursors[lane.index()].stack_events;
-        let mut work_ns = 0;
         let mut start = span.start;
         let end_of_span = Span::new(span.end, span.end);
         for wait in waits.iter().map(|past| past.span).chain([end_of_span]) {
             let work = Span::new(start, wait.start.min(span.end));
-            work_ns += work.ns();
             self.slice.exclusive_time(lane, work, cursor, &mut self.accumulator, |region, ns| {
                 self.difference.add(region, sign * ns);
             });
             start = start.max(wait.end);
         }
-        work_ns
     }
 
     /// Blames the regions in which `lane` worked longer, and resets the difference.

@@ -20,9 +20,15 @@ pub(super) struct PastWait {
 }
 
 impl PastWait {
+    /// Returns how far this wait has put its lane behind another within `interval`. While the other
+    /// waits too, in one of `other_waits`, neither falls behind.
     #[inline]
-    pub fn ns_within(&self, span: Span) -> i64 {
-        self.span.intersect(span).ns()
+    pub fn lag_ns(&self, interval: Span, other_waits: &[PastWait]) -> i64 {
+        let part = self.span.intersect(interval);
+        let first = other_waits.partition_point(|other| other.span.end <= part.start);
+        let overlapping =
+            other_waits[first..].iter().take_while(|other| other.span.start < part.end);
+        part.ns() - overlapping.map(|other| other.span.intersect(part).ns()).sum::<i64>()
     }
 }
 

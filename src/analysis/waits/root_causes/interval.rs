@@ -8,6 +8,10 @@ use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{Span, Time, Wait, WaitKind};
 use crate::store::Cursor;
 
+/// Two waits end at the same time if the difference is at most one part in this many of the wait
+/// that is to be explained.
+const SAME_TIME_DIVISOR: i64 = 16;
+
 /// A wait, with the past of both of its lanes.
 pub(super) struct WaitWithPast<'a> {
     pub wait: &'a Wait,
@@ -30,8 +34,9 @@ pub(super) struct SyncInterval {
 }
 
 impl WaitWithPast<'_> {
-    /// Returns the interval. It starts at the last synchronisation point of both lanes, or when one
-    /// last stopped waiting for the other, and holds at most `look_back` waits of each lane.
+    /// Returns the interval. It starts at the last synchronisation point of both lanes, when one last
+    /// stopped waiting for the other, or when both did for a third. It holds at most `look_back`
+    /// waits of each lane.
     ///
     /// `cursor` speeds up the search in the synchronisation points of the waiting lane.
     #[inline]
@@ -69,6 +74,7 @@ impl WaitWithPast<'_> {
         let horizon = self.waiter.horizon(look_back).max(self.partner.horizon(look_back));
         let is_truncated = horizon > start;
         start = start.max(horizon.min(wait.start));
+        start = self.last_joint_release(start).unwrap_or(start);
 
         if is_within_process {
             start = self.skip_idle_time(slice, threads, start);
@@ -90,6 +96,31 @@ impl WaitWithPast<'_> {
         let count = cursor.partition_point(points, |point| point.time <= self.wait.start);
         let mut latest_first = points[..count].iter().rev().take(SYNC_POINTS_KEPT);
         latest_first.find(|point| is_shared(point)).map_or(Time::ZERO, |point| point.time)
+    }
+
+    /// Returns when both lanes last stopped waiting for the same lane at about the same time, if
+    /// that is after `start`.
+    #[inline]
+    fn last_joint_release(&self, start: Time) -> Option<Time> {
+        let tolerance_ns = self.wait.duration_ns / SAME_TIME_DIVISOR;
+        let mut own_waits = self.waiter.waits_after(start);
+        if own_waits.is_empty() {
+            return None;
+        }
+        let mut partner_waits = self.partner.waits_after(start);
+        loop {
+            let (own, earlier_own) = own_waits.split_last()?;
+            let (other, earlier_others) = partner_waits.split_last()?;
+            let lead_ns = other.span.end - own.span.end;
+            if own.partner == other.partner && lead_ns.abs() <= tolerance_ns {
+                return Some(own.span.end.min(other.span.end));
+            }
+            if lead_ns > 0 {
+                partner_waits = earlier_others;
+            } else {
+                own_waits = earlier_own;
+            }
+        }
     }
 
     /// Moves `start` past the time in which a thread had nothing to do, and so was not late: before

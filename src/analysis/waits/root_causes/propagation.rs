@@ -149,10 +149,10 @@ impl RootCauseAnalysis {
         let wait = self.histories[queued.lane.index()].current[position];
         let comparison = &of_lane.comparisons[position];
         let direct_causes = of_lane.direct_causes.get(&comparison.direct_causes);
-        let causes = self.root_causes(&wait, comparison, direct_causes);
+        let position_in_history = self.histories[queued.lane.index()].first_current() + position;
+        let causes = self.root_causes(&wait, position_in_history, comparison, direct_causes);
 
         let history = &mut self.histories[queued.lane.index()];
-        let position_in_history = history.first_current() + position;
         history.waits[position_in_history].causes = causes.clone();
         if comparison.is_truncated {
             self.truncated_count += 1;
@@ -171,6 +171,7 @@ impl RootCauseAnalysis {
     fn root_causes(
         &mut self,
         wait: &Wait,
+        position_in_history: usize,
         comparison: &Comparison,
         direct_causes: &[Cause],
     ) -> CauseRange {
@@ -189,10 +190,12 @@ impl RootCauseAnalysis {
             return only.causes.clone();
         }
 
+        let first_own = position_in_history - comparison.own_wait_count as usize;
+        let own_waits = &self.histories[wait.lane.index()].waits[first_own..position_in_history];
         let merged = &mut self.merged;
         merged.clear();
         add_scaled(merged, direct_causes, wait.duration_ns - comparison.propagated_ns);
-        add_indirect_causes(merged, wait, comparison, partner_waits, &self.causes);
+        add_indirect_causes(merged, wait, comparison, partner_waits, own_waits, &self.causes);
         sum_duplicates(merged);
         limit_causes(merged, wait.end());
         self.causes.push_or_share(merged)
@@ -221,23 +224,25 @@ fn add_scaled(merged: &mut Vec<Cause>, causes: &[Cause], ns: i64) {
     apportion(ns, causes, |cause, weight| merged.push(Cause { weight, ..*cause }));
 }
 
-/// Divides the part of a wait that is passed on among the partner's waits, in proportion to their
-/// time in the interval, and appends the root causes of each.
+/// Divides the part of a wait that is passed on among the partner's waits, in proportion to how
+/// far each has put it behind, and appends the root causes of each.
 #[inline]
 fn add_indirect_causes(
     merged: &mut Vec<Cause>,
     wait: &Wait,
     comparison: &Comparison,
     partner_waits: &[PastWait],
+    own_waits: &[PastWait],
     known_causes: &CauseList,
 ) {
     let interval = Span::new(comparison.synchronised_at, wait.end());
-    let total_ns = partner_waits.iter().map(|past| past.ns_within(interval)).sum::<i64>().max(1);
+    let total_ns =
+        partner_waits.iter().map(|past| past.lag_ns(interval, own_waits)).sum::<i64>().max(1);
     // Rounding the running sum, and not each share, makes the shares add up exactly.
     let mut running_ns = 0;
     let mut given_ns = 0;
     for past in partner_waits {
-        running_ns += i128::from(past.ns_within(interval));
+        running_ns += i128::from(past.lag_ns(interval, own_waits));
         let due_ns =
             (running_ns * i128::from(comparison.propagated_ns) / i128::from(total_ns)) as i64;
         let share_ns = due_ns - given_ns;
