@@ -52,4 +52,4 @@ pub(crate) use roles::{Activity, ActivityTimes, Group, RegionRole, RoleSet};
 pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};
 pub(crate) use wait_kinds::WaitKind;
-pub(crate) use waits::{Cause, ExplainedWait, Mechanism, Wait, apportion};
+pub(crate) use waits::{Cause, CauseSource, ExplainedWait, Mechanism, Wait, apportion};

@@ -82,12 +82,60 @@ pub(crate) enum Mechanism {
 /// Time that a lane spent in a region, and that another had to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cause {
-    pub lane: LaneId,
-    pub region: RegionId,
-    pub mechanism: Mechanism,
+    pub source: CauseSource,
     /// Its share of the wait is this over the sum of the weights of all the wait's causes.
     pub weight: i64,
 }
+
+/// A lane, a region and a mechanism. They share a word, because causes are sorted, compared and
+/// summed by the hundred million.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "SourceParts", into = "SourceParts")]
+pub(crate) struct CauseSource(pub u64);
+
+/// In this form, the ids in a server's answer are checked.
+type SourceParts = (LaneId, RegionId, Mechanism);
+
+impl CauseSource {
+    const MECHANISM_BITS: u32 = 2;
+    /// The importers allow fewer regions than this. It leaves the two highest bits of the word free.
+    const REGION_BITS: u32 = 28;
+
+    #[inline]
+    pub fn new(lane: LaneId, region: RegionId, mechanism: Mechanism) -> CauseSource {
+        let place = u64::from(lane.0) << Self::REGION_BITS | u64::from(region.0);
+        CauseSource(place << Self::MECHANISM_BITS | mechanism as u64)
+    }
+
+    #[inline]
+    pub fn lane(self) -> LaneId {
+        LaneId((self.0 >> (Self::MECHANISM_BITS + Self::REGION_BITS)) as u32)
+    }
+
+    #[inline]
+    pub fn region(self) -> RegionId {
+        RegionId(((self.0 >> Self::MECHANISM_BITS) % (1 << Self::REGION_BITS)) as u32)
+    }
+
+    #[inline]
+    pub fn mechanism(self) -> Mechanism {
+        Mechanism::VARIANTS[self.0 as usize % Mechanism::VARIANTS.len()]
+    }
+}
+
+impl From<SourceParts> for CauseSource {
+    fn from((lane, region, mechanism): SourceParts) -> CauseSource {
+        CauseSource::new(lane, region, mechanism)
+    }
+}
+
+impl From<CauseSource> for SourceParts {
+    fn from(source: CauseSource) -> SourceParts {
+        (source.lane(), source.region(), source.mechanism())
+    }
+}
+
+const _: () = assert!(Mechanism::VARIANTS.len() == 1 << CauseSource::MECHANISM_BITS);
 
 /// Divides `ns` among the causes by their weights, and calls `each` with every share above 0.
 /// Rounding the running total, not each share, makes the shares add up to `ns` exactly.

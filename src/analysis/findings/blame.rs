@@ -58,14 +58,14 @@ struct Classifier<'a> {
 impl Classifier<'_> {
     fn subject_of(&self, key: CauseKey) -> Option<Subject> {
         use Mechanism::*;
-        if !key.waiters_count {
+        if !key.waiters_count() {
             return None;
         }
-        let LaneRegion { lane, region } = key.source;
+        let LaneRegion { lane, region } = key.source();
         let entry = self.account.entry_of(region, self.roles[region.index()]);
         let is_starting =
             region == RegionId::OUTSIDE && self.threads.kind(lane) == ThreadKind::TeamWorker;
-        let class = match (entry, key.mechanism) {
+        let class = match (entry, key.mechanism()) {
             (Entry::Tracer, _) => return Some(Subject::Entry(Entry::Tracer)),
             (_, Lock) => Class::Lock,
             _ if is_starting => return Some(Subject::Entry(Entry::Runtime)),
@@ -106,14 +106,14 @@ pub(super) struct LaneBlame {
 impl LaneBlame {
     fn add(&mut self, key: CauseKey, total: &WaitTotal) {
         let ns = total.ns as f64;
-        self.lane = key.source.lane;
+        self.lane = key.source().lane;
         self.ns += ns;
         self.inferred_ns += total.inferred_ns as f64;
-        if key.is_direct {
+        if key.is_direct() {
             self.direct_ns += ns;
             let largest = total.largest;
             let example =
-                Example { ns: largest.ns, position: largest.position, source: key.source };
+                Example { ns: largest.ns, position: largest.position, source: key.source() };
             self.example = larger_example(self.example, Some(example));
         }
     }
@@ -225,7 +225,7 @@ impl<'a> Blame<'a> {
         let mut sums: FxHashMap<(usize, LaneId), LaneBlame> = FxHashMap::default();
         context.waits.for_each_cause(context.query, |key, total| {
             if let Some(number) = self.group_of(key) {
-                sums.entry((number, key.source.lane)).or_default().add(key, total);
+                sums.entry((number, key.source().lane)).or_default().add(key, total);
             }
         })?;
         for ((number, _), lane_blame) in sums {

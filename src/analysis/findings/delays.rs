@@ -13,6 +13,8 @@ use crate::model::{RegionId, Result, Span};
 
 /// Other regions are mentioned if the first has less than this share of the cost.
 const MAIN_REGION_SHARE: f64 = 0.9;
+/// Below this share, no region stands for the rest.
+const SPREAD_SHARE: f64 = 0.2;
 /// That waiting is inferred is mentioned from this share of it, and without a figure from the next.
 const SOME_INFERRED_SHARE: f64 = 0.15;
 const ALL_INFERRED_SHARE: f64 = 0.95;
@@ -102,7 +104,7 @@ impl Writer<'_> {
             Class::Transfer => {
                 (self.who.does("is slow in MPI", "are slow in MPI"), "in MPI without waiting")
             }
-            _ => (self.who.does("has more work", "have more work"), "in many functions"),
+            _ => (self.who.does("has more work", "have more work"), "working"),
         };
         let spends = self.who.does("spends", "spend");
         let each = if self.who.is_plural() { " each" } else { "" };
@@ -110,13 +112,11 @@ impl Writer<'_> {
         let others =
             if work.others_ns < 1.0 { "none".into() } else { duration(work.others_ns as i64) };
         let place = &self.place;
-        let lead = if self.shape.is_pool {
-            format!(
-                "{spends} {slow}{each} {in_pool}, and the others {others}. The delay is largest in {place}."
-            )
-        } else {
-            format!("{spends} {slow}{each} in {place}, and the others {others}.")
-        };
+        let within = if self.shape.is_pool { in_pool.into() } else { format!("in {place}") };
+        let mut lead = format!("{spends} {slow}{each} {within}, and the others {others}.");
+        if self.shape.is_pool && self.other_regions().is_none() {
+            lead += &format!(" The delay is in {place}.");
+        }
         (title, lead)
     }
 
@@ -207,11 +207,21 @@ impl Writer<'_> {
             return None;
         }
         let definitions = self.context.definitions();
+        if share < SPREAD_SHARE {
+            let regions = counted(self.shape.regions.len() as u64, "region");
+            return Some(format!(
+                "The delay is spread over {regions}; {} has most, {}.",
+                self.place,
+                percent(share)
+            ));
+        }
         let mut rest = located(definitions, *second);
         if !more.is_empty() {
             rest += &format!(" and {}", counted(more.len() as u64, "other region"));
         }
-        let first = short_name(definitions, *first);
+        let is_named_already =
+            !(self.shape.is_pool && matches!(self.shape.evidence, Evidence::Work(_)));
+        let first = if is_named_already { short_name(definitions, *first) } else { &self.place };
         Some(format!("Of the cost, {} is due to {first}, and the rest to {rest}.", percent(share)))
     }
 

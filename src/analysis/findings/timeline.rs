@@ -4,7 +4,7 @@ use super::blame::Blame;
 use super::context::FindingsContext;
 use crate::analysis::waits::{DirectCause, DirectCauseQuery};
 use crate::model::units::instant;
-use crate::model::{LaneId, Result, Span};
+use crate::model::{LaneId, Result, Span, Time};
 use rustc_hash::FxHashMap;
 
 const BIN_COUNT: usize = 128;
@@ -32,13 +32,19 @@ impl Timeline {
         let span = context.query.scope.span;
         let group_count = blame.groups.len();
         let bins_per_ns = BIN_COUNT as f64 / span.ns() as f64;
+        let bin_of =
+            |time: Time| (((time - span.start) as f64 * bins_per_ns) as usize).min(BIN_COUNT - 1);
         let query =
             DirectCauseQuery { ending_in: span, resolution_ns: span.ns() / BIN_COUNT as i64 };
         let add = |bins: &mut Vec<f64>, cause: DirectCause| {
             let Some(group) = blame.group_of(cause.key) else { return };
             bins.resize(group_count * BIN_COUNT, 0.0);
-            let bin = ((cause.time - span.start) as f64 * bins_per_ns) as usize;
-            bins[group * BIN_COUNT + bin.min(BIN_COUNT - 1)] += cause.ns as f64;
+            let first = bin_of(cause.ends.start);
+            let last = bin_of(cause.ends.end + -1);
+            let ns_per_bin = cause.ns as f64 / (last + 1 - first) as f64;
+            for bin in &mut bins[group * BIN_COUNT..][first..=last] {
+                *bin += ns_per_bin;
+            }
         };
         let mut sums = vec![0.0; group_count * BIN_COUNT];
         for page in context.waits.fold_direct_causes(context.query, query, add)? {
@@ -145,8 +151,8 @@ pub(super) fn delays_in(
     };
     let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: DirectCause| {
         if blame.group_of(cause.key) == Some(group) {
-            let lane = cause.key.source.lane;
-            let arose = Span::new(cause.since, cause.time);
+            let lane = cause.key.source().lane;
+            let arose = Span::new(cause.since, cause.ends.start);
             merge(delays, LaneDelay { lane, ns: cause.ns as f64, largest_ns: cause.ns, arose });
         }
     };

@@ -52,7 +52,7 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Option<Finding> 
 
 fn tiny_functions(context: &FindingsContext) -> Option<Finding> {
     let cost = &context.account.tracing_cost;
-    let region = cost.most_called()?;
+    let region = cost.most_called().filter(|_| context.account.tiny_functions_ns > 0)?;
     let text = format!(
         "Recording {} calls of {} slows the run, by an estimated {} a call, and distorts all other \
          figures. {} is called most. Record again with a filter.",

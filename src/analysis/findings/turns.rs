@@ -69,7 +69,7 @@ impl Turns<'_> {
         let mut total_ns = 0;
         let regions = &self.regions;
         self.context.waits.for_each_cause(&self.context.query.within(&scope), |key, total| {
-            if regions.contains(&key.source.region) {
+            if regions.contains(&key.source().region) {
                 total_ns += total.ns;
             }
         })?;

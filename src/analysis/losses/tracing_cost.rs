@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 const MIN_CALLS: i64 = 1_000;
 /// and its own time is at most this much a call.
 const MAX_TINY_NS: f64 = 1_000.0;
-/// Tracers take less than this for an event. If the smallest function takes more, that is work.
-const MAX_EVENT_NS: f64 = 250.0;
+/// If even the smallest function takes more than this, it does real work, and so shows nothing.
+const MAX_EVENT_NS: f64 = 300.0;
 
 pub(in crate::analysis) struct TracingCost {
     /// The calls of each tiny function.
@@ -23,7 +23,7 @@ pub(in crate::analysis) struct TracingCost {
 
 impl Default for TracingCost {
     fn default() -> Self {
-        TracingCost { calls: FxHashMap::default(), event_ns: MAX_EVENT_NS }
+        TracingCost { calls: FxHashMap::default(), event_ns: MAX_TINY_NS }
     }
 }
 
@@ -64,6 +64,9 @@ impl TracingCost {
     }
 
     pub(super) fn total_ns(&self) -> i128 {
+        if self.event_ns > MAX_EVENT_NS {
+            return 0;
+        }
         (2.0 * self.event_ns * self.call_count() as f64) as i128
     }
 }

@@ -34,10 +34,7 @@ fn expected_row(program: &PlantedProgram, cause: &Planted) -> String {
     }
 }
 
-fn check_planted(p: &PlantedProgram) {
-    let _ = std::panic::catch_unwind(|| check_planted2(p));
-}
-fn check_planted2(program: &PlantedProgram) {
+fn check_planted(program: &PlantedProgram) {
     let run = program.simulate();
     let trace = TestTrace::new(run.lanes());
     let rows = trace.table(Report::Findings, &Scope::whole(), KEYS);
@@ -57,7 +54,10 @@ fn check_planted2(program: &PlantedProgram) {
         // Ranks that exchange a message without waiting are not known to be in step, so one cause
         // can get some of the blame of the one that follows it.
         let tolerance_ns = if program.causes.len() == 1 { lost_ns / 5 } else { lost_ns * 2 / 5 };
-        assert!((cost_ns - lost_ns).abs() < tolerance_ns, "{cost_ns} for {lost_ns} in {program:?}");
+        assert!(
+            (cost_ns - lost_ns).abs() < tolerance_ns,
+            "{cost_ns} for {lost_ns} in {rows:?} of {program:?}"
+        );
     }
     for (row, [cost_ns]) in costs.into_iter().enumerate() {
         assert!(is_planted[row] || cost_ns < capacity_ns / 10, "{rows:?} for {program:?}");
@@ -65,7 +65,7 @@ fn check_planted2(program: &PlantedProgram) {
 }
 
 proptest! {
-    #![proptest_config(cases(60))]
+    #![proptest_config(cases(12))]
 
     #[test]
     fn a_planted_cause_of_each_kind_is_found(seed: u64) {

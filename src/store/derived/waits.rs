@@ -13,8 +13,8 @@
 //!    those of the wait before apply.
 
 use crate::model::{
-    Call, Cause, CommId, ExplainedWait, LaneId, Lanes, Mechanism, RegionId, Result, Time, Wait,
-    WaitKind,
+    Call, Cause, CauseSource, CommId, ExplainedWait, LaneId, Lanes, Mechanism, RegionId, Result,
+    Time, Wait, WaitKind,
 };
 use crate::store::disk::{
     Appender, Bounds, Decoder, SegmentWriter, Segments, Series, SeriesWriter,
@@ -124,8 +124,10 @@ fn encode_details(explained: &ExplainedWait<&[Cause]>, head: u64, chunk: &mut Ap
 fn encode_causes(causes: &[Cause], chunk: &mut Appender) {
     chunk.put(causes.len() as u64);
     for cause in causes {
-        chunk.put(cause.lane.0.into());
-        chunk.put(u64::from(cause.region.0) << MECHANISM_BITS | cause.mechanism as u64);
+        chunk.put(cause.source.lane().0.into());
+        chunk.put(
+            u64::from(cause.source.region().0) << MECHANISM_BITS | cause.source.mechanism() as u64,
+        );
         chunk.put(cause.weight as u64);
     }
 }
@@ -207,6 +209,6 @@ fn decode_causes(chunk: &mut Decoder, causes: &mut Vec<Cause>) {
         let region = RegionId((word >> MECHANISM_BITS) as u32);
         let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];
         let weight = chunk.get() as i64;
-        causes.push(Cause { lane, region, mechanism, weight });
+        causes.push(Cause { source: CauseSource::new(lane, region, mechanism), weight });
     }
 }

@@ -63,8 +63,8 @@ impl Describer<'_> {
         }
         shares.sort_by_key(|(ns, _)| -ns);
         let lines = shares.iter().take(LISTED_CAUSES).map(|(ns, cause)| {
-            let lane = self.definitions().lane_title(cause.lane);
-            let region = self.definitions().region(cause.region).label();
+            let lane = self.definitions().lane_title(cause.source.lane());
+            let region = self.definitions().region(cause.source.region()).label();
             Line::new(&format!("{lane}, {region}"), percent(*ns as f64 / wait_ns as f64))
         });
         Section::list("The waiting is due to", shares.len(), lines)

@@ -104,6 +104,7 @@ impl PageWriter {
         page.cause_sums.flush();
         self.pages.push(Page {
             span,
+            longest_wait_ns: page.wait_sums.longest.first().map_or(0, |longest| longest.ns),
             waits: self.records.finish(out),
             wait_sums: Blob::write(&page.wait_sums, out)?,
             cause_sums: Blob::write(&page.cause_sums, out)?,

@@ -32,7 +32,7 @@ impl Blocked {
     /// Returns whether the lane is still blocked at a time on another clock.
     #[inline]
     pub fn lasts_until(&self, time: Time) -> bool {
-        time <= self.latest_end()
+        time <= self.span.end || time <= self.latest_end()
     }
 }
 

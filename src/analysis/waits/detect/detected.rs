@@ -76,8 +76,10 @@ impl Detected {
 /// because a call waits only once.
 #[inline]
 pub(in crate::analysis::waits) fn merge_if_same_call(kept: &mut Wait, other: &Wait) -> bool {
+    let call_of = |wait: &Wait| wait.call.map(|call| call.enter_index);
     let is_same_call = kept.start == other.start
-        && kept.position() == other.position()
+        && kept.lane == other.lane
+        && call_of(kept) == call_of(other)
         && kept.kind.is_for_tracer() == other.kind.is_for_tracer();
     if is_same_call && precedence(other) > precedence(kept) {
         *kept = *other;

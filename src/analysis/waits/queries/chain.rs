@@ -139,9 +139,10 @@ fn is_mostly_passed_on(explained: &ExplainedWait) -> bool {
 fn largest_direct_cause(explained: &ExplainedWait) -> Option<LaneRegion> {
     let wait = &explained.wait;
     let causes = explained.causes.iter();
-    let direct = causes.filter(|cause| wait.kind.is_for_lock() || cause.lane == wait.partner);
+    let direct =
+        causes.filter(|cause| wait.kind.is_for_lock() || cause.source.lane() == wait.partner);
     let largest = direct.max_by_key(|cause| cause.weight)?;
-    Some(LaneRegion { lane: largest.lane, region: largest.region })
+    Some(LaneRegion { lane: largest.source.lane(), region: largest.source.region() })
 }
 
 /// Locates a direct cause of a wait.

@@ -8,11 +8,15 @@ use crate::model::{Cause, ExplainedWait, Result, Span, Time, apportion};
 use crate::store::{Bounds, read_waits};
 use rayon::prelude::*;
 
+/// A page whose sums stand for its waits spans at most this many times the resolution.
+const MAX_PAGE_RESOLUTIONS: i64 = 16;
+
 /// Some waiting, and the time by which it is over.
 pub(in crate::analysis) struct DirectCause {
     pub key: CauseKey,
     pub ns: i64,
-    pub time: Time,
+    /// One instant for a single wait. The waits of a sum are spread over it.
+    pub ends: Span,
     /// When the two lanes were last in step. The delay arose after that.
     pub since: Time,
 }
@@ -21,7 +25,7 @@ pub(in crate::analysis) struct DirectCause {
 #[derive(Clone, Copy)]
 pub(in crate::analysis) struct DirectCauseQuery {
     pub ending_in: Span,
-    /// Times may be off by this much, which lets short pages be read from their sums.
+    /// Shorter waits need not be placed one by one, which lets most pages be read from their sums.
     pub resolution_ns: i64,
 }
 
@@ -45,8 +49,10 @@ impl Waits {
             let mut accumulator = A::default();
             let visit = |cause| add(&mut accumulator, cause);
             let is_unfiltered = context.scope.filter == Filter::default();
-            let is_inside = page.span.intersect(span) == page.span;
-            if is_unfiltered && is_inside && page.span.ns() <= query.resolution_ns {
+            let is_inside = page.span.intersect(span).ns() >= page.span.ns() - query.resolution_ns;
+            let is_even = page.longest_wait_ns < query.resolution_ns
+                && page.span.ns() / MAX_PAGE_RESOLUTIONS <= query.resolution_ns;
+            if is_unfiltered && is_inside && is_even {
                 self.visit_sums(page, visit)?;
             } else {
                 self.visit_waits(context, page, span, visit)?;
@@ -57,10 +63,9 @@ impl Waits {
     }
 
     fn visit_sums(&self, page: &Page, mut visit: impl FnMut(DirectCause)) -> Result<()> {
-        let time = page.span.start + page.span.ns() / 2;
         for (key, total) in page.cause_sums.read(&self.segments)?.totals.drain() {
-            if key.is_direct {
-                visit(DirectCause { key, ns: total.ns, time, since: page.span.start });
+            if key.is_direct() {
+                visit(DirectCause { key, ns: total.ns, ends: page.span, since: page.span.start });
             }
         }
         Ok(())
@@ -92,8 +97,13 @@ impl Waits {
                 Waiter { partner: wait.partner, counts: self.root.threads.counts(wait.lane) };
             apportion(part.ns(), explained.causes, |cause, ns| {
                 let key = CauseKey::new(cause, waiter);
-                if key.is_direct {
-                    visit(DirectCause { key, ns, time, since: explained.synchronised_at });
+                if key.is_direct() {
+                    visit(DirectCause {
+                        key,
+                        ns,
+                        ends: Span::through(time, time),
+                        since: explained.synchronised_at,
+                    });
                 }
             });
         };

@@ -35,7 +35,7 @@ impl Waits {
         let mut by_group = ExternalSorter::new(memory_per_sorter);
         self.for_each_partial_total(
             context,
-            |cause| Some(group_of(cause.source)),
+            |cause| Some(group_of(cause.source())),
             |group, total| by_group.push(CauseTotal { group, total }, &mut scratch),
         )?;
         let by_group = by_group.finish(&mut scratch)?;

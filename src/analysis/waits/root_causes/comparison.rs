@@ -7,7 +7,7 @@ use super::interval::{LanePast, WaitWithPast};
 use super::sampling::{MAX_CAUSES, limit_causes, sum_duplicates};
 use crate::analysis::run::Threads;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Cause, LaneId, Mechanism, RegionId, Span, Time, Wait};
+use crate::model::{Cause, CauseSource, LaneId, Mechanism, RegionId, Span, Time, Wait};
 use crate::store::{Cursor, ProfileAccumulator};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -127,9 +127,7 @@ impl<'a> Comparer<'a> {
         if wait.kind.is_for_tracer() {
             let region = self.slice.definitions().tracer_region(wait.kind);
             self.causes.push(Cause {
-                lane: wait.lane,
-                region,
-                mechanism: Mechanism::LateRank,
+                source: CauseSource::new(wait.lane, region, Mechanism::LateRank),
                 weight: 1,
             });
         } else {
@@ -235,7 +233,7 @@ impl<'a> Comparer<'a> {
     #[inline]
     fn move_difference_to_causes(&mut self, lane: LaneId, mechanism: Mechanism) {
         self.difference.drain_positive(|region, weight| {
-            self.causes.push(Cause { lane, region, mechanism, weight });
+            self.causes.push(Cause { source: CauseSource::new(lane, region, mechanism), weight });
         });
     }
 
@@ -246,17 +244,11 @@ impl<'a> Comparer<'a> {
         if causes.is_empty() {
             let region = RegionId::OUTSIDE;
             causes.push(Cause {
-                lane: wait.partner,
-                region,
-                mechanism: Mechanism::LateRank,
+                source: CauseSource::new(wait.partner, region, Mechanism::LateRank),
                 weight: 1,
             });
         }
-        if causes.len() > MAX_CAUSES {
-            // Their order depends on how the profile was read, and the sample must not.
-            causes.sort_unstable_by_key(|cause| (cause.lane, cause.region));
-            limit_causes(causes, wait.end());
-        }
+        limit_causes(causes, wait.end());
         causes
     }
 }
@@ -288,9 +280,18 @@ impl ProfileDifference {
         *total += ns;
     }
 
-    /// Visits the regions with a positive difference, and resets all to zero.
+    /// Visits the regions with a positive difference, and resets all to zero. If a sample must be
+    /// taken of them, they come in order, since it must not depend on how the profile was read.
     #[inline]
     fn drain_positive(&mut self, mut visit: impl FnMut(RegionId, i64)) {
+        if self.touched.len() > MAX_CAUSES {
+            self.touched.retain(|region| {
+                let ns = &mut self.ns_by_region[region.index()];
+                *ns = (*ns).max(0);
+                *ns > 0
+            });
+            self.touched.sort_unstable();
+        }
         for region in self.touched.drain(..) {
             let ns = std::mem::take(&mut self.ns_by_region[region.index()]);
             if ns > 0 {

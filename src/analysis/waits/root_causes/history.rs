@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 /// A lane remembers this many synchronisation points from earlier slices.
 pub(super) const SYNC_POINTS_KEPT: usize = 16;
 
+/// A list keeps its memory for the next slice, unless that is this many times what it has needed.
+const SPARE_CAPACITY_FACTOR: usize = 2;
+
 /// What later waits need to know about an earlier one.
 pub(super) struct PastWait {
     pub span: Span,
@@ -55,9 +58,7 @@ impl LaneHistory {
     pub fn begin_slice(&mut self, slice_end: Time) {
         let mut waits = std::mem::take(&mut self.candidates);
         // A flush that begins with a call comes first: the call cannot wait until it is over.
-        waits.sort_by_key(|wait| {
-            (wait.start, !wait.kind.is_for_tracer(), wait.position().enter_index)
-        });
+        waits.sort_by_key(|wait| 2 * wait.start.0 + i64::from(!wait.kind.is_for_tracer()));
         waits.dedup_by(|next, kept| merge_if_same_call(kept, next));
         self.remove_overlaps(&mut waits);
         let ended_count = waits.partition_point(|wait| wait.resumed < slice_end);
@@ -106,12 +107,17 @@ impl LaneHistory {
         if let Some(last_dropped) = self.waits[..dropped_waits].last() {
             self.forgotten_until = last_dropped.span.end;
         }
+        let needed = SPARE_CAPACITY_FACTOR * self.current.len();
         self.waits.drain(..dropped_waits);
-        self.waits.shrink_to(2 * waits_kept);
+        self.waits.shrink_to(needed + 2 * waits_kept);
 
         let dropped_sync_points = self.sync_points.len().saturating_sub(SYNC_POINTS_KEPT);
         self.sync_points.drain(..dropped_sync_points);
-        self.current = Vec::new();
+        // The next candidates go where these were. Fresh pages cost more than the work done in them.
+        self.current.clear();
+        self.current.shrink_to(needed);
+        self.current.append(&mut self.candidates);
+        self.candidates = std::mem::take(&mut self.current);
         let next_start = self.candidates.first().map_or(Time::MAX, |wait| wait.start);
         self.holds.retain(|&start, _| start >= next_start);
     }

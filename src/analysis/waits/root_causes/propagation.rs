@@ -8,7 +8,9 @@ use super::sampling::{limit_causes, sum_duplicates};
 use crate::analysis::run::Threads;
 use crate::analysis::waits::detect::Detected;
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Cause, ExplainedWait, LaneId, Mechanism, Result, Span, Time, Wait, apportion};
+use crate::model::{
+    Cause, CauseSource, ExplainedWait, LaneId, Mechanism, Result, Span, Time, Wait, apportion,
+};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::hint::black_box;
@@ -126,17 +128,14 @@ impl RootCauseAnalysis {
     /// memory, and in a tight loop their cache misses overlap.
     #[inline]
     fn prefetch(&self, queued: &QueuedWait, of_lane: &LaneComparisons) {
-        let wait = &self.histories[queued.lane.index()].current[queued.position as usize];
-        let comparison = &of_lane.comparisons[queued.position as usize];
+        let position = queued.position as usize;
+        let history = &self.histories[queued.lane.index()];
+        let wait = &history.current[position];
+        let past = &history.waits[history.first_current() + position];
+        let comparison = &of_lane.comparisons[position];
         let first_cause = of_lane.direct_causes.get(&comparison.direct_causes).first();
-        let first_weight = first_cause.map(|cause| cause.weight);
-        black_box((
-            wait.duration_ns,
-            wait.start,
-            wait.lane,
-            comparison.propagated_ns,
-            first_weight,
-        ));
+        black_box((wait.duration_ns, wait.call.is_some(), wait.lane, past.causes.start));
+        black_box((comparison.propagated_ns, first_cause.map(|cause| cause.weight)));
     }
 
     #[inline]
@@ -250,9 +249,7 @@ fn add_indirect_causes(
         if past.causes.is_empty() {
             // It is not explained yet, which only happens among calls that end at the same instant.
             let the_call_itself = Cause {
-                lane: wait.partner,
-                region: past.region,
-                mechanism: Mechanism::LateRank,
+                source: CauseSource::new(wait.partner, past.region, Mechanism::LateRank),
                 weight: 1,
             };
             add_scaled(merged, &[the_call_itself], share_ns);

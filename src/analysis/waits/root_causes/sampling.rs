@@ -41,11 +41,10 @@ pub(super) fn limit_causes(causes: &mut Vec<Cause>, seed: Time) {
 /// Leaves one cause for each lane, region and mechanism, with the sum of their weights.
 #[inline]
 pub(super) fn sum_duplicates(causes: &mut Vec<Cause>) {
-    causes.sort_unstable_by_key(|cause| (cause.lane, cause.region, cause.mechanism));
+    // The parts that are joined are mostly sorted already, which a stable sort makes use of.
+    causes.sort_by_key(|cause| cause.source);
     causes.dedup_by(|next, kept| {
-        let is_duplicate = next.lane == kept.lane
-            && next.region == kept.region
-            && next.mechanism == kept.mechanism;
+        let is_duplicate = next.source == kept.source;
         if is_duplicate {
             kept.weight += next.weight;
         }

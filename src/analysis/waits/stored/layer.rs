@@ -45,6 +45,7 @@ pub(in crate::analysis::waits) struct Root {
 #[derive(Serialize, Deserialize)]
 pub(in crate::analysis::waits) struct Page {
     pub span: Span,
+    pub longest_wait_ns: i64,
     pub waits: Series,
     pub wait_sums: Blob<WaitSums>,
     pub cause_sums: Blob<CauseSums>,

@@ -16,7 +16,8 @@ pub(in crate::analysis) struct KnownPartners {
 impl KnownPartners {
     #[inline]
     pub fn add_known(&mut self, region: RegionId) {
-        if !self.known.contains(&region) {
+        // This runs for every operation, and the list is too short for `contains` to be quick.
+        if self.known.iter().all(|&known| known != region) {
             self.known.push(region);
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::analysis::query::RowTarget;
 use crate::model::{
-    Cause, EventPosition, LaneId, Mechanism, RegionId, Span, Wait, WaitKind, apportion,
+    Cause, CauseSource, EventPosition, LaneId, Mechanism, RegionId, Span, Wait, WaitKind, apportion,
 };
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
@@ -207,26 +207,51 @@ pub(in crate::analysis) struct LaneRegion {
     pub region: RegionId,
 }
 
-/// A root cause, and how it is related to the waits that it is summed over.
+/// A root cause, and how it is related to the waits that it is summed over. It is one word, because
+/// most of the work of summing is to look it up.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(in crate::analysis) struct CauseKey {
-    pub source: LaneRegion,
-    pub mechanism: Mechanism,
-    /// Whether the waits are for that very lane, and so end when the delay does.
-    pub is_direct: bool,
-    /// Whether the waiting lanes count as resources of the run.
-    pub waiters_count: bool,
-}
+pub(in crate::analysis) struct CauseKey(u64);
 
 impl CauseKey {
+    // Above these two is a `CauseSource`.
+    const IS_DIRECT: u64 = 1;
+    const WAITERS_COUNT: u64 = 1 << 1;
+    const FLAG_BITS: u32 = 2;
+
     #[inline]
     pub fn new(cause: &Cause, waiter: Waiter) -> CauseKey {
-        CauseKey {
-            source: LaneRegion { lane: cause.lane, region: cause.region },
-            mechanism: cause.mechanism,
-            is_direct: cause.lane == waiter.partner || cause.mechanism == Mechanism::Lock,
-            waiters_count: waiter.counts,
-        }
+        let is_direct =
+            cause.source.lane() == waiter.partner || cause.source.mechanism() == Mechanism::Lock;
+        let flags =
+            u64::from(is_direct) * Self::IS_DIRECT + u64::from(waiter.counts) * Self::WAITERS_COUNT;
+        CauseKey(cause.source.0 << Self::FLAG_BITS | flags)
+    }
+
+    #[inline]
+    pub fn source(self) -> LaneRegion {
+        LaneRegion { lane: self.unpacked().lane(), region: self.unpacked().region() }
+    }
+
+    #[inline]
+    pub fn mechanism(self) -> Mechanism {
+        self.unpacked().mechanism()
+    }
+
+    /// Whether the waits are for that very lane, and so end when the delay does.
+    #[inline]
+    pub fn is_direct(self) -> bool {
+        self.0 & Self::IS_DIRECT != 0
+    }
+
+    /// Whether the waiting lanes count as resources of the run.
+    #[inline]
+    pub fn waiters_count(self) -> bool {
+        self.0 & Self::WAITERS_COUNT != 0
+    }
+
+    #[inline]
+    fn unpacked(self) -> CauseSource {
+        CauseSource(self.0 >> Self::FLAG_BITS)
     }
 }
 
