@@ -3,7 +3,7 @@
 use super::demangle::demangled;
 use super::{
     CommId, Counter, CounterInstance, CounterInstanceId, Group, IdLimits, LaneId, Lanes, Rank,
-    RegionId, RegionRole, Span, WaitKind,
+    RegionId, RegionRole, Span,
 };
 use serde::{Deserialize, Serialize};
 
@@ -245,14 +245,6 @@ impl Definitions {
     /// The role of each region, by id.
     pub fn roles(&self) -> Vec<RegionRole> {
         self.regions.iter().map(|region| region.role).collect()
-    }
-
-    /// The region that stands for the tracer in a wait of this kind.
-    pub fn tracer_region(&self, kind: WaitKind) -> RegionId {
-        let is_flush = kind == WaitKind::BufferFlush;
-        let role = if is_flush { RegionRole::BufferFlush } else { RegionRole::MeasurementOff };
-        let position = self.regions.iter().rposition(|region| region.role == role);
-        position.map_or(RegionId::OUTSIDE, |position| RegionId(position as u32))
     }
 
     /// The first thread of the process that a lane belongs to.

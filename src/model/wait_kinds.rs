@@ -1,6 +1,6 @@
 //! The kinds of waiting. Where Scalasca has a pattern, the definition is Scalasca's.
 
-use super::{AsyncSliceKind, CollectiveOp};
+use super::{AsyncSliceKind, CollectiveOp, Definitions, RegionId, RegionRole};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -68,6 +68,14 @@ impl WaitKind {
     /// Returns the kind for an async slice of the tracer's family.
     pub fn of_tracer(kind: AsyncSliceKind) -> WaitKind {
         if kind == AsyncSliceKind::Gap { WaitKind::MeasurementOff } else { WaitKind::BufferFlush }
+    }
+
+    /// Returns the region that stands for the tracer in a wait of this kind.
+    pub fn tracer_region(self, definitions: &Definitions) -> RegionId {
+        let is_flush = self == WaitKind::BufferFlush;
+        let role = if is_flush { RegionRole::BufferFlush } else { RegionRole::MeasurementOff };
+        let position = definitions.regions.iter().rposition(|region| region.role == role);
+        position.map_or(RegionId::OUTSIDE, |position| RegionId(position as u32))
     }
 
     /// Whether the partner is another rank. Those kinds come first.

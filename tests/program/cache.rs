@@ -81,7 +81,7 @@ fn what_is_stored_changes_only_with_the_version() {
     let stored = crc32fast::hash(&fs::read(folder.join("0.segment")).unwrap());
     assert_eq!(
         (version.as_str(), stored),
-        ("ranklane index 6,", 0x0f46_cdf7),
+        ("ranklane index 7,", 0x8627_0367),
         "raise the number in MAGIC, then update both"
     );
 }

@@ -34,8 +34,8 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
     let (title, lead) = writer.title_and_lead();
     let sentences = [
         Some(lead),
-        writer.surroundings(),
         writer.other_regions(),
+        writer.surroundings(),
         when.as_ref().map(|when| format!("It happens {when}.")),
         writer.inference(),
     ];
@@ -177,9 +177,10 @@ impl Writer<'_> {
         let region = self.shape.region();
         let case = self.worst_case?;
         if let Some(caller) = caller_of(definitions, region, &case.stack) {
+            let name = short_name(definitions, case.delay.region);
             let is_alike = self.context.role(case.delay.region).activity()
                 == self.context.role(region).activity();
-            return is_alike.then(|| format!("The longest such call is made by {caller}."));
+            return is_alike.then(|| format!("The longest call of {name} is made by {caller}."));
         }
         if case.delay.region != region || (region != RegionId::OUTSIDE && case.delay.depth > 0) {
             return None;

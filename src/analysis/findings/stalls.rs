@@ -38,7 +38,7 @@ pub(super) fn take_stalls(
     timeline: &mut Timeline,
 ) -> Result<Option<Stalls>> {
     let is_worth_it = |peaks: &Peaks| {
-        let share = peaks.excess_ns(timeline) / timeline.bins.iter().sum::<f64>();
+        let share = peaks.excess_ns(timeline) / timeline.direct_bins.iter().sum::<f64>();
         // Indirect waiting may make it more, and the stalls of several regions may add up.
         context.is_at_least(share * total_ns(lanes), FindingKind::Stall.min_share() / 4.0)
     };
@@ -63,10 +63,10 @@ pub(super) fn take_stalls(
             continue;
         }
         // A lane may be the slow one of the other iterations too.
-        let excess_ns = timeline.bins[bin] - peaks.floor_ns;
+        let excess_ns = timeline.direct_bins[bin] - peaks.floor_ns;
         let large = delays.into_iter().filter(|delay| delay.ns >= first.ns / CULPRIT_DIVISOR);
         culprits.extend(large.map(|delay| LaneDelay { ns: delay.ns.min(excess_ns), ..delay }));
-        timeline.bins[bin] = peaks.floor_ns;
+        timeline.lower(bin, peaks.floor_ns);
         spans.push(first.arose);
     }
     let Some(longest_ns) = culprits.iter().map(|delay| delay.largest_ns).max() else {
@@ -97,21 +97,21 @@ struct Peaks {
 
 impl Peaks {
     fn find(timeline: &Timeline, max_count: usize) -> Option<Peaks> {
-        let mut bins: Vec<usize> = (0..timeline.bins.len()).collect();
-        bins.sort_by(|&a, &b| timeline.bins[b].total_cmp(&timeline.bins[a]));
-        let ns_of = |place: usize| timeline.bins[bins[place]];
+        let mut bins: Vec<usize> = (0..timeline.direct_bins.len()).collect();
+        bins.sort_by(|&a, &b| timeline.direct_bins[b].total_cmp(&timeline.direct_bins[a]));
+        let ns_of = |place: usize| timeline.direct_bins[bins[place]];
         let count =
             (1..=max_count).rev().find(|&count| ns_of(count - 1) > PEAK_FACTOR * ns_of(count))?;
         let floor_ns = ns_of(count);
         // In a quiet run, a little noise is also far above the rest.
         let highest_ns = ns_of(0);
         bins.truncate(count);
-        bins.retain(|&bin| timeline.bins[bin] > highest_ns / MAX_STALLS as f64);
+        bins.retain(|&bin| timeline.direct_bins[bin] > highest_ns / MAX_STALLS as f64);
         Some(Peaks { bins, floor_ns })
     }
 
     fn excess_ns(&self, timeline: &Timeline) -> f64 {
-        self.bins.iter().map(|&bin| timeline.bins[bin] - self.floor_ns).sum()
+        self.bins.iter().map(|&bin| timeline.direct_bins[bin] - self.floor_ns).sum()
     }
 }
 

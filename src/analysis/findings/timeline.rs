@@ -2,7 +2,7 @@
 
 use super::blame::Blame;
 use super::context::FindingsContext;
-use crate::analysis::waits::{DirectCause, DirectCauseQuery};
+use crate::analysis::waits::{TimedCause, TimedCauseQuery};
 use crate::model::units::instant;
 use crate::model::{LaneId, Result, Span, Time};
 use rustc_hash::FxHashMap;
@@ -19,40 +19,62 @@ const TREND_STEP: f64 = 1.2;
 /// With fewer bins that have any waiting, a trend could be chance.
 const MIN_BINS_FOR_TREND: usize = 8;
 
-/// The direct waiting that one group causes, by the time at which it ends.
+/// The waiting that one group causes, by the time at which it ends.
 #[derive(Clone)]
 pub(super) struct Timeline {
     span: Span,
-    pub bins: Vec<f64>,
+    bins: Vec<f64>,
+    /// The part that is directly for the late lane. A wait ends when its partner arrives, so these
+    /// all end with the delay, however far its effects spread later.
+    pub direct_bins: Vec<f64>,
 }
 
 impl Timeline {
     /// Returns the timeline of each group.
     pub fn of_groups(context: &FindingsContext, blame: &Blame) -> Result<Vec<Timeline>> {
         let span = context.query.scope.span;
-        let group_count = blame.groups.len();
-        let bins_per_ns = BIN_COUNT as f64 / span.ns() as f64;
-        let bin_of =
-            |time: Time| (((time - span.start) as f64 * bins_per_ns) as usize).min(BIN_COUNT - 1);
-        let query =
-            DirectCauseQuery { ending_in: span, resolution_ns: span.ns() / BIN_COUNT as i64 };
-        let add = |bins: &mut Vec<f64>, cause: DirectCause| {
+        let empty =
+            Timeline { span, bins: vec![0.0; BIN_COUNT], direct_bins: vec![0.0; BIN_COUNT] };
+        let add = |timelines: &mut Vec<Timeline>, cause: TimedCause| {
             let Some(group) = blame.group_of(cause.key) else { return };
-            bins.resize(group_count * BIN_COUNT, 0.0);
-            let first = bin_of(cause.ends.start);
-            let last = bin_of(cause.ends.end + -1);
-            let ns_per_bin = cause.ns as f64 / (last + 1 - first) as f64;
-            for bin in &mut bins[group * BIN_COUNT..][first..=last] {
-                *bin += ns_per_bin;
+            if timelines.is_empty() {
+                timelines.resize(blame.groups.len(), empty.clone());
             }
+            timelines[group].add(&cause);
         };
-        let mut sums = vec![0.0; group_count * BIN_COUNT];
-        for page in context.waits.fold_direct_causes(context.query, query, add)? {
-            for (sum, ns) in sums.iter_mut().zip(page) {
-                *sum += ns;
+        let query =
+            TimedCauseQuery { ending_in: span, resolution_ns: span.ns() / BIN_COUNT as i64 };
+        let mut sums = vec![empty.clone(); blame.groups.len()];
+        for page in context.waits.fold_timed_causes(context.query, query, add)? {
+            for (sum, timeline) in sums.iter_mut().zip(page) {
+                for bin in 0..BIN_COUNT {
+                    sum.bins[bin] += timeline.bins[bin];
+                    sum.direct_bins[bin] += timeline.direct_bins[bin];
+                }
             }
         }
-        Ok(sums.chunks(BIN_COUNT).map(|bins| Timeline { span, bins: bins.to_vec() }).collect())
+        Ok(sums)
+    }
+
+    fn add(&mut self, cause: &TimedCause) {
+        let bins_per_ns = BIN_COUNT as f64 / self.span.ns() as f64;
+        let bin_of = |time: Time| {
+            (((time - self.span.start) as f64 * bins_per_ns) as usize).min(BIN_COUNT - 1)
+        };
+        let bins = bin_of(cause.ends.start)..bin_of(cause.ends.end + -1) + 1;
+        let ns_per_bin = cause.ns as f64 / bins.len() as f64;
+        for bin in bins {
+            self.bins[bin] += ns_per_bin;
+            if cause.key.is_direct() {
+                self.direct_bins[bin] += ns_per_bin;
+            }
+        }
+    }
+
+    /// Takes a stall out of a bin, which leaves `direct_ns` of its direct waiting.
+    pub fn lower(&mut self, bin: usize, direct_ns: f64) {
+        self.bins[bin] *= direct_ns / self.direct_bins[bin];
+        self.direct_bins[bin] = direct_ns;
     }
 
     pub fn span_of(&self, bin: usize) -> Span {
@@ -81,28 +103,28 @@ impl Timeline {
         if ((end - first) as f64) < STEADY_SHARE * BIN_COUNT as f64 {
             return Some(between(self.span_of(first).hull(self.span_of(end - 1))));
         }
-        Some(self.trend().into())
+        Some(trend(&self.bins[first..end]).into())
     }
+}
 
-    fn trend(&self) -> &'static str {
-        let mut used: Vec<f64> = self.bins.iter().copied().filter(|&ns| ns > 0.0).collect();
-        used.sort_by(f64::total_cmp);
-        let used_bins = used.len();
-        // A few high bins are no trend.
-        let ceiling_ns = used.get(used_bins * 3 / 4).copied().unwrap_or(0.0);
-        let [early, middle, late] = [0, 1, 2].map(|third| {
-            let bins = &self.bins[third * BIN_COUNT / 3..(third + 1) * BIN_COUNT / 3];
-            bins.iter().map(|ns| ns.min(ceiling_ns)).sum::<f64>()
-        });
-        if used_bins < MIN_BINS_FOR_TREND {
-            "again and again"
-        } else if late > TREND_FACTOR * early && middle > TREND_STEP * early {
-            "throughout, and grows"
-        } else if early > TREND_FACTOR * late && middle > TREND_STEP * late {
-            "throughout, and shrinks"
-        } else {
-            "throughout"
-        }
+fn trend(bins: &[f64]) -> &'static str {
+    let mut used: Vec<f64> = bins.iter().copied().filter(|&ns| ns > 0.0).collect();
+    if used.len() < MIN_BINS_FOR_TREND {
+        return "several times";
+    }
+    // A few high bins are no trend.
+    used.sort_by(f64::total_cmp);
+    let ceiling_ns = used[used.len() * 3 / 4];
+    let [early, middle, late] = [0, 1, 2].map(|third| {
+        let part = &bins[third * bins.len() / 3..(third + 1) * bins.len() / 3];
+        part.iter().map(|ns| ns.min(ceiling_ns)).sum::<f64>()
+    });
+    if late > TREND_FACTOR * early && middle > TREND_STEP * early && late > middle {
+        "throughout, and grows"
+    } else if early > TREND_FACTOR * late && middle > TREND_STEP * late && early > middle {
+        "throughout, and shrinks"
+    } else {
+        "throughout"
     }
 }
 
@@ -149,16 +171,16 @@ pub(super) fn delays_in(
         }
         delay.largest_ns = delay.largest_ns.max(new.largest_ns);
     };
-    let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: DirectCause| {
-        if blame.group_of(cause.key) == Some(group) {
+    let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: TimedCause| {
+        if cause.key.is_direct() && blame.group_of(cause.key) == Some(group) {
             let lane = cause.key.source().lane;
             let arose = Span::new(cause.since, cause.ends.start);
             merge(delays, LaneDelay { lane, ns: cause.ns as f64, largest_ns: cause.ns, arose });
         }
     };
-    let query = DirectCauseQuery { ending_in: span, resolution_ns: 0 };
+    let query = TimedCauseQuery { ending_in: span, resolution_ns: 0 };
     let mut delays = FxHashMap::default();
-    for page in context.waits.fold_direct_causes(context.query, query, add)? {
+    for page in context.waits.fold_timed_causes(context.query, query, add)? {
         for delay in page.into_values() {
             merge(&mut delays, delay);
         }

@@ -26,6 +26,6 @@ mod stored;
 
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};
-pub(super) use queries::{DirectCause, DirectCauseQuery, find_delay};
+pub(super) use queries::{TimedCause, TimedCauseQuery, find_delay};
 pub(super) use stored::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
 pub(crate) use stored::{PathSegment, Waits};

@@ -63,8 +63,8 @@ fn color_of(theme: &Theme, entry: Entry) -> Color {
     match entry {
         Entry::Useful => theme.group(Group::Application),
         Entry::Waiting => theme.waiting,
-        Entry::IdleThreads => theme.waiting.blend(theme.panel, 130),
-        Entry::Transfer => theme.group(Group::Mpi).blend(theme.text, 70),
+        Entry::IdleThreads => theme.waiting.blend(Color::hex(0xffffff), 130),
+        Entry::Transfer => theme.group(Group::Mpi).blend(Color::hex(0x000000), 80),
         Entry::Files => theme.group(Group::Io),
         Entry::Runtime => theme.group(Group::ThreadWait),
         Entry::Gpu => theme.group(Group::Gpu),

@@ -132,7 +132,7 @@ impl Search<'_> {
     ///
     /// Clocks that are far apart were never synchronised, so staying near them has no merit. The
     /// smallest repair would even hide a slow rank, by moving it as early as the order allows. Then
-    /// the exits from collectives are the better guide, if there are any.
+    /// the exits from collectives are the better guide, or else the quickest messages both ways.
     fn methods(&self, recorded: &Fit) -> Vec<Method> {
         let is_large = |constraint| slack_ns(&recorded.lines, constraint) < -NOISE_NS;
         let are_far_apart = self.evidence.constraints.iter().any(is_large)
@@ -140,7 +140,7 @@ impl Search<'_> {
         let has_exits = !self.evidence.joint_exits.is_empty();
         match (are_far_apart, has_exits) {
             (false, _) => vec![Method::Shift, Method::Bend, Method::Place, Method::Improve],
-            (true, false) => vec![Method::Shift, Method::Place, Method::Improve],
+            (true, false) => vec![Method::Place, Method::Shift, Method::Improve],
             (true, true) => vec![Method::Place, Method::AlignExits, Method::Improve],
         }
     }

@@ -35,11 +35,13 @@ fn has_fields(actual: &Value, expected: &Value) -> bool {
     expected.as_object().unwrap().iter().all(|(key, value)| actual[key] == *value)
 }
 
-/// The reference has no row for fences, which are no collectives in MPI's own terms, nor for some
+/// The reference has no row for fences, which are no collectives in MPI's own terms, and only five
 /// patterns of waiting.
 fn is_known_to_the_reference(row: &Value) -> bool {
-    let unknown_patterns = ["late_receiver", "early_scan", "wait_at_fence", "wait_at_alltoallv"];
-    row["op"] != "fence" && unknown_patterns.iter().all(|pattern| row["pattern"] != *pattern)
+    let patterns =
+        ["late_sender", "wait_at_barrier", "wait_at_nxn", "late_broadcast", "early_reduce"];
+    row["op"] != "fence"
+        && row["pattern"].as_str().is_none_or(|pattern| patterns.contains(&pattern))
 }
 
 /// `expected.json` was worked out from the reference readers' `otf2-print` and `dumpi2ascii`.

@@ -66,7 +66,7 @@ fn without_tracer(
             if part.is_empty() {
                 continue;
             }
-            let region = context.definitions().tracer_region(WaitKind::of_tracer(band.kind));
+            let region = WaitKind::of_tracer(band.kind).tracer_region(context.definitions());
             let time = PathTime { ns: part.ns(), longest_segment: segment };
             profile.add(LaneRegion { lane, region }, time);
             rest.push((lane, Span::new(remaining.start, part.start)));

@@ -4,11 +4,11 @@
 mod cause_totals;
 mod caveats;
 mod chain;
-mod direct_causes;
 mod sorted_causes;
 mod sums;
+mod timed_causes;
 
 pub(in crate::analysis) use chain::find_delay;
 pub(crate) use chain::{Chain, Delay};
-pub(in crate::analysis) use direct_causes::{DirectCause, DirectCauseQuery};
 pub(super) use sorted_causes::{CauseTotal, RankRegion};
+pub(in crate::analysis) use timed_causes::{TimedCause, TimedCauseQuery};

@@ -125,7 +125,7 @@ impl<'a> Comparer<'a> {
     ) -> Comparison {
         self.causes.clear();
         if wait.kind.is_for_tracer() {
-            let region = self.slice.definitions().tracer_region(wait.kind);
+            let region = wait.kind.tracer_region(self.slice.definitions());
             self.causes.push(Cause {
                 source: CauseSource::new(wait.lane, region, Mechanism::LateRank),
                 weight: 1,

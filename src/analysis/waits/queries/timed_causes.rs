@@ -1,5 +1,4 @@
-//! Places the direct causes in time. A wait ends when its partner arrives, so the waits that are
-//! directly for one delay all end together, however far its effects spread later.
+//! Places the causes in time, by the ends of the waits that they bring about.
 
 use super::sums::passes_filter;
 use crate::analysis::query::{Filter, QueryContext};
@@ -12,7 +11,7 @@ use rayon::prelude::*;
 const MAX_PAGE_RESOLUTIONS: i64 = 16;
 
 /// Some waiting, and the time by which it is over.
-pub(in crate::analysis) struct DirectCause {
+pub(in crate::analysis) struct TimedCause {
     pub key: CauseKey,
     pub ns: i64,
     /// One instant for a single wait. The waits of a sum are spread over it.
@@ -21,21 +20,21 @@ pub(in crate::analysis) struct DirectCause {
     pub since: Time,
 }
 
-/// Which direct causes are wanted.
+/// Which causes are wanted.
 #[derive(Clone, Copy)]
-pub(in crate::analysis) struct DirectCauseQuery {
+pub(in crate::analysis) struct TimedCauseQuery {
     pub ending_in: Span,
     /// Shorter waits need not be placed one by one, which lets most pages be read from their sums.
     pub resolution_ns: i64,
 }
 
 impl Waits {
-    /// Visits the direct causes of the waits in the scope. Returns the accumulator of each page.
-    pub(in crate::analysis) fn fold_direct_causes<A: Default + Send>(
+    /// Visits the causes of the waits in the scope. Returns the accumulator of each page.
+    pub(in crate::analysis) fn fold_timed_causes<A: Default + Send>(
         &self,
         context: &QueryContext,
-        query: DirectCauseQuery,
-        add: impl Fn(&mut A, DirectCause) + Sync,
+        query: TimedCauseQuery,
+        add: impl Fn(&mut A, TimedCause) + Sync,
     ) -> Result<Vec<A>> {
         let span = context.scope.span.intersect(query.ending_in);
         let pages: Vec<&Page> = self
@@ -62,11 +61,9 @@ impl Waits {
         pages.into_par_iter().map(fold_page).collect()
     }
 
-    fn visit_sums(&self, page: &Page, mut visit: impl FnMut(DirectCause)) -> Result<()> {
+    fn visit_sums(&self, page: &Page, mut visit: impl FnMut(TimedCause)) -> Result<()> {
         for (key, total) in page.cause_sums.read(&self.segments)?.totals.drain() {
-            if key.is_direct() {
-                visit(DirectCause { key, ns: total.ns, ends: page.span, since: page.span.start });
-            }
+            visit(TimedCause { key, ns: total.ns, ends: page.span, since: page.span.start });
         }
         Ok(())
     }
@@ -76,7 +73,7 @@ impl Waits {
         context: &QueryContext,
         page: &Page,
         ending_in: Span,
-        mut visit: impl FnMut(DirectCause),
+        mut visit: impl FnMut(TimedCause),
     ) -> Result<()> {
         let scope = context.scope;
         let is_unfiltered = scope.filter == Filter::default();
@@ -84,10 +81,7 @@ impl Waits {
             let wait = &explained.wait;
             let part = wait.span().intersect(scope.span);
             let time = part.end + -1;
-            if explained.propagated_ns == wait.duration_ns
-                || part.is_empty()
-                || !ending_in.contains(time)
-            {
+            if part.is_empty() || !ending_in.contains(time) {
                 return;
             }
             if !is_unfiltered && !passes_filter(wait, &scope.filter, context.definitions()) {
@@ -97,14 +91,12 @@ impl Waits {
                 Waiter { partner: wait.partner, counts: self.root.threads.counts(wait.lane) };
             apportion(part.ns(), explained.causes, |cause, ns| {
                 let key = CauseKey::new(cause, waiter);
-                if key.is_direct() {
-                    visit(DirectCause {
-                        key,
-                        ns,
-                        ends: Span::through(time, time),
-                        since: explained.synchronised_at,
-                    });
-                }
+                visit(TimedCause {
+                    key,
+                    ns,
+                    ends: Span::through(time, time),
+                    since: explained.synchronised_at,
+                });
             });
         };
         let may_end_in_it = |bounds: &Bounds| bounds.touches(ending_in);
