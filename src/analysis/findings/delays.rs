@@ -67,6 +67,12 @@ impl Writer<'_> {
         match (self.shape.kind, self.shape.evidence) {
             (_, Evidence::Work(work)) => self.slow_lanes(work),
             (_, Evidence::Stalls { count, longest_ns }) => self.stalls(count, longest_ns),
+            (_, Evidence::Pipeline) => (
+                "The pipeline fills and drains".into(),
+                format!(
+                    "The {peers} begin with {place} one after another, and end one after another."
+                ),
+            ),
             (FindingKind::LockContention, _) => self.lock_contention(),
             (FindingKind::SlowRank, _) => {
                 let is_late = self.who.does("is late", "are late");

@@ -18,7 +18,12 @@ const CULPRIT_DIVISOR: f64 = 3.0;
 pub(super) enum Evidence {
     None,
     Work(WorkComparison),
-    Stalls { count: usize, longest_ns: i64 },
+    /// The lanes wait only until the first item has reached them, and after their last.
+    Pipeline,
+    Stalls {
+        count: usize,
+        longest_ns: i64,
+    },
 }
 
 pub(super) struct Shape {

@@ -7,9 +7,8 @@ use super::imbalance::slow_lanes;
 use super::shape::{Evidence, Shape};
 use super::stalls::take_stalls;
 use super::timeline::Timeline;
-use super::turns::take_turns;
+use super::turns::{Order, order_of};
 use super::workload::Workload;
-use crate::analysis::losses::Entry;
 use crate::model::{Call, LaneId, RegionRole, Result};
 use rustc_hash::FxHashSet;
 
@@ -149,13 +148,18 @@ impl Splitter<'_> {
         if group.class == Class::Transfer || !self.is_large(&lanes) {
             return Ok(shapes);
         }
-        let is_serial = take_turns(context, group, &lanes)?;
-        if is_serial || group.class.entry() != Some(Entry::Files) {
-            let kind =
-                if is_serial { FindingKind::Serialisation } else { FindingKind::MovingImbalance };
-            let shape = Shape::new(kind, group, &lanes, timeline.describe());
-            shapes.push(Shape { lanes: self.lanes_taking_part(&lanes), ..shape });
+        let order = order_of(context, group, &lanes)?;
+        let kind = match order {
+            Order::Together if group.class == Class::Files => return Ok(shapes),
+            Order::Together => FindingKind::MovingImbalance,
+            Order::OneAfterAnother | Order::Pipeline => FindingKind::Serialisation,
+        };
+        let mut shape = Shape::new(kind, group, &lanes, timeline.describe());
+        shape.lanes = self.lanes_taking_part(&lanes);
+        if order == Order::Pipeline && timeline.is_only_at_the_ends() {
+            shape.evidence = Evidence::Pipeline;
         }
+        shapes.push(shape);
         Ok(shapes)
     }
 

@@ -12,6 +12,8 @@ const BIN_COUNT: usize = 128;
 const TAIL_SHARE: f64 = 0.03;
 /// Waiting that spans this share of the range goes on throughout.
 const STEADY_SHARE: f64 = 0.6;
+/// Half of the range is quiet if it has less than this share of the waiting.
+const QUIET_SHARE: f64 = 0.1;
 /// Waiting grows or shrinks if the first and the last third differ by this factor.
 const TREND_FACTOR: f64 = 1.6;
 /// The middle third then exceeds the smaller one by this factor.
@@ -103,7 +105,17 @@ impl Timeline {
         if ((end - first) as f64) < STEADY_SHARE * BIN_COUNT as f64 {
             return Some(between(self.span_of(first).hull(self.span_of(end - 1))));
         }
+        if self.is_only_at_the_ends() {
+            return Some("near the start and the end".into());
+        }
         Some(trend(&self.bins[first..end]).into())
+    }
+
+    /// Returns whether the middle half of the range has hardly any of the waiting.
+    pub fn is_only_at_the_ends(&self) -> bool {
+        let total_ns: f64 = self.bins.iter().sum();
+        let middle_ns: f64 = self.bins[BIN_COUNT / 4..BIN_COUNT * 3 / 4].iter().sum();
+        middle_ns < QUIET_SHARE * total_ns
     }
 }
 

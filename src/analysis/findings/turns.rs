@@ -14,24 +14,42 @@ const SAMPLED_LANES: usize = 16;
 /// A lane is taken up with something if that fills this share of the time in question.
 const FILLING_SHARE: f64 = 0.75;
 
-/// `lanes` is what is left of the blame of `group`.
-pub(super) fn take_turns(
+/// How lanes with equal work come to wait for each other.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    /// They work at the same time, and some take longer.
+    Together,
+    OneAfterAnother,
+    /// They start one after another, and then work at the same time.
+    Pipeline,
+}
+
+/// Returns the order that is behind most of `lanes`, which is what is left of the blame of `group`.
+pub(super) fn order_of(
     context: &FindingsContext,
     group: &Group,
     lanes: &[LaneBlame],
-) -> Result<bool> {
+) -> Result<Order> {
     let regions = group.regions.iter().map(|(region, _)| *region).collect();
     let turns = Turns { context, regions };
-    let mut sampled_ns = 0.0;
+    let mut together_ns = 0.0;
     let mut in_turn_ns = 0.0;
+    let mut pipeline_ns = 0.0;
     for blame in lanes.iter().step_by(lanes.len().div_ceil(SAMPLED_LANES).max(1)) {
         let Some(example) = blame.example else { continue };
-        sampled_ns += blame.ns;
-        if turns.is_one_turn(example)? {
-            in_turn_ns += blame.ns;
+        match turns.order_in(example)? {
+            Order::Together => together_ns += blame.ns,
+            Order::OneAfterAnother => in_turn_ns += blame.ns,
+            Order::Pipeline => pipeline_ns += blame.ns,
         }
     }
-    Ok(2.0 * in_turn_ns > sampled_ns)
+    Ok(if in_turn_ns + pipeline_ns <= together_ns {
+        Order::Together
+    } else if pipeline_ns > in_turn_ns {
+        Order::Pipeline
+    } else {
+        Order::OneAfterAnother
+    })
 }
 
 struct Turns<'a> {
@@ -40,11 +58,12 @@ struct Turns<'a> {
 }
 
 impl Turns<'_> {
-    /// Returns whether the late lane waits for the same code on another lane just before or after
-    /// its delay, or hands that code over with a message.
-    fn is_one_turn(&self, example: Example) -> Result<bool> {
+    /// Lanes take turns if the late one waits for the same code on another lane just before or
+    /// after its delay, or hands that code over with a message. It is a pipeline if the late lane
+    /// goes on with that code, and the message lets the other begin with it.
+    fn order_in(&self, example: Example) -> Result<Order> {
         let Some(explained) = self.context.waits.wait_at(example.position)? else {
-            return Ok(false);
+            return Ok(Order::Together);
         };
         let wait = explained.wait;
         let late = wait.partner;
@@ -53,14 +72,22 @@ impl Turns<'_> {
         let delay_start = wait.end() + -example.ns;
         let before = Span::new(delay_start + -reach_ns, delay_start);
         let after = Span::new(wait.resumed, wait.resumed + reach_ns);
-        if self.waits_for_regions(late, before)? || self.waits_for_regions(late, after)? {
-            return Ok(true);
-        }
+
         let is_for_message =
             matches!(wait.kind, WaitKind::LateSender | WaitKind::Probe | WaitKind::Polling);
-        Ok(is_for_message
-            && self.runs_regions(wait.lane, after)?
-            && !self.runs_regions(late, after)?)
+        if is_for_message && fills(self.time_in_regions(wait.lane, after)?, after) {
+            if !fills(self.time_in_regions(late, after)?, after) {
+                return Ok(Order::OneAfterAnother);
+            }
+            let so_far = Span::new(self.context.query.scope.span.start, wait.resumed);
+            if self.time_in_regions(wait.lane, so_far)? < reach_ns {
+                return Ok(Order::Pipeline);
+            }
+        }
+        if self.waits_for_regions(late, before)? || self.waits_for_regions(late, after)? {
+            return Ok(Order::OneAfterAnother);
+        }
+        Ok(Order::Together)
     }
 
     fn waits_for_regions(&self, lane: LaneId, span: Span) -> Result<bool> {
@@ -76,7 +103,7 @@ impl Turns<'_> {
         Ok(fills(total_ns, span))
     }
 
-    fn runs_regions(&self, lane: LaneId, span: Span) -> Result<bool> {
+    fn time_in_regions(&self, lane: LaneId, span: Span) -> Result<i64> {
         let index = self.context.query.index;
         let mut buffer = ProfileAccumulator::new(index.roles.len());
         let mut total_ns = 0;
@@ -85,7 +112,7 @@ impl Turns<'_> {
                 total_ns += ns;
             }
         })?;
-        Ok(fills(total_ns, span))
+        Ok(total_ns)
     }
 }
 
