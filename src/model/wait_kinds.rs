@@ -95,6 +95,11 @@ impl WaitKind {
         matches!(self, WaitKind::WindowLock | WaitKind::ThreadLock)
     }
 
+    /// Whether it follows the last event of its lane, and so is no part of any region's time.
+    pub fn is_after_last_event(self) -> bool {
+        self == WaitKind::EndedEarly
+    }
+
     /// Whether the thread has nothing to do because another has not yet handed out work.
     #[inline]
     pub fn is_idle(self) -> bool {

@@ -34,42 +34,51 @@ pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<
     let rank_of =
         |lane| if pair_count <= MAX_PAIRS { Some(definitions.lane(lane).rank) } else { None };
 
+    let mut waiting = WaitTimes::default();
+    for (key, total) in waits.wait_sums(context)?.totals.group_by(|key| *key) {
+        if !key.kind.is_after_last_event() {
+            *waiting.entry((key.lane, key.region)).or_default() += total.ns;
+        }
+    }
+
     let lanes_per_task = lanes.len().div_ceil(TASK_COUNT).max(1);
     let by_task: Vec<Vec<RegionTime>> = lanes
         .par_chunks(lanes_per_task)
-        .map(|lanes| exclusive_times(context, lanes, rank_of))
+        .map(|lanes| exclusive_times(context, lanes, &waiting, rank_of))
         .collect::<Result<_>>()?;
     let mut times = by_task.concat();
-
-    let waiting = waits.wait_sums(context)?.totals.group_by(|key| (rank_of(key.lane), key.region));
-    for ((rank, region), total) in waiting {
-        times.push(RegionTime { rank, region, ns: 0, wait_ns: total.ns });
-    }
     times.retain(|time| context.scope.filter.has_region(time.region));
     Ok(times)
 }
+
+type WaitTimes = FxHashMap<(LaneId, RegionId), i64>;
 
 /// Sums the exclusive time of `lanes`, each between its own first and last event.
 fn exclusive_times(
     context: &QueryContext,
     lanes: &[LaneId],
+    waiting: &WaitTimes,
     rank_of: impl Fn(LaneId) -> Option<Rank>,
 ) -> Result<Vec<RegionTime>> {
     let mut accumulator = ProfileAccumulator::new(context.definitions().regions.len());
-    let mut totals: FxHashMap<(Option<Rank>, RegionId), i64> = FxHashMap::default();
+    let mut totals: FxHashMap<(Option<Rank>, RegionId), RegionTime> = FxHashMap::default();
     for &lane in lanes {
         let reader = context.index.lane(lane);
         let has_calls = reader.info().depth > 0;
         if !has_calls {
             continue;
         }
+        let rank = rank_of(lane);
         let (first_event, last_event) = reader.info().lifetime.unwrap_or_default();
         let span = context.scope.span.intersect(Span::new(first_event, last_event));
         reader.exclusive(span, &mut accumulator, |region, ns| {
-            *totals.entry((rank_of(lane), region)).or_default() += ns;
+            let empty = RegionTime { rank, region, ns: 0, wait_ns: 0 };
+            let total = totals.entry((rank, region)).or_insert(empty);
+            total.ns += ns;
+            // A polling loop waits between its calls too, and a worker before its first event.
+            total.wait_ns += waiting.get(&(lane, region)).map_or(0, |&wait_ns| wait_ns.min(ns));
         })?;
         context.cancel.check()?;
     }
-    let to_time = |((rank, region), ns)| RegionTime { rank, region, ns, wait_ns: 0 };
-    Ok(totals.into_iter().map(to_time).collect())
+    Ok(totals.into_values().collect())
 }

@@ -40,7 +40,8 @@ impl OwnTimes {
                 context.cancel.check()?;
                 profile.clear();
                 self.tally(&context.index.lane(lane), &mut profile, &mut buffer)?;
-                for (key, ns) in self.waits.of(lane) {
+                let waits = self.waits.of(lane).iter();
+                for (key, ns) in waits.filter(|(key, _)| !key.kind.is_after_last_event()) {
                     profile.add(
                         key.region,
                         RegionTotal { exclusive_ns: *ns, ..RegionTotal::default() },
