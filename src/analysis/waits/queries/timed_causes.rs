@@ -9,6 +9,9 @@ use rayon::prelude::*;
 
 /// A page whose sums stand for its waits spans at most this many times the resolution.
 const MAX_PAGE_RESOLUTIONS: i64 = 16;
+/// Waits are gathered until they add up to one part in this many of the resolution. The last one
+/// then stands for all of them (systematic sampling).
+const SAMPLE_DIVISOR: i64 = 64;
 
 /// Some waiting, and the time by which it is over.
 pub(in crate::analysis) struct TimedCause {
@@ -54,7 +57,12 @@ impl Waits {
             if is_unfiltered && is_inside && is_even {
                 self.visit_sums(page, visit)?;
             } else {
-                self.visit_waits(context, page, span, visit)?;
+                self.visit_waits(
+                    context,
+                    page,
+                    TimedCauseQuery { ending_in: span, ..query },
+                    visit,
+                )?;
             }
             Ok(accumulator)
         };
@@ -72,11 +80,14 @@ impl Waits {
         &self,
         context: &QueryContext,
         page: &Page,
-        ending_in: Span,
+        query: TimedCauseQuery,
         mut visit: impl FnMut(TimedCause),
     ) -> Result<()> {
         let scope = context.scope;
         let is_unfiltered = scope.filter == Filter::default();
+        let ending_in = query.ending_in;
+        let sample_ns = query.resolution_ns / SAMPLE_DIVISOR;
+        let mut gathered_ns = 0;
         let visit_wait = |explained: ExplainedWait<&[Cause]>| {
             let wait = &explained.wait;
             let part = wait.span().intersect(scope.span);
@@ -87,9 +98,13 @@ impl Waits {
             if !is_unfiltered && !passes_filter(wait, &scope.filter, context.definitions()) {
                 return;
             }
+            gathered_ns += part.ns();
+            if gathered_ns < sample_ns {
+                return;
+            }
             let waiter =
                 Waiter { partner: wait.partner, counts: self.root.threads.counts(wait.lane) };
-            apportion(part.ns(), explained.causes, |cause, ns| {
+            apportion(std::mem::take(&mut gathered_ns), explained.causes, |cause, ns| {
                 let key = CauseKey::new(cause, waiter);
                 visit(TimedCause {
                     key,
