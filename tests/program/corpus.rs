@@ -2,8 +2,9 @@
 //! says which rank it makes late.
 
 use crate::runner::{Home, assert_contains, lines_of, project};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 fn corpus(name: &str) -> PathBuf {
@@ -39,16 +40,114 @@ fn the_planted_ranks_are_blamed() {
         let causes = home.rows(&format!("causes --by rank {range}"), &trace);
         assert_eq!(lines_of(&causes[..2], "rank"), ["5", "2"], "{name}");
 
-        let titles = lines_of(&home.rows("findings", &trace), "title");
-        assert_eq!(titles.len(), 3, "{titles:?}");
-        assert_eq!(titles[0], "Rank 5 has more work");
-        assert!(titles.iter().any(|title| title == "Start-up skew"), "{titles:?}");
+        let findings = lines_of(&home.rows("findings", &trace), "kind ranks");
+        assert_eq!(findings[0], "slow_rank 5", "{name}");
+        assert!(findings.iter().any(|finding| finding == "stall 2"), "{findings:?}");
     }
-    assert_eq!(home.columns("findings", &corpus("eztrace/halo-even"), "kind"), "start_up_skew");
+    assert_eq!(home.rows("findings", &corpus("eztrace/halo-even"))[0]["kind"], "start_up_skew");
+    assert_eq!(
+        home.rows("findings", &corpus("otf2/motiv-nested-omp"))[0]["kind"],
+        "serial_section"
+    );
+    assert_eq!(home.rows("findings", &corpus("otf2/casita-jacobi-gpu"))[0]["kind"], "mpi_time");
+}
 
-    let of_threads = home.rows("findings", &corpus("otf2/motiv-nested-omp"));
-    assert_eq!(of_threads[0]["kind"], "slow_rank");
-    assert_eq!(of_threads[0]["lane"], 0);
+/// Returns the time in one pattern of waiting, in seconds.
+fn waiting_seconds(rows: &[Value], pattern: &str) -> f64 {
+    let of_pattern = rows.iter().filter(|row| row["pattern"] == pattern);
+    of_pattern.map(|row| row["wait_ns"].as_f64().unwrap() / 1e9).sum()
+}
+
+/// Each of our patterns, with the metrics of Scalasca that add up to it.
+const SCALASCA_METRICS: [(&str, &[&str]); 8] = [
+    ("late_sender", &["mpi_latesender"]),
+    ("late_receiver", &["mpi_latereceiver"]),
+    ("wait_at_nxn", &["mpi_wait_nxn"]),
+    ("wait_at_barrier", &["mpi_barrier_wait"]),
+    ("wait_at_finalize", &["mpi_finalize_wait"]),
+    ("late_broadcast", &["mpi_latebroadcast"]),
+    ("wait_at_omp_barrier", &["omp_ibarrier_wait", "omp_ebarrier_wait"]),
+    (
+        "wait_at_thread_lock",
+        &[
+            "omp_lock_contention_critical",
+            "omp_lock_contention_api",
+            "pthread_lock_contention_mutex_lock",
+        ],
+    ),
+];
+
+#[test]
+#[ignore = "needs the corpus"]
+fn waits_agree_with_scalasca() {
+    let home = Home::new();
+    let mut compared = 0;
+    for entry in fs::read_dir(corpus("scorep")).unwrap() {
+        let trace = entry.unwrap().path();
+        let name = trace.file_name().unwrap().to_str().unwrap();
+        let Ok(text) = fs::read_to_string(trace.join("scalasca.json")) else { continue };
+        let metrics = &serde_json::from_str::<Value>(&text).unwrap()["metrics"];
+        // Scalasca fails on one trace, and does not tell idling between tasks from waiting.
+        if metrics.is_null() || name == "omp_tasks" {
+            continue;
+        }
+        let rows = home.rows("waits --clocks recorded", &trace);
+        for (pattern, keys) in SCALASCA_METRICS {
+            let expected: f64 = keys.iter().filter_map(|key| metrics[key]["total"].as_f64()).sum();
+            let excess = waiting_seconds(&rows, pattern) - expected;
+            let tolerance = 0.002 + 0.01 * expected;
+            // Scalasca drops a late receiver if the clocks put the post just after the send's end.
+            let may_be_more =
+                pattern == "late_receiver" && ["pipeline", "minife_unfiltered"].contains(&name);
+            assert!(excess >= -tolerance, "{name}, {pattern}: {excess}");
+            assert!(excess <= tolerance || may_be_more, "{name}, {pattern}: {excess}");
+        }
+        compared += 1;
+    }
+    assert!(compared >= 28, "{compared}");
+}
+
+/// Two stages wait 60 ms for the slow one, for each of 20 items but the first.
+#[test]
+#[ignore = "needs the corpus"]
+fn an_error_of_microseconds_drops_no_wait_of_a_pipeline() {
+    let home = Home::new();
+    for clocks in ["auto", "recorded"] {
+        let rows = home.rows(&format!("waits --clocks {clocks}"), &corpus("scorep/pipeline"));
+        let seconds = waiting_seconds(&rows, "late_receiver");
+        assert!((seconds - 2.0 * 19.0 * 0.06).abs() < 0.06, "{clocks}: {seconds}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_pipeline_with_equal_stages_loses_time_only_to_fill_and_drain() {
+    let findings = Home::new().columns("findings", &corpus("scorep/pipeline_fixed"), "title when");
+    assert_eq!(findings, "The pipeline fills and drains near the start and the end");
+}
+
+/// The figures are those with which the traces were written.
+#[test]
+#[ignore = "needs the corpus"]
+fn small_traces_with_one_trait_have_their_known_figures() {
+    let home = Home::new();
+    let first = |report: &str, name: &str| {
+        home.rows(report, &corpus(&format!("cases/{name}"))).swap_remove(0)
+    };
+    for name in ["finalize", "comm_split", "neighbor"] {
+        let cause = first("causes", name);
+        assert_eq!(lines_of(std::slice::from_ref(&cause), "rank region"), ["1 solve"], "{name}");
+        assert!(
+            cause["caused_ns"].as_u64().unwrap().abs_diff(2_700_000_000) < 5_000_000,
+            "{cause}"
+        );
+        assert_eq!(lines_of(&[first("critical-path", name)], "rank region"), ["1 solve"], "{name}");
+    }
+    assert_eq!(first("causes", "flush")["region"], "(buffer flush)");
+    assert!((first("efficiency", "nested")["load_balance"].as_f64().unwrap() - 0.55).abs() < 0.005);
+    assert_eq!(first("findings", "mpi_io")["kind"], "file_io");
+    assert_eq!(first("waits", "barrier_in_barrier")["wait_ns"].as_u64().unwrap() / 100_000, 80);
+    assert_eq!(first("waits --regions MPI_Reduce", "intercomm")["wait_ns"], 10_000_000);
 }
 
 #[test]

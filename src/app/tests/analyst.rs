@@ -209,6 +209,23 @@ fn a_row_of_the_rma_panel_leads_to_its_epoch_and_the_details_have_a_calls_argume
 }
 
 #[test]
+fn the_account_and_the_findings_follow_the_selected_range() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.see("Time in the whole run");
+    driver.see("Where the time goes, as a bar");
+    driver.see("Load balance");
+    driver.see("Rank 5 has more work");
+
+    // At first, rank 0 reads the mesh, and rank 5 has not yet begun.
+    let drag = [driver.point(0.005, 0.5), driver.point(0.03, 0.5), driver.point(0.06, 0.5)];
+    driver.gesture(PointerButton::Primary, Modifiers::SHIFT, &drag);
+    driver.see("Time in the selected range");
+    assert!(driver.has("Useful work"));
+    assert!(!driver.has("Rank 5 has more work"));
+}
+
+#[test]
 fn a_finding_leads_to_its_worst_wait_and_one_key_to_the_cause() {
     let home = tempfile::tempdir().unwrap();
     let mut driver = Driver::with_sample(home.path());

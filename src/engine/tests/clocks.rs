@@ -94,6 +94,23 @@ proptest! {
     }
 
     #[test]
+    fn a_small_error_gets_the_smallest_repair(
+        seed: u64,
+        ranks in 2..9usize,
+        has_barriers: bool,
+        error_ns in 2 * LATENCY_NS..200_000,
+    ) {
+        let events = simulate(ranks, has_barriers, &mut Random(seed));
+        let mut clocks = vec![FaultyClock { offset_ns: 0, drift: 0.0 }; ranks];
+        clocks[1].offset_ns = error_ns;
+        let repair = repair_of(&events, &clocks).unwrap();
+        let shifts: Vec<i64> = repair.clocks.iter().map(|clock| clock.repaired(Time::ZERO).0).collect();
+        let spread_ns = shifts.iter().max().unwrap() - shifts.iter().min().unwrap();
+        // The quickest message of rank 1 runs backwards by its error less the latency.
+        prop_assert!((0..=20).contains(&(spread_ns - (error_ns - LATENCY_NS))), "{shifts:?}");
+    }
+
+    #[test]
     fn a_repair_keeps_order_and_can_be_undone(
         time in 0..1i64 << 50,
         shift_ns in -1i64 << 50..1 << 50,
@@ -103,6 +120,34 @@ proptest! {
         let repaired = clock.repaired(Time(time));
         prop_assert!(repaired <= clock.repaired(Time(time + 1)));
         prop_assert!((0..=1).contains(&(Time(time) - clock.recorded(repaired))));
+    }
+}
+
+#[test]
+fn no_message_stays_backwards_among_many_linear_clocks() {
+    const RANKS: usize = 200;
+    let mut random = Random(7);
+    let events = simulate(RANKS, true, &mut random);
+    let clocks: Vec<_> = (0..RANKS).map(|_| random_clock(true, &mut random)).collect();
+    let repair = repair_of(&events, &clocks).unwrap();
+
+    // Each round has a send and then a receive on every rank.
+    let message_times = |rank: usize| -> Vec<Time> {
+        let is_message = |event: &CommEvent| !matches!(event, CommEvent::Collective { .. });
+        let messages = events[rank].iter().filter(|(_, event)| is_message(event));
+        let clock = repair.clock(Rank(rank as u32));
+        messages.map(|(time, _)| clock.repaired(clocks[rank].read(*time))).collect()
+    };
+    let times: Vec<Vec<Time>> = (0..RANKS).map(message_times).collect();
+    for round in 0..times[0].len() / 2 {
+        let distance = if round % 2 == 0 { 1 } else { RANKS - 1 };
+        for from in 0..RANKS {
+            let to = (from + distance) % RANKS;
+            assert!(
+                times[from][2 * round] <= times[to][2 * round + 1],
+                "round {round}, rank {from}"
+            );
+        }
     }
 }
 

@@ -4,3 +4,4 @@ mod causes;
 mod clocks;
 mod diff;
 mod rma;
+mod unrecorded;
