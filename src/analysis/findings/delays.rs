@@ -4,7 +4,7 @@ use super::blame::Class;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
 use super::imbalance::WorkComparison;
-use super::phrases::{Who, caller_of, located, short_name};
+use super::phrases::{SPREAD_SHARE, Who, caller_of, located, short_name};
 use super::shape::{Evidence, Shape, WorstCase};
 use super::timeline::between;
 use crate::analysis::query::RowTarget;
@@ -13,8 +13,6 @@ use crate::model::{RegionId, Result, Span};
 
 /// Other regions are mentioned if the first has less than this share of the cost.
 const MAIN_REGION_SHARE: f64 = 0.9;
-/// Below this share, no region stands for the rest.
-const SPREAD_SHARE: f64 = 0.2;
 /// That waiting is inferred is mentioned from this share of it, and without a figure from the next.
 const SOME_INFERRED_SHARE: f64 = 0.15;
 const ALL_INFERRED_SHARE: f64 = 0.95;

@@ -3,7 +3,7 @@
 use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
-use super::phrases::{caller_of, calls_with_mean, located};
+use super::phrases::{SPREAD_SHARE, caller_of, calls_with_mean, located};
 use crate::analysis::calls::longest_call_of;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
@@ -130,10 +130,15 @@ fn add_largest_region(
 
     finding.region = Some(region);
     finding.target = longest_call_of(context.query, region)?;
-    let share = percent((time.own_ns as f64 / account.main_times[entry] as f64).min(1.0));
+    let share = (time.own_ns as f64 / account.main_times[entry] as f64).min(1.0);
     let calls = calls_with_mean(time.calls, time.own_ns as f64);
     let place = located(context.definitions(), region);
-    finding.text += &format!(" Of that time, {share} is in {place}: {calls}.");
+    let percentage = percent(share);
+    finding.text += &if share < SPREAD_SHARE {
+        format!(" The time is spread widely; {place} has most, {percentage}: {calls}.")
+    } else {
+        format!(" Of that time, {percentage} is in {place}: {calls}.")
+    };
     if let RowTarget::Call(lane, call) = finding.target {
         let stack = context.query.index.lane(lane).stack_at(call.start, context.query.cancel)?;
         let callers = &stack[..stack.len().min(call.depth as usize)];

@@ -5,6 +5,9 @@ use crate::model::{
     Activity, Call, Definitions, LaneId, LaneKind, NumberSet, RegionId, RegionRole,
 };
 
+/// Below this share, no region stands for the rest.
+pub(super) const SPREAD_SHARE: f64 = 0.2;
+
 /// A longer list of ranks is given as their number.
 const MAX_RANK_LIST_CHARACTERS: usize = 24;
 /// A longer name loses its return type and its parameters.
