@@ -66,10 +66,16 @@ pub(super) fn late_lanes(findings: &Table, definitions: &Definitions) -> Vec<Lan
             continue;
         };
         let thread = findings.get(row, THREAD).unwrap_or(0) as usize;
-        for (rank, process) in (0..).map(Rank).zip(&definitions.processes) {
-            if ranks.contains(rank) {
-                lanes.extend(process.lanes.iter().nth(thread));
-            }
+        let processes = || (0..).map(Rank).zip(&definitions.processes);
+        // The mark stands at a rank's name, where it says nothing if every rank has it.
+        let is_every_master = thread == 0
+            && definitions.processes.len() > 1
+            && processes().all(|(rank, _)| ranks.contains(rank));
+        if is_every_master {
+            continue;
+        }
+        for (_, process) in processes().filter(|(rank, _)| ranks.contains(*rank)) {
+            lanes.extend(process.lanes.iter().nth(thread));
         }
     }
     lanes.sort_unstable();
