@@ -12,6 +12,8 @@ use crate::engine::Target;
 use crate::model::units::{percent, printable};
 use crate::view::{Command, View};
 use egui::{Align, CursorIcon, Layout, Margin, Response, RichText, Role, Sense, Ui, UiBuilder};
+use regex::Regex;
+use std::sync::LazyLock;
 
 pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     let has_range = view.selection().range().is_some();
@@ -80,7 +82,7 @@ fn show_card(ui: &mut Ui, table: &Table, row: &Row, has_link: bool) -> Response 
             ui.style_mut().interaction.selectable_labels = false;
             ui.spacing_mut().item_spacing.y = 2.0;
             show_title(ui, &title, &share);
-            ui.label(text);
+            ui.label(with_units_kept_together(&text));
             if has_link {
                 ui.label(RichText::new("Show the worst case").color(color(theme.accent)));
             }
@@ -92,6 +94,13 @@ fn show_card(ui: &mut Ui, table: &Table, row: &Row, has_link: bool) -> Response 
     let name = format!("Show the worst case of: {title}");
     widgets::set_accessible_name(&card.response, Role::Button, &name);
     card.response.on_hover_cursor(CursorIcon::PointingHand)
+}
+
+/// Puts a no-break space between each time and its unit, so that no line ends between them.
+fn with_units_kept_together(text: &str) -> String {
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\d) (ns|µs|ms|s|h)\b").expect("the pattern is valid"));
+    TIME.replace_all(text, "$1\u{a0}$2").into_owned()
 }
 
 /// The title wraps, since it holds the names that the user is looking for.
