@@ -192,7 +192,7 @@ fn the_time_after_a_rank_has_ended_is_not_taken_from_its_work() {
     let mut run = ranks(3);
     for (lane, end) in run.iter_mut().zip([1_000, 4_000, 1_000]) {
         lane.work(named("MPI_Init"), [0, 10]);
-        lane.work(named("MPI_Comm_rank"), [end - 10, end]);
+        lane.work(named("MPI_Isend"), [end - 10, end]);
     }
     let rows = TestTrace::new(&run).table(Report::Findings, &Scope::whole(), "text");
     let expected = "Rank 1 spends 3.98 µs in uninstrumented code, and the others 980 ns.";
