@@ -1,12 +1,14 @@
 //! A range as Trace Event JSON, which Perfetto and Chrome open.
 //!
 //! A rank is a process and a lane a thread. Calls are cut at the edges of the range. A message
-//! whose ends are both in it is a flow from the call that sends it to the call that completes its
-//! receive.
+//! whose ends are both in it is a flow between two instants, `send` and `receive`.
+//!
+//! A flow between the calls themselves would not do. Perfetto turns it round if the receiving call
+//! starts first, drops it if an end is in no call, and shows only the arguments of slices.
 
 use super::json::JsonText;
 use crate::analysis::{RowTarget, Scope, Table};
-use crate::model::{Call, Definitions, LaneId, Message, Span};
+use crate::model::{Call, Definitions, LaneId, Message, Span, UNKNOWN_BYTES};
 use serde_json::{Value as Json, json};
 use std::io::{self, Write};
 
@@ -77,21 +79,40 @@ impl<'a, W: Write> TraceEventWriter<'a, W> {
         if !self.scope.filter.ranks.contains(message.to) || !self.scope.span.contains(head.time) {
             return Ok(());
         }
+        // At its very end a call no longer encloses an instant, so that comes a nanosecond early.
+        let head_ns = if head.time > tail.time { head.time.0 - 1 } else { head.time.0 };
         let id = self.events_written;
-        let flow_event = |phase: &str, ns: i64| {
-            json!({
+        let arguments = json!({
+            "from": message.from.0,
+            "to": message.to.0,
+            "bytes": (message.bytes != UNKNOWN_BYTES).then_some(message.bytes),
+            "tag": message.tag,
+            "inferred": message.is_inferred,
+        });
+        for (name, phase, lane, ns) in
+            [("send", "s", tail.lane, tail.time.0), ("receive", "f", head.lane, head_ns)]
+        {
+            let instant = json!({
+                "ph": "i",
+                "s": "t",
+                "name": name,
+                "cat": "MPI",
+                "ts": microseconds(ns),
+                "args": arguments,
+            });
+            let flow_end = json!({
                 "ph": phase,
                 "bp": "e",
                 "id": id,
                 "name": "message",
                 "cat": "MPI",
                 "ts": microseconds(ns),
-                "args": {"bytes": message.bytes, "tag": message.tag, "inferred": message.is_inferred},
-            })
-        };
-        self.write(tail.lane, flow_event("s", tail.time.0))?;
-        // At its very end a call no longer encloses a flow, so the flow ends a nanosecond early.
-        self.write(head.lane, flow_event("f", head.time.0 - 1))
+                "args": arguments,
+            });
+            self.write(lane, instant)?;
+            self.write(lane, flow_end)?;
+        }
+        Ok(())
     }
 
     fn write(&mut self, lane: LaneId, mut event: Json) -> io::Result<()> {

@@ -1,11 +1,13 @@
 //! `export`: Trace Event JSON, GraphML and DOT.
 
-use crate::runner::{Home, assert_contains};
+use crate::archive::{Archive, Message, WORLD};
+use crate::runner::{Home, assert_contains, lines_of};
 use crate::traces::sample;
 use serde_json::Value;
 
 /// The phases of the Trace Event format.
 const CALL: &str = "X";
+const INSTANT: &str = "i";
 const FLOW_START: &str = "s";
 const FLOW_END: &str = "f";
 const METADATA: &str = "M";
@@ -49,6 +51,33 @@ fn trace_events_have_every_call_of_the_range_and_a_flow_for_each_message() {
                 calls.iter().any(|call| call["name"] == function && encloses(call, event));
             assert!(is_in_call, "{event} is in no {function}");
         }
+    }
+}
+
+/// Perfetto binds an end of a flow to the last slice that has begun on its thread, and needs the
+/// start to come first.
+#[test]
+fn a_flow_joins_two_instants_even_outside_any_call_and_within_one_nanosecond() {
+    let home = Home::new();
+    let message = |peer| Message { peer, comm: WORLD, tag: 7, bytes: 64 };
+    let mut archive = Archive::with_ranks(2, &["main"]);
+    archive.events(0).at(1_000).send(&message(1));
+    archive.events(1).enter(0, 0).at(1_000).receive(&message(0)).leave(2_000, 0);
+    let text = home.output_file("export", "t.json", &archive.write(&home.path("run")));
+    let exported: Value = serde_json::from_str(&text).unwrap();
+
+    let events = exported["traceEvents"].as_array().unwrap().iter();
+    let events = Vec::from_iter(
+        events.filter(|event| event["ph"] != METADATA && event["ph"] != CALL).cloned(),
+    );
+    assert_eq!(
+        lines_of(&events, "ph name pid"),
+        ["i send 1", "s message 1", "i receive 2", "f message 2"]
+    );
+    assert!(events.iter().all(|event| start_us(event) == 1.0), "{events:?}");
+    for instant in events.iter().filter(|event| event["ph"] == INSTANT) {
+        assert_eq!(instant["args"]["bytes"], 64);
+        assert_eq!(instant["args"]["tag"], 7);
     }
 }
 
