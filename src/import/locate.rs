@@ -1,5 +1,6 @@
 //! Finds the trace that a path stands for, or says why there is none.
 
+use super::foreign::explain_foreign_files;
 use super::format::Candidate;
 use super::formats::FORMATS;
 use super::paths::list_folder;
@@ -67,6 +68,9 @@ fn explain_stray_file(file: &Path) -> Error {
     if let Some(error) = FORMATS.iter().find_map(|format| format.explain_stray_file(file)) {
         return error;
     }
+    if let Some(error) = explain_foreign_files(&[file.to_owned()]) {
+        return error;
+    }
     let names: Vec<&str> = FORMATS.iter().map(|format| format.name()).collect();
     no_trace(format!("{} is not part of an {} trace.", file.display(), names.join(" or ")))
 }
@@ -79,6 +83,7 @@ fn trace_in_folder(folder: &Path) -> Result<PathBuf> {
     }
     let mut level = vec![folder.to_owned()];
     let mut explanation = None;
+    let mut foreign = None;
     for _ in 0..=SEARCH_DEPTH {
         let listings: Vec<Vec<PathBuf>> = level.iter().map(|folder| list_folder(folder)).collect();
         let mut traces = traces_among(&listings);
@@ -93,9 +98,14 @@ fn trace_in_folder(folder: &Path) -> Result<PathBuf> {
         if explanation.is_none() {
             explanation = FORMATS.iter().find_map(|format| format.explain_stray_entries(&entries));
         }
+        if foreign.is_none() {
+            foreign = explain_foreign_files(&entries);
+        }
         let subfolders = entries.into_iter().filter(|entry| entry.is_dir());
         level = subfolders.take(MAX_FOLDERS_PER_LEVEL).collect();
     }
+    // A killed run may have left a profile too, but that it was killed is the better answer.
+    let explanation = explanation.or(foreign);
     Err(explanation.unwrap_or_else(|| no_trace(format!("{} holds no trace.", folder.display()))))
 }
 

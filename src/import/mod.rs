@@ -6,13 +6,14 @@
 //! - `counters.rs`, `hosts.rs`, `limits.rs`, `listing.rs`, `mpi_roles.rs`, `nesting.rs`, `paths.rs`
 //!   and `stack.rs` are what the readers share.
 //! - `dumpi/` and `otf2/` are the readers. Only a format's folder knows the names of its files.
-//! - `formats.rs` lists them.
+//! - `formats.rs` lists them, and `foreign.rs` the formats that are refused by name.
 //! - `trace_files.rs`, `locate.rs` and `open.rs` lead from a path to an open trace.
 //! - `archive.rs` unpacks tar and zip files, and `retimed.rs` applies a repair of the clocks.
 
 mod archive;
 mod counters;
 mod dumpi;
+mod foreign;
 mod format;
 mod formats;
 mod hosts;

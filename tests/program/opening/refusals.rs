@@ -25,6 +25,22 @@ fn what_is_no_trace_is_refused() {
 }
 
 #[test]
+fn the_output_of_another_tool_is_refused_by_its_name() {
+    for (file, cause, advice) in [
+        ("run.otf", "OTF trace of version 1", "Score-P"),
+        ("tautrace.0.0.0.trc", "TAU's own format", "TAU_TRACE_FORMAT=otf2"),
+        ("profile.cubex", "Cube profile", "SCOREP_ENABLE_TRACING=true"),
+    ] {
+        let home = Home::new();
+        let folder = home.path("run");
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join(file), "").unwrap();
+        assert_refused(&home, &folder, cause, advice);
+        assert_refused(&home, &folder.join(file), cause, advice);
+    }
+}
+
+#[test]
 fn an_anchor_that_is_broken_or_alone_is_refused() {
     let home = Home::new();
     let anchor = home.path("x.otf2");
