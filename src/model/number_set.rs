@@ -49,7 +49,8 @@ impl FromStr for NumberSet {
 
     fn from_str(text: &str) -> Result<NumberSet, String> {
         let range = |part: &str| {
-            let (first, last) = part.split_once('-').unwrap_or((part, part));
+            // Editors and mail programs turn a hyphen into a dash or a minus sign.
+            let (first, last) = part.split_once(['-', '–', '—', '−']).unwrap_or((part, part));
             match (first.trim().parse(), last.trim().parse()) {
                 (Ok(first), Ok(last)) if first <= last => Ok((first, last)),
                 _ => Err(format!("'{part}' is no number or range; write 0-3,8")),
@@ -78,6 +79,7 @@ mod tests {
         let set: NumberSet = "0-2, 8".parse().unwrap();
         let chosen: Vec<u32> = (0..10).filter(|&r| set.contains(Rank(r))).collect();
         assert_eq!(chosen, [0, 1, 2, 8]);
+        assert_eq!("0–2, 8".parse::<NumberSet>().unwrap().to_string(), "0-2,8");
         for bad in ["", "3-1", "a", "1,,2", "-1"] {
             assert!(bad.parse::<NumberSet>().is_err(), "{bad}");
         }

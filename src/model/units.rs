@@ -126,17 +126,30 @@ fn parse_quantity(text: &str, unit_size: impl Fn(&str) -> Option<u128>) -> Optio
     Some(product.checked_add(divisor / 2)? / divisor)
 }
 
+/// Turns a decimal comma into a point. One that could also separate thousands is an error.
+fn with_decimal_point(text: &str) -> Result<String, String> {
+    let Some((whole, rest)) = text.trim().split_once(',') else { return Ok(text.into()) };
+    let digits_after = rest.chars().take_while(char::is_ascii_digit).count();
+    let could_be_thousands = (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+    if could_be_thousands && digits_after == 3 {
+        return Err(format!(
+            "the comma in '{text}' can be read in two ways; write a point, or none"
+        ));
+    }
+    Ok(format!("{whole}.{rest}"))
+}
+
 pub(crate) fn parse_time(text: &str) -> Result<Time, String> {
-    let unit_ns = |unit: &str| match unit {
-        "ns" => Some(1),
-        "us" | "µs" | "μs" => Some(1_000),
-        "ms" => Some(1_000_000),
-        "s" => Some(1_000_000_000),
-        "min" => Some(60_000_000_000),
-        "h" => Some(3_600_000_000_000),
+    let unit_ns = |unit: &str| match unit.to_lowercase().as_str() {
+        "ns" | "nsec" => Some(1),
+        "us" | "µs" | "μs" | "usec" | "µsec" | "μsec" => Some(1_000),
+        "ms" | "msec" => Some(1_000_000),
+        "s" | "sec" | "secs" | "second" | "seconds" => Some(1_000_000_000),
+        "min" | "mins" | "minute" | "minutes" => Some(60_000_000_000),
+        "h" | "hour" | "hours" => Some(3_600_000_000_000),
         _ => None,
     };
-    match parse_quantity(text, unit_ns) {
+    match parse_quantity(&with_decimal_point(text)?, unit_ns) {
         Some(ns) => Ok(Time(ns.min(Time::MAX.0 as u128) as i64)),
         None => Err(format!("'{text}' is no time; write a number and a unit, such as 1.5ms or 2s")),
     }
@@ -155,7 +168,7 @@ pub(crate) fn parse_bytes(text: &str) -> Result<u64, String> {
         "tb" => Some(1_000_000_000_000),
         _ => None,
     };
-    parse_quantity(text, unit_bytes)
+    parse_quantity(&with_decimal_point(text)?, unit_bytes)
         .and_then(|bytes| u64::try_from(bytes).ok())
         .ok_or_else(|| format!("'{text}' is no size; write a number and a unit, such as 512MiB"))
 }
@@ -249,16 +262,21 @@ mod tests {
             ("1.5ms", 1_500_000),
             ("300µs", 300_000),
             ("300 us", 300_000),
+            ("1,5 ms", 1_500_000),
+            ("0,125 s", 125_000_000),
+            ("1.5 MS", 1_500_000),
+            ("0.1 sec", 100_000_000),
             ("0", 0),
             (".5s", 500_000_000),
             ("86400.000 000 001 s", 86_400_000_000_001),
         ] {
             assert_eq!(parse_time(text), Ok(Time(ns)), "{text}");
         }
-        for bad in ["", "5", "ms", "1.2.3s", "-1s", "1e3s", "1,5ms"] {
+        for bad in ["", "5", "ms", "1.2.3s", "-1s", "1e3s", "1,500ms", "1,2,3s", "1,234.5ms"] {
             assert!(parse_time(bad).is_err(), "{bad}");
         }
         assert_eq!(parse_bytes("1.5GiB"), Ok(3 << 29));
+        assert_eq!(parse_bytes("1,5 GiB"), Ok(3 << 29));
     }
 
     #[test]
