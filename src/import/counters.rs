@@ -55,6 +55,8 @@ pub(super) struct Sampler {
     /// How many counter instances were declared as running totals, but fell, and so are shown as
     /// levels.
     pub falling_totals: u64,
+    /// How many readings were infinite or not a number.
+    pub invalid_readings: u64,
     instances: FxHashMap<CounterInstanceId, InstanceState>,
 }
 
@@ -67,6 +69,10 @@ impl Sampler {
         time: Time,
         value: Reading,
     ) {
+        if !value.to_f64().is_finite() {
+            self.invalid_readings += 1;
+            return;
+        }
         let reading = TimedReading { time, value };
         let state = self
             .instances
@@ -87,8 +93,13 @@ impl Sampler {
     pub fn finish(&mut self, definitions: &Definitions, lane_end: Time) {
         for (_, mut state) in self.instances.drain() {
             state.end_trial(definitions, &mut self.samples, &mut self.falling_totals);
+            let mode = definitions.counter_of(state.instance).mode;
+            if mode == CounterMode::IncreaseUntil && state.carried_increase != 0.0 {
+                let end = TimedReading { time: lane_end, value: Reading::Whole(0) };
+                state.convert(definitions, end, &mut self.samples);
+            }
             let last_time = state.previous.map_or(lane_end, |reading| reading.time);
-            let time = match definitions.counter_of(state.instance).mode {
+            let time = match mode {
                 CounterMode::Level => lane_end.max(last_time + 1),
                 _ => last_time,
             };
@@ -164,14 +175,22 @@ impl InstanceState {
                     push_sample(previous.time, rate);
                 }
             }
-            // In this mode, a reading's increase belongs to the interval after it.
-            (CounterMode::TotalUntil, Some(previous)) => {
-                if let Some(rate) = self.take_rate(previous.time, reading.time) {
+            (CounterMode::IncreaseSince, _) => {
+                self.carried_increase += reading.value.to_f64();
+                if let Some(previous) = previous
+                    && let Some(rate) = self.take_rate(previous.time, reading.time)
+                {
                     push_sample(previous.time, rate);
                 }
-                self.carried_increase += reading.value.increase_since(previous.value);
             }
-            (CounterMode::TotalUntil, None) => self.carried_increase += reading.value.to_f64(),
+            (CounterMode::IncreaseUntil, _) => {
+                if let Some(previous) = previous
+                    && let Some(rate) = self.take_rate(previous.time, reading.time)
+                {
+                    push_sample(previous.time, rate);
+                }
+                self.carried_increase += reading.value.to_f64();
+            }
             (CounterMode::LevelSince | CounterMode::Total, None) => {}
         }
     }

@@ -48,13 +48,22 @@ impl<K: Hash + Eq> Hosts<K> {
     ///
     /// Each lane comes with a value of the reader's own. Those are returned in the lanes' new
     /// order.
-    pub fn arrange<T>(self, mut lanes: Vec<(Lane, T)>, definitions: &mut Definitions) -> Vec<T> {
-        // Lanes that hold only counters come last.
-        lanes.sort_by_key(|(lane, _)| {
+    pub fn arrange<T>(self, lanes: Vec<(Lane, T)>, definitions: &mut Definitions) -> Vec<T> {
+        let mut keyed = Vec::with_capacity(lanes.len());
+        let mut kind = LaneKind::Thread;
+        for (lane, value) in lanes {
+            // An extra lane stays after the lane that it belongs to.
+            if lane.kind != LaneKind::Extra {
+                kind = lane.kind;
+            }
             let host_order = self.placements[lane.rank.index()].order;
-            (lane.kind == LaneKind::Counters, host_order, lane.rank, lane.kind)
-        });
-        let (lanes, values): (Vec<Lane>, Vec<T>) = lanes.into_iter().unzip();
+            // Lanes that hold only counters come last.
+            let key = (kind == LaneKind::Counters, host_order, lane.rank, kind);
+            keyed.push((key, (lane, value)));
+        }
+        keyed.sort_by_key(|(key, _)| *key);
+        let lanes = keyed.into_iter().map(|(_, lane)| lane);
+        let (lanes, values): (Vec<Lane>, Vec<T>) = lanes.unzip();
         self.define_groups(&lanes, definitions);
         definitions.lanes = lanes;
         values

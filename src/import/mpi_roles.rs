@@ -62,7 +62,8 @@ fn role_of(function: &str) -> RegionRole {
     match function {
         "init" | "init_thread" => RegionRole::MpiInit,
         "finalize" => RegionRole::MpiFinalize,
-        "recv" | "sendrecv" | "sendrecv_replace" => RegionRole::Receive,
+        "recv" => RegionRole::Receive,
+        "sendrecv" | "sendrecv_replace" => RegionRole::SendReceive,
         "mrecv" => RegionRole::MatchedReceive,
         "irecv" | "imrecv" => RegionRole::PostReceive,
         "waitall" => RegionRole::WaitAll,

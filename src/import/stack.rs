@@ -14,7 +14,7 @@ pub(super) struct Frame {
     pub region: RegionId,
     /// The index of its enter among all stack events of the lane.
     pub enter_index: u64,
-    has_comm_event: bool,
+    pub has_comm_event: bool,
 }
 
 /// The frame at depth 0, which stands for being outside every call.

@@ -95,6 +95,10 @@ pub(crate) struct AsyncSlice {
     pub bytes: u64,
     /// The target of a window lock. `None` if it locks all ranks.
     pub peer: Option<Rank>,
+    /// File operations that are under way at once are drawn in different strips.
+    pub strip: u8,
+    /// Whether a file operation is part of one in a higher library, which counts the same bytes.
+    pub is_nested: bool,
 }
 
 impl AsyncSlice {
@@ -102,7 +106,16 @@ impl AsyncSlice {
     pub const UNKNOWN_FILE: u32 = 0;
 
     pub fn new(kind: AsyncSliceKind, endpoint: Endpoint) -> AsyncSlice {
-        AsyncSlice { kind, endpoint, subject: 0, number: 0, bytes: 0, peer: None }
+        AsyncSlice {
+            kind,
+            endpoint,
+            subject: 0,
+            number: 0,
+            bytes: 0,
+            peer: None,
+            strip: 0,
+            is_nested: false,
+        }
     }
 
     pub fn lane(&self) -> LaneId {

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) enum CounterMode {
     /// A running total.
     Total,
-    /// A running total that already includes the time until the next reading.
-    TotalUntil,
+    /// The increase since the reading before.
+    IncreaseSince,
+    /// The increase until the next reading.
+    IncreaseUntil,
     /// The level since the reading before.
     LevelSince,
     /// The level from now on.

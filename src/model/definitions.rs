@@ -72,7 +72,18 @@ pub(crate) struct Lane {
 pub(crate) enum LaneKind {
     Thread,
     Stream,
+    /// It follows a thread or a stream, and holds those of its calls that do not nest with the
+    /// others.
+    Extra,
     Counters,
+}
+
+impl Lane {
+    /// Returns one of the lane's extra lanes. They count from 0.
+    pub fn extra(&self, position: usize) -> Lane {
+        let name = format!("{}, overlap {}", self.name, position + 1);
+        Lane { name, kind: LaneKind::Extra, rank: self.rank }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +107,15 @@ impl Region {
         Region::new(name.into(), role, String::new())
     }
 
+    /// Adds its file and line to its name, to tell it from another function of that name.
+    pub fn add_source_to_name(&mut self, file_and_line: &str) {
+        let suffix = format!(" ({file_and_line})");
+        self.name += &suffix;
+        if let Some(demangled) = &mut self.demangled {
+            *demangled += &suffix;
+        }
+    }
+
     /// The name for people. Files for scripts keep the recorded one.
     pub fn label(&self) -> &str {
         self.demangled.as_ref().unwrap_or(&self.name)
@@ -113,11 +133,14 @@ pub(crate) struct Comm {
     pub members: Members,
     /// A window synchronises on its own, like a duplicate of its communicator.
     pub is_window: bool,
+    /// For a window between a host and its devices, the lane that each peer number stands for.
+    /// Empty for any other.
+    pub peer_lanes: Vec<Option<LaneId>>,
 }
 
 impl Comm {
     pub fn named(name: impl Into<String>, members: Members) -> Comm {
-        Comm { name: name.into(), members, is_window: false }
+        Comm { name: name.into(), members, is_window: false, peer_lanes: Vec::new() }
     }
 
     /// The one at `CommId::UNDEFINED`.
@@ -235,6 +258,12 @@ impl Definitions {
     pub fn drawn_lanes(&self) -> Lanes {
         let count = self.lanes.partition_point(|lane| lane.kind != LaneKind::Counters);
         Lanes::new(0, count as u32)
+    }
+
+    /// The number of threads and streams that the trace has recorded, without extra lanes.
+    pub fn recorded_lane_count(&self) -> usize {
+        let is_recorded = |lane: &&Lane| matches!(lane.kind, LaneKind::Thread | LaneKind::Stream);
+        self.lanes.iter().filter(is_recorded).count()
     }
 
     /// The group of each region, by id.

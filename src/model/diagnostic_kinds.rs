@@ -72,6 +72,8 @@ diagnostic_kinds! {
         "The clocks disagree, and are used as recorded."
     TimeOutOfOrder "time_out_of_order" Warning
         "A time stamp runs backwards or is out of range. The event takes the time of the one before."
+    AmbiguousTime "ambiguous_time" Warning
+        "DUMPI's clock starts again every 18.2 hours, so a long call or pause may have been that much longer."
     UnknownRecord "unknown_record" Warning
         "A record of an unknown or unsupported kind was skipped."
     UndefinedRegion "undefined_region" Warning
@@ -88,6 +90,10 @@ diagnostic_kinds! {
         "Measurement was switched off for a while. Calls and messages of that time are missing."
     UnrecordedCommunication "unrecorded_communication" Warning
         "The tracer counted calls that communicate or make handles, but did not record them."
+    UnrecordedMessages "unrecorded_messages" Warning
+        "The tracer wrote no messages for MPI_Sendrecv. Arrows and the tables of messages lack them."
+    InvalidCounterValue "invalid_counter_value" Warning
+        "A counter's reading is infinite or not a number. It was skipped."
     UnexpectedThread "unexpected_thread" Warning
         "A thread calls MPI in a program that asked for no threads. It is shown on the first lane."
     UnseenHandle "unseen_handle" Warning
@@ -111,7 +117,7 @@ diagnostic_kinds! {
     LateSendStamps "late_send_stamps" Warning
         "A send outside any call is stamped after its receive. It is shown at the time of the receive."
     LongOpenRequest "long_open_request" Warning
-        "A request stayed open through 65,536 later ones. If it completes, it is matched in that place."
+        "Over a million requests are open at once. If the oldest completes, it is matched in that place."
     UnfinishedCollective "unfinished_collective" Warning
         "A collective begins but has no recorded end. It gets no marker and is not counted."
     IncompleteCollective "incomplete_collective" Warning
@@ -124,6 +130,8 @@ diagnostic_kinds! {
         "Operations wait for each other in a circle. A collective is split, or a message drawn as a stub."
     OverlappingCalls "overlapping_calls" Note
         "Two calls overlap instead of nesting. The inner one ends with the outer one."
+    CrossingCalls "crossing_calls" Note
+        "A call outlasts the one it begins in, or ends on another thread. It is on an extra lane."
     UnfinishedReceive "unfinished_receive" Note
         "A receive is posted, but its completion is not recorded."
     UnknownRequest "unknown_request" Note

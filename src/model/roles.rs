@@ -39,8 +39,10 @@ pub(crate) enum RegionRole {
 
     MpiInit,
     MpiFinalize,
-    /// `MPI_Recv` or `MPI_Sendrecv`.
+    /// `MPI_Recv`.
     Receive,
+    /// `MPI_Sendrecv` or `MPI_Sendrecv_replace`.
+    SendReceive,
     /// `MPI_Mrecv`.
     MatchedReceive,
     /// `MPI_Irecv` or `MPI_Imrecv`.
@@ -94,9 +96,10 @@ impl RegionRole {
             MpiFinalize => Activity::MpiFinalize,
             Test | ProbeOnce => Activity::Polling,
             MpiFile | CollectiveFile => Activity::MpiFile,
-            Receive | MatchedReceive | PostReceive | Post | WaitAll | WaitOne | Cancel | Probe
-            | AllToAllCollective | Collective | NeighborCollective | PostCollective
-            | CreateComm | CreateWindow | FreeComm | FreeWindow | Fence | OtherMpi => Activity::Mpi,
+            Receive | SendReceive | MatchedReceive | PostReceive | Post | WaitAll | WaitOne
+            | Cancel | Probe | AllToAllCollective | Collective | NeighborCollective
+            | PostCollective | CreateComm | CreateWindow | FreeComm | FreeWindow | Fence
+            | OtherMpi => Activity::Mpi,
         }
     }
 

@@ -18,6 +18,8 @@ pub(crate) const WRITES: Column<Count> = Column::new("writes", "Writes");
 pub(crate) const WRITE_BYTES: Column<Bytes> = Column::new("write_bytes", "Written");
 pub(crate) const WRITE_RATE: Column<BytesPerSecond> = Column::new("write_rate", "Write rate");
 pub(crate) const RATE: Column<BytesPerSecond> = Column::new("rate", "Rate");
+/// 1 for an operation that is part of one in a higher library, and so is in no total.
+pub(crate) const NESTED: Column<Count> = Column::new("nested", "Nested");
 
 const NS_PER_SECOND: f64 = 1e9;
 
@@ -73,7 +75,7 @@ fn write_totals<K: Copy + Ord + Hash + Send + Sync>(
     table.column(READS).column(READ_BYTES).column(READ_RATE);
     table.column(WRITES).column(WRITE_BYTES).column(WRITE_RATE).column(TIME);
     let classify = |operation: &AsyncSlice| {
-        if !is_selected(context, operation, AsyncSliceFamily::Files) {
+        if operation.is_nested || !is_selected(context, operation, AsyncSliceFamily::Files) {
             return None;
         }
         Some((key_of(operation), FileActivity::of(operation)))
@@ -95,7 +97,7 @@ fn write_totals<K: Copy + Ord + Hash + Send + Sync>(
 /// Lists the operations in the order in which they start.
 fn list(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     table.column(START).column(RANK).column(OPERATION).column(FILE);
-    table.column(BYTES.titled("Size")).column(RATE).column(TIME);
+    table.column(BYTES.titled("Size")).column(RATE).column(TIME).column(NESTED);
     let is_wanted =
         |operation: &AsyncSlice| is_selected(context, operation, AsyncSliceFamily::Files);
     visit_by_start(context, is_wanted, |operation| {
@@ -109,6 +111,7 @@ fn list(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
             .with(BYTES, throughput.bytes)
             .with(RATE, throughput.bytes_per_second())
             .with(TIME, operation.duration_ns())
+            .with(NESTED, operation.is_nested)
             .push()
     })
 }
@@ -118,7 +121,7 @@ fn list(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
 struct Throughput {
     operations: u64,
     bytes: u64,
-    ns: u64,
+    ns: i128,
 }
 
 impl Throughput {
@@ -126,13 +129,13 @@ impl Throughput {
         let moves_bytes =
             operation.bytes != UNKNOWN_BYTES && operation.kind != AsyncSliceKind::FileFlush;
         let bytes = if moves_bytes { operation.bytes } else { 0 };
-        Throughput { operations: 1, bytes, ns: operation.duration_ns() as u64 }
+        Throughput { operations: 1, bytes, ns: operation.duration_ns().into() }
     }
 
     fn add(&mut self, other: Throughput) {
         self.operations += other.operations;
         self.bytes = self.bytes.saturating_add(other.bytes);
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
     }
 
     fn bytes_per_second(self) -> Option<f64> {
@@ -148,7 +151,7 @@ struct FileActivity {
     reads: Throughput,
     writes: Throughput,
     /// The time of all operations, flushes included.
-    ns: u64,
+    ns: i128,
 }
 
 impl FileActivity {
@@ -168,6 +171,6 @@ impl Figures for FileActivity {
     fn add(&mut self, other: &FileActivity) {
         self.reads.add(other.reads);
         self.writes.add(other.writes);
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
     }
 }

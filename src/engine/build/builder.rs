@@ -333,7 +333,7 @@ impl LaneReading<'_> {
         links.cut_async_slices(out);
         self.index.set_lane(lane, writer.finish(self.source.estimated_end(), out)?);
         worker.diagnostics.merge(diagnostics);
-        worker.diagnostics.merge(requests.finish(router));
+        worker.diagnostics.merge(requests.finish(router)?);
         let deferred = deferred.finish(router);
         if !deferred.is_empty() {
             worker.deferred.push((lane, deferred));

@@ -2,7 +2,7 @@
 
 use super::definitions::clock_offsets::ClockOffsets;
 use super::definitions::comms::Comms;
-use super::definitions::io_files::HandleFiles;
+use super::definitions::io_files::IoHandles;
 use super::definitions::local::{self, LocalDefinitions};
 use super::definitions::locations::Location;
 use super::definitions::metrics::MetricCounters;
@@ -11,7 +11,10 @@ use super::definitions::registry::Registry;
 use super::definitions::timer::Timer;
 use super::format::anchor::Anchor;
 use super::format::chunks::ChunkFile;
+use super::format::paths;
+use super::pairing::{LanePlan, MovedCall};
 use crate::model::{Definitions, Diagnostics, LaneId, Time};
+use rustc_hash::FxHashMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -25,10 +28,12 @@ pub(crate) struct Archive {
     pub(super) definitions: Definitions,
     /// Indexed by lane.
     pub(super) locations: Vec<Location>,
+    /// By the id of each location whose calls do not all nest.
+    pub(super) plans: FxHashMap<u64, LanePlan>,
     pub(super) regions: Regions,
     pub(super) comms: Comms,
     pub(super) metric_counters: MetricCounters,
-    pub(super) handle_files: HandleFiles,
+    pub(super) io_handles: IoHandles,
     pub(super) timer: Timer,
     /// The tick after which the definitions expect no event.
     pub(super) declared_end_tick: Option<i64>,
@@ -36,6 +41,16 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
+    pub(super) fn plan(&self, lane: LaneId) -> Option<&LanePlan> {
+        self.plans.get(&self.locations[lane.index()].id)
+    }
+
+    /// Returns the calls of an extra lane, or `None` for any other.
+    pub(super) fn moved_calls(&self, lane: LaneId) -> Option<&[MovedCall]> {
+        let position = self.locations[lane.index()].extra_lane?;
+        Some(&self.plan(lane)?.extra_lanes[position])
+    }
+
     pub(super) fn event_file(&self, lane: LaneId) -> PathBuf {
         self.location_file(lane, "evt")
     }
@@ -59,7 +74,6 @@ impl Archive {
     }
 
     fn location_file(&self, lane: LaneId, extension: &str) -> PathBuf {
-        let id = self.locations[lane.index()].id;
-        self.event_folder.join(format!("{id}.{extension}"))
+        paths::location_file(&self.event_folder, self.locations[lane.index()].id, extension)
     }
 }

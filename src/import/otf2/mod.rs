@@ -4,6 +4,7 @@
 //!
 //! - `format`: files, chunks, records and their fields.
 //! - `definitions`: global and local definitions, resolved to those of the model.
+//! - `pairing`: finds the calls that do not nest.
 //! - `archive`: an open archive, which the rest reads from.
 //! - `time_range`, `markers`: what is read besides the definitions when an archive is opened.
 //! - `events`: a location's events, for the index.
@@ -18,6 +19,7 @@ mod events;
 mod format;
 mod listings;
 mod markers;
+mod pairing;
 mod source;
 mod time_range;
 

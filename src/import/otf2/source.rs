@@ -1,13 +1,15 @@
 //! Opens an archive, and offers it to the layers above as a `Source`.
 
 use super::archive::Archive;
+use super::definitions::locations::Locations;
 use super::definitions::regions::Regions;
 use super::definitions::registry::Registry;
 use super::definitions::scopes::ScopeLanes;
 use super::definitions::timer::ClockProperties;
-use super::definitions::{comms, io_files, locations, metrics};
+use super::definitions::{comms, io_files, metrics};
 use super::format::anchor::Anchor;
 use super::format::paths;
+use super::pairing::{SurveyedLocation, Surveyor};
 use super::{events, listings, markers, time_range};
 use crate::import::{DefinitionSink, OpenContext, RecordSink, Sink, Source};
 use crate::model::{Call, Definitions, Diagnostics, LaneId, Rank, Record, Result, Time};
@@ -30,32 +32,46 @@ impl Archive {
             creator: anchor.creator.clone(),
             ..Definitions::new()
         };
-        let locations = locations::resolve(&registry, &mut definitions)?;
+        let event_folder = paths::event_folder(path);
+        let locations = Locations::read(&registry)?;
+        let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
+        let surveyor = Surveyor {
+            anchor: &anchor,
+            event_folder: &event_folder,
+            region_ids: &regions,
+            regions: &definitions.regions,
+            cancel: open_context.cancel,
+        };
+        let surveyed = locations.iter().map(|(id, kind, rank)| SurveyedLocation { id, kind, rank });
+        let plans = surveyor.plans(&Vec::from_iter(surveyed))?;
+        let extra_lanes = |id| plans.get(&id).map_or(0, |plan| plan.extra_lanes.len());
+        let by_lane = locations.define_lanes(&registry, extra_lanes, &mut definitions)?;
+
         // Processes on one node need not share a clock: EZTrace starts each one's at its own start.
         definitions.clock_owners = (0..definitions.processes.len() as u32).map(Rank).collect();
-        let comms = comms::resolve(&registry, &locations.ranks, &mut definitions);
-        let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
+        let comms = comms::resolve(&registry, &locations.ranks, &by_lane, &mut definitions);
         definitions.omits_completions = is_from_eztrace(&definitions);
         // Most traces have no use for scopes, and with many locations they take a while to find.
         let scopes = if has_metric_instances(&registry) || marker_file.is_file() {
-            ScopeLanes::new(&registry, &locations.by_lane, &definitions)
+            ScopeLanes::new(&registry, &by_lane, &definitions)
         } else {
             ScopeLanes::default()
         };
         let metric_counters = metrics::resolve(&registry, &scopes, &mut definitions);
-        let handle_files = io_files::resolve(&registry, &mut definitions);
+        let io_handles = io_files::resolve(&registry, &mut definitions);
         let clock = ClockProperties::resolve(&registry, diagnostics);
 
         let mut archive = Archive {
             anchor,
-            event_folder: paths::event_folder(path),
+            event_folder,
             registry,
             definitions,
-            locations: locations.by_lane,
+            locations: by_lane,
+            plans,
             regions,
             comms,
             metric_counters,
-            handle_files,
+            io_handles,
             timer: clock.timer,
             declared_end_tick: clock.end_tick,
             estimated_end: Time::ZERO,
@@ -96,6 +112,10 @@ impl Source for Archive {
     }
 
     fn records(&self, lane: LaneId, from: Time, sink: RecordSink) -> Result<()> {
+        // The records of an extra lane are listed with the others of its location.
+        if self.moved_calls(lane).is_some() {
+            return Ok(());
+        }
         listings::records::visit(self, lane, from, sink)
     }
 

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 /// Raise the number with any change to what is stored, or to how a trace is read.
 pub(in crate::store) const MAGIC: &[u8] =
-    concat!("ranklane index 7, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+    concat!("ranklane index 8, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 pub(in crate::store) fn write_checked(file: &Path, value: &impl Serialize) -> io::Result<()> {
     let body = postcard::to_stdvec(value).map_err(io::Error::other)?;

@@ -18,6 +18,8 @@ pub(crate) struct LaneInfo {
     /// A bit for each family of async slices that the lane has. Epochs are not among them: they
     /// belong to RMA windows.
     pub slice_families: u8,
+    /// How many strips its file operations need.
+    pub file_strips: u8,
     /// The lane can be read up to this time. After its import, that is `COMPLETE`.
     pub mark: Time,
 }

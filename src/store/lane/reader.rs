@@ -125,6 +125,37 @@ impl LaneReader<'_> {
         self.short_calls(span, 0, cancel, visit)
     }
 
+    /// Visits the calls that touch `span` in the order of their entry, and so a caller first.
+    pub fn calls_in_order(
+        &self,
+        span: Span,
+        mut visit: impl FnMut(Call) -> Result<()>,
+    ) -> Result<()> {
+        let mut long_calls = Vec::new();
+        self.long_calls(span, 0, |call| long_calls.push(call))?;
+        long_calls.sort_unstable_by_key(|call| call.enter_index);
+        let mut long_calls = long_calls.into_iter().peekable();
+
+        let mut reader = self.index.blocks.reader(self.segments);
+        let mut block = Block::default();
+        let mut short_calls = Vec::new();
+        while let Some(chunk) = reader.next_chunk(|bounds| bounds.touches(span))? {
+            block.decode(chunk);
+            block.short_calls(|call| short_calls.push(call));
+            short_calls.retain(|call| span.touches(call.start, call.end));
+            short_calls.sort_unstable_by_key(|call| call.enter_index);
+            for call in short_calls.drain(..) {
+                while let Some(long) =
+                    long_calls.next_if(|long| long.enter_index < call.enter_index)
+                {
+                    visit(long)?;
+                }
+                visit(call)?;
+            }
+        }
+        long_calls.try_for_each(visit)
+    }
+
     /// Visits the long calls of at least `min_ns` that touch `span`.
     pub fn long_calls(&self, span: Span, min_ns: i64, mut visit: impl FnMut(Call)) -> Result<()> {
         let mut visit_if_wanted = |call: Call| {

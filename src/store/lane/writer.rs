@@ -9,8 +9,8 @@ use super::runs::RunWriter;
 use super::totals::TotalsWriter;
 use super::tracks::{Track, TrackWriter};
 use crate::model::{
-    Activity, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionRole, Result, RoleSet,
-    StackEvent, Time,
+    Activity, AsyncSliceFamily, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionRole,
+    Result, RoleSet, StackEvent, Time,
 };
 use crate::store::disk::SegmentWriter;
 use rustc_hash::FxHashMap;
@@ -47,6 +47,7 @@ pub(crate) struct LaneWriter<'w, 'a> {
     tracks: FxHashMap<CounterInstanceId, TrackWriter>,
     /// A bit for each family of async slices that has occurred.
     slice_families: u8,
+    file_strips: u8,
     /// The start of the first fork, and of the first team.
     first_fork: Time,
     first_team: Time,
@@ -64,6 +65,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             totals: TotalsWriter::new(&mut workspace.profile),
             tracks: FxHashMap::default(),
             slice_families: 0,
+            file_strips: 0,
             first_fork: Time::MAX,
             first_team: Time::MAX,
             events: 0,
@@ -86,6 +88,9 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         }
         for slice in batch.async_slices {
             self.slice_families |= slice.kind.family().bit();
+            if slice.kind.family() == AsyncSliceFamily::Files {
+                self.file_strips = self.file_strips.max(slice.strip + 1);
+            }
             let start = slice.endpoint.start.time;
             match slice.kind {
                 AsyncSliceKind::Fork => self.first_fork = self.first_fork.min(start),
@@ -157,6 +162,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             lifetime: self.lifetime,
             mpi_ns: self.runs.totals.times.mpi_ns(),
             slice_families: self.slice_families,
+            file_strips: self.file_strips,
             mark: readable_until,
         };
         Ok(LaneIndex {

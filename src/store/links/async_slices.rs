@@ -32,7 +32,8 @@ impl Packed for AsyncSlice {
         let [time, position, ns, events, start, finish] = pack_endpoint(self.endpoint);
         let peer = self.peer.map_or(0, |rank| rank.0 + 1);
         let subject_and_peer = pair(self.subject, peer);
-        let kind = self.kind as u64;
+        let kind =
+            u64::from_le_bytes([self.kind as u8, self.strip, self.is_nested.into(), 0, 0, 0, 0, 0]);
         [self.number, time, position, ns, events, start, finish, subject_and_peer, kind, self.bytes]
     }
 
@@ -40,7 +41,10 @@ impl Packed for AsyncSlice {
         let [number, time, position, ns, events, start, finish, subject_and_peer, kind, bytes] =
             *words;
         let (subject, peer) = unpair(subject_and_peer);
+        let [kind, strip, is_nested, ..] = kind.to_le_bytes();
         AsyncSlice {
+            strip,
+            is_nested: is_nested != 0,
             kind: AsyncSliceKind::ALL[kind as usize % AsyncSliceKind::ALL.len()],
             endpoint: unpack_endpoint([time, position, ns, events, start, finish]),
             subject,

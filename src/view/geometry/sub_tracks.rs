@@ -1,6 +1,6 @@
 //! What is drawn under a lane: strips of async slices, and the plot of a counter.
 //!
-//! From the top, there is a strip for each RMA window, one for files and one for threading.
+//! From the top, there is a strip for each RMA window, then those for files, and one for threading.
 
 use crate::model::{AsyncSliceFamily, Definitions, Lanes, RmaWindow};
 use crate::store::LaneInfo;
@@ -15,6 +15,7 @@ pub(super) const PLOT_ROWS: f32 = 2.4;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct SubTracks {
     window_strips: u8,
+    file_strips: u8,
     /// A bit for each other family of async slices that the lane has.
     families: u8,
     pub has_plot: bool,
@@ -29,7 +30,11 @@ impl SubTracks {
     ) -> Vec<SubTracks> {
         let mut by_lane: Vec<SubTracks> = infos
             .iter()
-            .map(|info| SubTracks { families: info.slice_families, ..SubTracks::default() })
+            .map(|info| SubTracks {
+                families: info.slice_families,
+                file_strips: info.file_strips,
+                ..SubTracks::default()
+            })
             .collect();
         // Many windows have the same lanes and strip, so each such pair is visited only once.
         let strips: FxHashSet<(Lanes, u32)> =
@@ -52,18 +57,20 @@ impl SubTracks {
 
     pub fn strips(self) -> i32 {
         i32::from(self.window_strips)
-            + i32::from(self.has(AsyncSliceFamily::Files))
+            + i32::from(self.file_strips)
             + i32::from(self.has(AsyncSliceFamily::Threads))
     }
 
-    /// Returns the position of a family's strip. For epochs, `slot` is that of the RMA window.
+    /// Returns the position of a family's strip. `slot` is that of an RMA window, or of a file
+    /// operation.
     pub fn strip(self, family: AsyncSliceFamily, slot: u32) -> Option<i32> {
         match family {
             AsyncSliceFamily::Epochs => {
                 let strip = (slot % MAX_WINDOW_STRIPS) as i32;
                 (strip < self.window_strips.into()).then_some(strip)
             }
-            AsyncSliceFamily::Files => self.has(family).then_some(self.window_strips.into()),
+            AsyncSliceFamily::Files => (slot < self.file_strips.into())
+                .then(|| i32::from(self.window_strips) + slot as i32),
             AsyncSliceFamily::Threads => self.has(family).then(|| self.strips() - 1),
             AsyncSliceFamily::Tracer => None,
         }

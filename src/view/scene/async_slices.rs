@@ -111,7 +111,7 @@ pub(super) fn rect_of(view: &ViewContext, slice: &AsyncSlice, thinning: u32) -> 
 fn layout_ys(view: &ViewContext, slice: &AsyncSlice) -> Option<[i64; 2]> {
     let family = slice.kind.family();
     let mut lane = slice.lane();
-    let mut slot = 0;
+    let mut slot = u32::from(slice.strip);
     // An epoch belongs to the whole process, and each window has a strip of its own.
     if family == AsyncSliceFamily::Epochs {
         let definitions = view.definitions();

@@ -4,6 +4,7 @@ mod command;
 mod context;
 mod history;
 pub(super) mod items;
+mod lane_numbers;
 mod last_frame;
 mod options;
 mod selection;

@@ -1,9 +1,10 @@
 //! A view as plain values that can be saved. Users keep these, so a key never changes its meaning.
 
 use super::context::ViewContext;
+use super::lane_numbers::LaneNumbers;
 use crate::analysis::FilterSpec;
 use crate::engine::{Status, Target};
-use crate::model::{ClockCorrection, Definitions, LaneId, Lanes, Rank, Span, Time};
+use crate::model::{ClockCorrection, Definitions, LaneId, Rank, Span, Time};
 use crate::view::data::{Toggles, TraceState};
 use crate::view::geometry::{LaneList, Nesting, TimeWindow, Viewport};
 use serde::{Deserialize, Serialize};
@@ -82,8 +83,8 @@ fn clamped_span([start, end]: [i64; 2]) -> Span {
     Span::new(Time(start), Time(end)).intersect(Span::ALL)
 }
 
-fn sorted(lanes: &rustc_hash::FxHashSet<LaneId>) -> Vec<u32> {
-    let mut numbers: Vec<u32> = lanes.iter().map(|lane| lane.0).collect();
+fn sorted(lanes: &rustc_hash::FxHashSet<LaneId>, numbers: &LaneNumbers) -> Vec<u32> {
+    let mut numbers: Vec<u32> = lanes.iter().map(|&lane| numbers.of(lane)).collect();
     numbers.sort_unstable();
     numbers
 }
@@ -111,7 +112,7 @@ impl ClockChange {
 }
 
 impl SavedLanes {
-    fn of(lanes: &LaneList) -> SavedLanes {
+    fn of(lanes: &LaneList, numbers: &LaneNumbers) -> SavedLanes {
         let folding = lanes.folding();
         let nesting = NESTINGS.iter().find(|(nesting, _)| *nesting == folding.nesting);
         let rows = RowStyle {
@@ -122,13 +123,13 @@ impl SavedLanes {
         SavedLanes {
             rows: if folding.fitted { None } else { Some(rows) },
             top_lane: if lanes.scroll() > 0.0 {
-                lanes.layout().lane_at(lanes.scroll())
+                numbers.of_position(lanes.layout().lane_at(lanes.scroll()))
             } else {
                 0.0
             },
-            toggled: sorted(&folding.toggled),
-            folded: folding.folded.iter().map(|lanes| [lanes.start, lanes.end]).collect(),
-            hidden: sorted(&folding.hidden),
+            toggled: sorted(&folding.toggled, numbers),
+            folded: folding.folded.iter().map(|&lanes| numbers.of_range(lanes)).collect(),
+            hidden: sorted(&folding.hidden, numbers),
             pinned_ranks: folding.pinned.iter().map(|rank| rank.0).collect(),
             sorted_ranks: folding.sorted.iter().map(|rank| rank.0).collect(),
         }
@@ -136,23 +137,19 @@ impl SavedLanes {
 
     /// Leaves out the lanes and ranks that the trace does not have.
     fn restore(&self, lanes: &mut LaneList, definitions: &Definitions) {
-        let drawn = definitions.drawn_lanes();
-        let known_lanes = |ids: &[u32]| {
-            ids.iter().copied().map(LaneId).filter(|&lane| drawn.contains(lane)).collect()
-        };
+        let numbers = LaneNumbers::new(definitions);
+        let known_lanes = |saved: &[u32]| saved.iter().filter_map(|&n| numbers.lane(n)).collect();
         let known_ranks = |ids: &[u32]| -> Vec<Rank> {
             let ranks = ids.iter().copied().map(Rank);
             ranks.filter(|rank| rank.index() < definitions.processes.len()).collect()
         };
-        let ranges = self.folded.iter().map(|&[start, end]| Lanes::new(start, end));
 
         let mut folding = lanes.folding().clone();
         folding.toggled = known_lanes(&self.toggled);
         folding.hidden = known_lanes(&self.hidden);
         folding.pinned = known_ranks(&self.pinned_ranks);
         folding.sorted = known_ranks(&self.sorted_ranks).into();
-        folding.folded =
-            ranges.filter(|range| !range.is_empty() && range.end <= drawn.end).collect();
+        folding.folded = self.folded.iter().filter_map(|&range| numbers.range(range)).collect();
         folding.fitted = self.rows.is_none();
         if let Some(rows) = &self.rows {
             let named = NESTINGS.iter().find(|(_, name)| *name == rows.nested);
@@ -160,7 +157,8 @@ impl SavedLanes {
             folding.set_heights(rows.row_points, rows.gap_points);
         }
         lanes.set_folding(folding);
-        lanes.scroll_to(if self.top_lane > 0.0 { lanes.layout().y_of(self.top_lane) } else { 0.0 });
+        let top_lane = numbers.position(self.top_lane);
+        lanes.scroll_to(if top_lane > 0.0 { lanes.layout().y_of(top_lane) } else { 0.0 });
     }
 }
 
@@ -168,11 +166,12 @@ impl Snapshot {
     pub(in crate::view) fn of(view: &ViewContext) -> Snapshot {
         let options = view.options;
         let counters = &view.definitions().counters;
+        let numbers = LaneNumbers::new(view.definitions());
         Snapshot {
             visible_ns: view.camera().zoomed_span().map(ends),
             selected_ns: view.selection.range().map(ends),
             selected_call: view.selection.call().map(|selected| SavedCall {
-                lane: selected.lane.0,
+                lane: numbers.of(selected.lane),
                 depth: selected.call.depth,
                 start_ns: selected.call.start.0,
             }),
@@ -185,7 +184,7 @@ impl Snapshot {
             hides_async_slices: !view.lanes().shows_async_slices(),
             hides_waiting: !options.toggles().waiting,
             critical_path: options.toggles().critical_path,
-            lanes: SavedLanes::of(view.lanes()),
+            lanes: SavedLanes::of(view.lanes(), &numbers),
             repaired_clocks: view.trace.status().repair.as_ref().map(|repair| repair.is_applied),
             unknown: Default::default(),
         }
@@ -215,11 +214,10 @@ impl Snapshot {
     /// Returns the selected call, unless the trace does not have its lane.
     pub(in crate::view) fn selected_call(&self, definitions: &Definitions) -> Option<Target> {
         let call = self.selected_call?;
-        let lane = LaneId(call.lane);
+        let lane = LaneNumbers::new(definitions).lane(call.lane)?;
         let time = Time(call.start_ns).clamp(Time::ZERO, Time::MAX);
         // A call of no duration counts as 1 ns away from its own start.
-        let target = Target::Near { lane, depth: Some(call.depth), time, reach_ns: 1 };
-        definitions.drawn_lanes().contains(lane).then_some(target)
+        Some(Target::Near { lane, depth: Some(call.depth), time, reach_ns: 1 })
     }
 
     pub(in crate::view) fn selected_range(&self) -> Option<Span> {
@@ -250,14 +248,12 @@ impl Snapshot {
 
     /// Each rank has its own correction. This takes the selected call's, or else the top lane's.
     fn clock_change(&self, status: &Status, definitions: &Definitions) -> ClockChange {
-        let lane = match self.selected_call {
-            Some(call) => call.lane as usize,
-            None => self.lanes.top_lane as usize,
-        };
-        let (Some(repair), Some(lane)) = (&status.repair, definitions.lanes.get(lane)) else {
+        let number = self.selected_call.map_or(self.lanes.top_lane as u32, |call| call.lane);
+        let lane = LaneNumbers::new(definitions).lane(number);
+        let (Some(repair), Some(lane)) = (&status.repair, lane) else {
             return ClockChange::None;
         };
-        let clock = repair.clock(lane.rank);
+        let clock = repair.clock(definitions.lane(lane).rank);
         match self.repaired_clocks {
             Some(false) if repair.is_applied => ClockChange::ToRepaired(clock),
             Some(true) if !repair.is_applied => ClockChange::ToRecorded(clock),

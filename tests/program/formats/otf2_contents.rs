@@ -39,12 +39,13 @@ fn every_mode_of_a_metric_is_drawn_over_the_time_that_it_is_about() {
     let home = Home::new();
     let trace = archive_with_every_metric_mode().write(&home.path("t"));
     let highest = |range: &str| home.columns(&format!("counters {range}"), &trace, "unit max");
-    assert_eq!(highest("--to 1s"), "W/s 2000.0, W/s 2000.0, W/s 10000.0, W 10000.0, W 12000.0");
+    // The first increase has no time before it, so it joins the second. The last has none after it.
+    assert_eq!(highest("--to 1s"), "W/s 2000.0, W/s 22000.0, W/s 10000.0, W 10000.0, W 12000.0");
     assert_eq!(
         highest("--from 1s --to 3s"),
-        "W/s 4000.0, W/s 4000.0, W/s 1000.0, W 12000.0, W 20000.0"
+        "W/s 4000.0, W/s 10000.0, W/s 6000.0, W 12000.0, W 20000.0"
     );
-    assert_eq!(home.columns("counters", &trace, "total"), "10000.0, 10000.0, 12000.0, null, null");
+    assert_eq!(home.columns("counters", &trace, "total"), "10000.0, 42000.0, 22000.0, null, null");
     assert_eq!(home.rows("events", &trace)[1]["point"], 12);
 
     // A counter is drawn on the lane that it is about.

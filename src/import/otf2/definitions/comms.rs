@@ -1,15 +1,13 @@
 //! Resolves communicators, RMA windows and their groups to lists of ranks.
 
+use super::device_windows::DeviceWindows;
 use super::groups::{self, GroupType};
-use super::locations::Ranks;
+use super::locations::{Location, Ranks};
 use super::registry::Registry;
 use crate::import::otf2::format::id_space::IdSpace;
 use crate::import::otf2::format::layout::DecodedRecord;
 use crate::model::{Comm, CommGroup, CommId, Definitions, Members, Rank};
 use rustc_hash::FxHashMap;
-
-/// The flag of a group whose events name their peers by ranks of the world, not of the group.
-const GLOBAL_MEMBERS_FLAG: u64 = 1;
 
 /// Maps global OTF2 ids to entries of `Definitions`.
 #[derive(Default)]
@@ -23,7 +21,13 @@ pub(crate) struct Comms {
 }
 
 /// Adds the communicators and windows to `definitions`.
-pub(crate) fn resolve(registry: &Registry, ranks: &Ranks, definitions: &mut Definitions) -> Comms {
+pub(crate) fn resolve(
+    registry: &Registry,
+    ranks: &Ranks,
+    locations: &[Location],
+    definitions: &mut Definitions,
+) -> Comms {
+    let device_windows = DeviceWindows::new(registry, locations, &definitions.lanes);
     let mut resolver = GroupResolver::new(registry, ranks, &mut definitions.rank_lists);
     let mut comms = Comms::default();
 
@@ -38,7 +42,8 @@ pub(crate) fn resolve(registry: &Registry, ranks: &Ranks, definitions: &mut Defi
         let comm_id = record.number("comm").and_then(|id| comms.communicators.get(&id).copied());
         let comm = &definitions.comms[comm_id.unwrap_or_default().index()];
         let name = format!("{} on {}", registry.name(&record), comm.name).trim_start().to_owned();
-        let window = Comm { name, members: comm.members, is_window: true };
+        let peer_lanes = device_windows.peer_lanes(&record).unwrap_or_default();
+        let window = Comm { name, members: comm.members, is_window: true, peer_lanes };
         comms.windows.insert(id, CommId(definitions.comms.len() as u32));
         definitions.comms.push(window);
     }
@@ -152,8 +157,7 @@ impl<'a> GroupResolver<'a> {
         let ranks = group.numbers("members").into_iter().map(rank_at).collect();
         let members = self.add_rank_list(ranks);
 
-        let flags = group.number("group_flags").unwrap_or_default();
-        let numbering = if flags & GLOBAL_MEMBERS_FLAG != 0 { world } else { members };
+        let numbering = if groups::has_global_members(group) { world } else { members };
         Members::Intra(CommGroup { members, numbering })
     }
 

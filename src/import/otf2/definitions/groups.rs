@@ -66,3 +66,9 @@ pub(super) fn paradigm_of(group: &DecodedRecord) -> &'static str {
 pub(super) fn is_mpi(group: &DecodedRecord) -> bool {
     paradigm_of(group) == "mpi"
 }
+
+/// Returns whether events name their peers by ranks of the world, and not of the group.
+pub(super) fn has_global_members(group: &DecodedRecord) -> bool {
+    const GLOBAL_MEMBERS_FLAG: u64 = 1;
+    group.number("group_flags").unwrap_or_default() & GLOBAL_MEMBERS_FLAG != 0
+}

@@ -9,19 +9,28 @@ use rustc_hash::FxHashMap;
 /// No stack of I/O libraries has this many layers. A longer chain of parent handles is a cycle.
 const MAX_LAYERS: usize = 16;
 
-/// For each global id of an I/O handle, an index into `Definitions::files`.
-pub(crate) type HandleFiles = FxHashMap<u64, u32>;
+#[derive(Clone, Copy)]
+pub(crate) struct IoHandle {
+    /// An index into `Definitions::files`.
+    pub file: u32,
+    pub library: Option<u64>,
+    /// The global id of the handle of the higher library that has opened this one.
+    pub parent: Option<u64>,
+}
+
+/// By global id.
+pub(crate) type IoHandles = FxHashMap<u64, IoHandle>;
 
 /// Adds the files to `definitions`. A file gets one entry for each I/O library that it is used
 /// through, because a library that is built on another records the same bytes again.
-pub(crate) fn resolve(registry: &Registry, definitions: &mut Definitions) -> HandleFiles {
+pub(crate) fn resolve(registry: &Registry, definitions: &mut Definitions) -> IoHandles {
     let named_libraries = registry
         .in_space(IdSpace::IoParadigm)
         .filter(|(_, library)| !registry.name(library).is_empty());
     let has_several_libraries = named_libraries.count() > 1;
 
     let mut by_name = FxHashMap::default();
-    let mut by_handle = HandleFiles::default();
+    let mut by_handle = IoHandles::default();
     for (id, handle) in registry.in_space(IdSpace::IoHandle) {
         let mut name = match file_name(registry, &handle) {
             Some(name) => name,
@@ -31,11 +40,12 @@ pub(crate) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Han
         if has_several_libraries && !library.is_empty() {
             name = format!("{name} ({library})");
         }
-        let index = *by_name.entry(name.clone()).or_insert_with(|| {
+        let file = *by_name.entry(name.clone()).or_insert_with(|| {
             definitions.files.push(name);
             definitions.files.len() as u32 - 1
         });
-        by_handle.insert(id, index);
+        let library = handle.number("io_paradigm");
+        by_handle.insert(id, IoHandle { file, library, parent: handle.number("parent") });
     }
     by_handle
 }

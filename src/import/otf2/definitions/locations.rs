@@ -14,37 +14,95 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const NO_LOCATION_GROUP: u64 = u64::MAX;
 
 /// What is needed to find and check the events of a lane.
+#[derive(Clone, Copy)]
 pub(crate) struct Location {
     pub id: u64,
     /// How many events the definitions say it has.
     pub declared_events: u64,
+    /// The lane's position among the extra lanes of the location, if it is one.
+    pub extra_lane: Option<usize>,
 }
 
+/// The locations of an archive, before they have their places among the lanes.
 pub(crate) struct Locations {
-    pub by_lane: Vec<Location>,
+    defined: Vec<DefinedLocation>,
     pub ranks: Ranks,
 }
 
-/// Adds the lanes, processes, nodes and machines to `definitions`.
-pub(crate) fn resolve(registry: &Registry, definitions: &mut Definitions) -> Result<Locations> {
-    let defined: Vec<DefinedLocation> = registry
-        .in_space(IdSpace::Location)
-        .map(|(id, record)| DefinedLocation::new(registry, id, &record))
-        .collect();
-    if defined.len() > MAX_LANES {
-        return Err(too_many_lanes());
+impl Locations {
+    pub fn read(registry: &Registry) -> Result<Locations> {
+        let mut defined: Vec<DefinedLocation> = registry
+            .in_space(IdSpace::Location)
+            .map(|(id, record)| DefinedLocation::new(registry, id, &record))
+            .collect();
+        if defined.len() > MAX_LANES {
+            return Err(too_many_lanes());
+        }
+        adopt_accelerators(registry, &mut defined);
+        let ranks = Ranks::assign(registry, &defined);
+        Ok(Locations { defined, ranks })
     }
-    let ranks = Ranks::assign(registry, &defined);
-    definitions.has_mpi = ranks.mpi_world_size > 0;
-    let hosts = add_processes(registry, &ranks, definitions);
 
-    let mut lanes = Vec::with_capacity(defined.len());
-    for DefinedLocation { location, name, kind, .. } in defined {
-        let rank = ranks.of_location[&location.id];
-        lanes.push((Lane { name, kind, rank }, location));
+    /// Returns the id, the kind and the rank of each location.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, LaneKind, Rank)> {
+        self.defined.iter().map(|defined| {
+            let id = defined.location.id;
+            (id, defined.kind, self.ranks.of_location[&id])
+        })
     }
-    let by_lane = hosts.arrange(lanes, definitions);
-    Ok(Locations { by_lane, ranks })
+
+    /// Adds the lanes, processes, nodes and machines to `definitions`. Returns the location of each
+    /// lane. `extra_lanes` gives their number for a location's id.
+    pub fn define_lanes(
+        &self,
+        registry: &Registry,
+        extra_lanes: impl Fn(u64) -> usize,
+        definitions: &mut Definitions,
+    ) -> Result<Vec<Location>> {
+        definitions.has_mpi = self.ranks.mpi_world_size > 0;
+        let hosts = add_processes(registry, &self.ranks, definitions);
+        let mut lanes = Vec::with_capacity(self.defined.len());
+        for DefinedLocation { location, name, kind, .. } in &self.defined {
+            let rank = self.ranks.of_location[&location.id];
+            let lane = Lane { name: name.clone(), kind: *kind, rank };
+            lanes.push((lane.clone(), *location));
+            for position in 0..extra_lanes(location.id) {
+                let extra = Location { extra_lane: Some(position), ..*location };
+                lanes.push((lane.extra(position), extra));
+            }
+        }
+        if lanes.len() > MAX_LANES {
+            return Err(too_many_lanes());
+        }
+        Ok(hosts.arrange(lanes, definitions))
+    }
+}
+
+/// Gives an accelerator that names no process to the only one on its node, if there is just one.
+fn adopt_accelerators(registry: &Registry, locations: &mut [DefinedLocation]) {
+    if locations.iter().all(|location| location.kind != LaneKind::Stream) {
+        return;
+    }
+    let group_of =
+        |location: &DefinedLocation| registry.get(IdSpace::LocationGroup, location.process);
+    let node_of = |group: &DecodedRecord| system_tree::placement(registry, Some(group)).node.key;
+    let is_accelerator =
+        |group: &DecodedRecord| group.enum_name("location_group_type") == Some("accelerator");
+
+    let mut processes_by_node: FxHashMap<u64, FxHashSet<u64>> = FxHashMap::default();
+    for thread in locations.iter().filter(|location| location.kind == LaneKind::Thread) {
+        if let Some(group) = group_of(thread).filter(|group| !is_accelerator(group)) {
+            processes_by_node.entry(node_of(&group)).or_default().insert(thread.process);
+        }
+    }
+    for location in locations {
+        if let Some(accelerator) = group_of(location).filter(is_accelerator)
+            && let Some(processes) = processes_by_node.get(&node_of(&accelerator))
+            && let [process] = Vec::from_iter(processes.iter().take(2))[..]
+        {
+            location.process = *process;
+        }
+    }
 }
 
 /// Adds a process for each rank, as yet without lanes. Returns where they run.
@@ -85,7 +143,7 @@ impl DefinedLocation {
             _ => LaneKind::Thread,
         };
         DefinedLocation {
-            location: Location { id, declared_events },
+            location: Location { id, declared_events, extra_lane: None },
             name: registry.name_or(record, || format!("Location {id}")),
             kind,
             process: process_of(registry, record),

@@ -77,6 +77,9 @@ impl InstanceBuilder<'_> {
                 continue;
             };
             let mut counter = counter_of(self.registry, id, &member);
+            if counter.is_rate() && writes_running_totals(&self.definitions.creator, &counter) {
+                counter.mode = CounterMode::Total;
+            }
             let key = InstanceKey { name: counter.name.clone(), mode: counter.mode as u8, scope };
             if let Some(&instance) = self.instances.get(&key) {
                 instances.push(Some(instance));
@@ -102,7 +105,7 @@ impl InstanceBuilder<'_> {
     ) -> CounterInstanceId {
         let scope = scope.map(|scope| self.name_and_lanes(scope));
         let mut as_level = None;
-        if counter.is_rate() {
+        if counter.mode == CounterMode::Total {
             let level = self.counter_id(Counter { mode: CounterMode::Level, ..counter.clone() });
             let fallback = CounterInstance { counter: level, as_level: None, scope: scope.clone() };
             as_level = Some(self.add_instance(fallback));
@@ -172,6 +175,11 @@ fn counter_of(registry: &Registry, id: u64, member: &DecodedRecord) -> Counter {
     }
 }
 
+/// lo2s and Score-P's plug-in for energy declare their running totals as increases.
+fn writes_running_totals(creator: &str, counter: &Counter) -> bool {
+    creator.starts_with("lo2s") || counter.name.starts_with("x86_energy")
+}
+
 fn mode_of(member: &DecodedRecord) -> CounterMode {
     // The low four bits say whether the value is accumulated, absolute or relative.
     const VALUE_MASK: u64 = 0x0F;
@@ -183,7 +191,8 @@ fn mode_of(member: &DecodedRecord) -> CounterMode {
 
     let mode = member.number("metric_mode").unwrap_or_default();
     match (mode & VALUE_MASK, mode & TIMING_MASK) {
-        (ACCUMULATED, TIMING_NEXT) => CounterMode::TotalUntil,
+        (ACCUMULATED, TIMING_LAST) => CounterMode::IncreaseSince,
+        (ACCUMULATED, TIMING_NEXT) => CounterMode::IncreaseUntil,
         (ACCUMULATED, _) => CounterMode::Total,
         (_, TIMING_LAST) => CounterMode::LevelSince,
         _ => CounterMode::Level,

@@ -2,6 +2,7 @@
 
 pub(super) mod clock_offsets;
 pub(super) mod comms;
+mod device_windows;
 pub(super) mod groups;
 pub(super) mod io_files;
 pub(super) mod local;

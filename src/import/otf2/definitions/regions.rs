@@ -1,4 +1,4 @@
-//! Merges regions by name, and resolves the calling contexts of sampled traces.
+//! Merges the definitions of each function, and resolves the calling contexts of sampled traces.
 
 use super::region_roles::role_of;
 use super::registry::Registry;
@@ -9,6 +9,7 @@ use crate::model::{
     Definitions, DiagnosticKind, Diagnostics, Error, Region, RegionId, RegionRole, Result,
 };
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 const MAX_REGIONS: usize = 1 << 22;
 
@@ -16,6 +17,37 @@ const MAX_REGIONS: usize = 1 << 22;
 struct CallingContext {
     region: RegionId,
     parent: Option<u64>,
+}
+
+/// The functions of one name. Overloads and static functions differ in their file or line.
+#[derive(Default)]
+struct Namesakes {
+    first: Option<RegionId>,
+    by_place: BTreeMap<String, RegionId>,
+}
+
+impl Namesakes {
+    /// A definition with no line, and one after such a definition, stands for the first function.
+    fn find(&self, source: &str) -> Option<RegionId> {
+        match file_name_and_line(source) {
+            Some(place) if !self.by_place.is_empty() => self.by_place.get(place).copied(),
+            _ => self.first,
+        }
+    }
+
+    fn add(&mut self, source: &str, region: RegionId) {
+        self.first.get_or_insert(region);
+        if let Some(place) = file_name_and_line(source) {
+            self.by_place.insert(place.to_owned(), region);
+        }
+    }
+}
+
+/// Leaves out the folder, because a header is reached by many paths.
+fn file_name_and_line(source: &str) -> Option<&str> {
+    let (_, line) = source.rsplit_once(':')?;
+    line.parse::<u32>().ok()?;
+    source.rsplit(['/', '\\']).next()
 }
 
 /// Maps the global ids of regions and calling contexts to the model's regions.
@@ -27,7 +59,7 @@ pub(crate) struct Regions {
 }
 
 impl Regions {
-    /// Adds one region for each distinct name to `definitions`.
+    /// Adds one region for each function to `definitions`.
     pub fn resolve(
         registry: &Registry,
         definitions: &mut Definitions,
@@ -38,19 +70,26 @@ impl Regions {
         regions.push(Region::without_source("(undefined region)", RegionRole::Computation));
 
         let mut by_id = FxHashMap::default();
-        let mut by_name = FxHashMap::default();
+        let mut by_name: FxHashMap<String, Namesakes> = FxHashMap::default();
         for (id, record) in registry.in_space(IdSpace::Region) {
             let name = registry.name_or(&record, || format!("(region {id})"));
-            if let Some(&region) = by_name.get(&name) {
+            let source = source_position(registry, &record);
+            let namesakes = by_name.entry(name.clone()).or_default();
+            if let Some(region) = namesakes.find(&source) {
                 diagnostics.report(DiagnosticKind::MergedRegions, || name);
                 by_id.insert(id, region);
                 continue;
             }
             let region = RegionId(regions.len() as u32);
             by_id.insert(id, region);
-            by_name.insert(name.clone(), region);
+            namesakes.add(&source, region);
             let role = role_of(&name, &record);
-            regions.push(Region::new(name, role, source_position(registry, &record)));
+            regions.push(Region::new(name, role, source));
+        }
+        for namesakes in by_name.values().filter(|namesakes| namesakes.by_place.len() > 1) {
+            for (place, region) in &namesakes.by_place {
+                regions[region.index()].add_source_to_name(place);
+            }
         }
         regions.push(Region::without_source("(buffer flush)", RegionRole::BufferFlush));
         regions.push(Region::without_source("(measurement off)", RegionRole::MeasurementOff));

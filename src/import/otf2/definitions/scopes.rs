@@ -41,6 +41,9 @@ impl ScopeLanes {
         let mut scopes = ScopeLanes::default();
         for (index, location) in locations.iter().enumerate() {
             let lane = &definitions.lanes[index];
+            if lane.kind == LaneKind::Extra {
+                continue;
+            }
             // A metric location is not drawn, so it stands for its process.
             let lanes = if lane.kind == LaneKind::Counters {
                 definitions.processes[lane.rank.index()].lanes

@@ -1,11 +1,12 @@
 //! Pairs the records that begin and end an async slice: an I/O operation, a fork, a thread team, a
 //! held lock, or a gap in the measurement.
 
+use super::io_strips::{IoStrips, OpenIo};
 use super::references::References;
 use crate::import::otf2::format::cursor::{Cursor, ReadIntegers};
 use crate::import::otf2::format::event_ids::*;
 use crate::import::otf2::format::id_space::IdSpace;
-use crate::model::{AsyncSlice, AsyncSliceKind, Endpoint, EventPosition, UNKNOWN_BYTES};
+use crate::model::{AsyncSlice, AsyncSliceKind, Endpoint, EventPosition};
 use rustc_hash::FxHashMap;
 
 /// When this many slices are open, all are dropped, so that those that never end cannot fill the
@@ -17,6 +18,10 @@ pub(super) const MEASUREMENT_OFF: u8 = 2;
 // The modes of an I/O operation. Any other is taken for a flush.
 const IO_READ: u8 = 0;
 const IO_WRITE: u8 = 1;
+/// A flag of an I/O operation.
+const IO_NON_BLOCKING: u32 = 1;
+/// The result of an I/O operation that has returned -1.
+const IO_FAILED: u64 = u64::MAX;
 /// Stands for the paradigm of the old OpenMP lock records, which name none.
 const NO_PARADIGM: u8 = 0;
 
@@ -40,6 +45,7 @@ pub(super) struct SliceBuilder {
     /// Slices with the same key can nest, so an end belongs to the latest.
     open: FxHashMap<SliceKey, Vec<AsyncSlice>>,
     open_count: usize,
+    io_strips: IoStrips,
     unpaired_records: u64,
 }
 
@@ -118,17 +124,20 @@ impl SliceBuilder {
             IO_WRITE => AsyncSliceKind::Write,
             _ => AsyncSliceKind::FileFlush,
         };
-        let _flags = payload.c32();
+        let is_blocking = payload.c32() & IO_NON_BLOCKING == 0;
         let requested_bytes = payload.c64();
         let matching_id = payload.c64();
 
-        let file = references.archive.handle_files.get(&handle).copied();
-        if file.is_none() {
+        let definition = references.archive.io_handles.get(&handle).copied();
+        if definition.is_none() {
             self.undefined_handles += 1;
         }
         let mut slice = slice_at(kind, position);
-        slice.subject = file.unwrap_or(AsyncSlice::UNKNOWN_FILE);
+        slice.subject = definition.map_or(AsyncSlice::UNKNOWN_FILE, |handle| handle.file);
         slice.bytes = requested_bytes;
+        let operation = OpenIo { handle, matching_id, definition, is_blocking };
+        slice.is_nested = self.io_strips.has_operation_around(&operation);
+        slice.strip = self.io_strips.begin(operation);
         self.begin(SliceKey::IoOperation { handle, matching_id }, slice);
     }
 
@@ -142,11 +151,9 @@ impl SliceBuilder {
         let handle = references.mappings.read_global_id(IdSpace::IoHandle, payload);
         let moved_bytes = if id == IO_OPERATION_CANCELLED { 0 } else { payload.c64() };
         let matching_id = payload.c64();
-        let slice = self.end(SliceKey::IoOperation { handle, matching_id }, position);
-        if let Some(slice) = slice
-            && moved_bytes != UNKNOWN_BYTES
-        {
-            slice.bytes = moved_bytes;
+        self.io_strips.end(handle, matching_id);
+        if let Some(slice) = self.end(SliceKey::IoOperation { handle, matching_id }, position) {
+            slice.bytes = if moved_bytes == IO_FAILED { 0 } else { moved_bytes };
         }
     }
 

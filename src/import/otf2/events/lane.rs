@@ -1,5 +1,6 @@
 //! Reads the event file of one lane, and checks it against what the definitions say of it.
 
+use super::extra_lane::read_extra_lane;
 use super::reader::{EventReader, LaneTotals};
 use crate::import::otf2::archive::Archive;
 use crate::import::otf2::format::paths::short_name;
@@ -15,6 +16,9 @@ pub(crate) fn read_lane(
     diagnostics: &mut Diagnostics,
     sink: Sink,
 ) -> Result<()> {
+    if let Some(calls) = archive.moved_calls(lane) {
+        return read_extra_lane(archive, lane, calls, diagnostics, sink);
+    }
     let file_name = || short_name(&archive.event_file(lane));
     let mut file = match archive.open_events(lane) {
         Ok(file) => file,

@@ -4,8 +4,10 @@
 //! frequent ones as it can. Both must give the same result.
 
 mod async_slices;
+mod extra_lane;
 mod fast_clock;
 mod fast_path;
+mod io_strips;
 mod lane;
 mod mpi;
 mod reader;

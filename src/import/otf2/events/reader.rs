@@ -18,10 +18,13 @@ use crate::import::otf2::format::event_layouts;
 use crate::import::otf2::format::framing::FileKind;
 use crate::import::otf2::format::id_space::IdSpace;
 use crate::import::otf2::format::value::type_ids;
+use crate::import::otf2::pairing::Exception;
 use crate::model::{
     AsyncSlice, AsyncSliceKind, Batch, CommId, DiagnosticKind, Diagnostics, LaneId, LaneKind,
-    RegionId, Result, Time, units,
+    RegionId, RegionRole, Result, Time, units,
 };
+use std::collections::btree_map;
+use std::iter::Peekable;
 use std::ops::ControlFlow;
 
 /// The generation number of the implicit task, which is the thread itself.
@@ -43,6 +46,10 @@ pub(super) struct EventReader<'a, 's> {
     fast_path: FastPath,
 
     nesting: Nesting,
+    /// The Enter and Leave records still to come that do not nest, by their number.
+    exceptions: Peekable<btree_map::Iter<'a, u64, Exception>>,
+    /// How many records since the last batch belong to an extra lane.
+    moved_events: u64,
     /// The call path of the latest calling context.
     call_path: Vec<RegionId>,
     sampler: Sampler,
@@ -70,6 +77,7 @@ impl<'a, 's> EventReader<'a, 's> {
     ) -> EventReader<'a, 's> {
         let local = archive.read_local_definitions(lane, diagnostics);
         let clock = FastClock::empty(local.clock_offsets.current_interval(), archive.timer);
+        let exceptions = archive.plan(lane).map(|plan| plan.exceptions.iter()).unwrap_or_default();
         EventReader {
             archive,
             lane,
@@ -77,6 +85,8 @@ impl<'a, 's> EventReader<'a, 's> {
             clock_offsets: local.clock_offsets,
             fast_path: FastPath::new(clock),
             nesting: Nesting::new(lane),
+            exceptions: exceptions.peekable(),
+            moved_events: 0,
             call_path: Vec::new(),
             sampler: Sampler::default(),
             slices: SliceBuilder::default(),
@@ -117,6 +127,7 @@ impl<'a, 's> EventReader<'a, 's> {
         self.pending_rma.emit(now, &mut self.nesting.stack);
         self.sampler.finish(definitions, now);
         self.report_many(DiagnosticKind::FallingTotal, self.sampler.falling_totals);
+        self.report_many(DiagnosticKind::InvalidCounterValue, self.sampler.invalid_readings);
 
         self.nesting.check_depth(definitions, self.lane)?;
         self.nesting.unwind(now, 0);
@@ -133,12 +144,13 @@ impl<'a, 's> EventReader<'a, 's> {
             comm_events,
             samples: &self.sampler.samples,
             async_slices: &self.slices.finished,
-            events: self.events - self.flushed_events,
+            events: self.events - self.flushed_events - self.moved_events,
             bytes: offset - self.flushed_bytes,
             lifetime: self.first_event_time.map(|first| (first, self.now())),
         };
         (self.sink)(&batch)?;
         self.flushed_events = self.events;
+        self.moved_events = 0;
         self.flushed_bytes = offset;
         self.nesting.stack.start_batch();
         self.sampler.samples.clear();
@@ -182,6 +194,12 @@ impl<'a, 's> EventReader<'a, 's> {
     fn read_event(&mut self, id: u8, payload: &mut Cursor) {
         self.events += 1;
         self.first_event_time.get_or_insert(self.fast_path.now);
+        if let Some((_, &exception)) =
+            self.exceptions.next_if(|(number, _)| **number == self.events)
+        {
+            self.read_exception(exception, payload.c32());
+            return;
+        }
         match id {
             ENTER => self.enter(payload.c32()),
             LEAVE => self.leave(payload.c32()),
@@ -189,6 +207,18 @@ impl<'a, 's> EventReader<'a, 's> {
             METRIC => self.read_metric(payload),
             _ if mpi::is_mpi_record(id) => self.read_mpi_event(id, payload),
             _ => self.read_rare_event(id, payload),
+        }
+    }
+
+    fn read_exception(&mut self, exception: Exception, local_region: u32) {
+        match exception {
+            Exception::Moved => self.moved_events += 1,
+            Exception::EarlyLeave => {}
+            Exception::LateEnter => {
+                self.enter(local_region);
+                self.leave(local_region);
+            }
+            Exception::Stray => self.report(DiagnosticKind::StrayLeave),
         }
     }
 
@@ -200,6 +230,9 @@ impl<'a, 's> EventReader<'a, 's> {
     fn leave(&mut self, local_region: u32) {
         let region = self.region(local_region);
         self.pending_rma.before_leave(self.now(), &mut self.nesting.stack);
+        if self.may_lack_messages(region) && !self.nesting.stack.top().has_comm_event {
+            self.report(DiagnosticKind::UnrecordedMessages);
+        }
         if let Some(problem) = self.nesting.leave(self.now(), region) {
             self.report(problem);
         }
@@ -219,8 +252,16 @@ impl<'a, 's> EventReader<'a, 's> {
             self.report(DiagnosticKind::UndefinedRegion);
             return self.archive.regions.undefined;
         };
-        self.fast_path.cache_region(local_id, region);
+        if !self.may_lack_messages(region) {
+            self.fast_path.cache_region(local_id, region);
+        }
         region
+    }
+
+    /// With any tracer but EZTrace, an `MPI_Sendrecv` that has no records has the null peer.
+    fn may_lack_messages(&self, region: RegionId) -> bool {
+        let definitions = &self.archive.definitions;
+        definitions.omits_completions && definitions.region(region).role == RegionRole::SendReceive
     }
 
     fn comm(&mut self, local_id: u32) -> CommId {
@@ -331,6 +372,7 @@ impl<'a, 's> EventReader<'a, 's> {
         let continued_calls = self.call_path.len().saturating_sub(new_calls);
         self.nesting.set_stack(self.now(), &self.call_path, continued_calls);
         if id == CALLING_CONTEXT_LEAVE {
+            self.pending_rma.before_leave(self.now(), &mut self.nesting.stack);
             self.nesting.pop(self.now());
         }
     }
@@ -342,8 +384,12 @@ impl RecordVisitor for EventReader<'_, '_> {
     // Not inlined, so that the hot loop has the registers to itself.
     #[inline(never)]
     fn fast_path(&mut self, bytes: &[u8]) -> usize {
-        // The fast path neither notes the first event, nor emits RMA events at a Leave.
-        if self.first_event_time.is_none() || !self.pending_rma.is_empty() {
+        // The fast path does not note the first event, emit RMA events at a Leave, or make
+        // exceptions.
+        if self.first_event_time.is_none()
+            || !self.pending_rma.is_empty()
+            || self.exceptions.peek().is_some()
+        {
             return 0;
         }
         let consumed = self.nesting.stack.with_cursor(|stack| self.fast_path.run(bytes, stack));

@@ -14,6 +14,8 @@ const MAX_PENDING: usize = 1 << 20;
 /// The collective operation that stands for a fence.
 const COLLECTIVE_OP_BARRIER: u8 = 0;
 const LOCK_EXCLUSIVE: u8 = 0;
+/// The level of synchronisation of an `MPI_Win_test` that has failed.
+const SYNC_LEVEL_NONE: u32 = 0;
 
 pub(super) fn is_rma_record(id: u8) -> bool {
     matches!(id, RMA_WIN_CREATE..=RMA_OP_COMPLETE_REMOTE)
@@ -125,10 +127,10 @@ fn decode<'a>(
             Ok(RmaRecord { window, action, partners: &[] })
         }
         RMA_GROUP_SYNC => {
-            let _sync_level = payload.c32();
+            let sync_level = payload.c32();
             let window = read_window(payload)?;
             let group = references.group_members(payload.c32());
-            let action = group_sync_action(call_name);
+            let action = group_sync_action(call_name, sync_level);
             let partners = match action {
                 Some(OneSided::Start | OneSided::Post) => group.unwrap_or_default(),
                 _ => &[],
@@ -144,12 +146,13 @@ fn decode<'a>(
 
 /// RmaGroupSync stands for all four steps of general active target synchronisation, so only the
 /// name of the call, such as `MPI_Win_post`, tells them apart.
-fn group_sync_action(call_name: &str) -> Option<OneSided> {
+fn group_sync_action(call_name: &str, sync_level: u32) -> Option<OneSided> {
     match call_name.rsplit('_').next()? {
         "start" => Some(OneSided::Start),
         "complete" => Some(OneSided::Complete),
         "post" => Some(OneSided::Post),
-        "wait" | "test" => Some(OneSided::Wait),
+        "wait" => Some(OneSided::Wait),
+        "test" if sync_level != SYNC_LEVEL_NONE => Some(OneSided::Wait),
         _ => None,
     }
 }

@@ -20,6 +20,11 @@ pub(crate) fn definitions_file(anchor: &Path) -> PathBuf {
     event_folder(anchor).with_added_extension("def")
 }
 
+/// Returns a location's file of events (`evt`) or of local definitions (`def`).
+pub(crate) fn location_file(event_folder: &Path, location: u64, extension: &str) -> PathBuf {
+    event_folder.join(format!("{location}.{extension}"))
+}
+
 pub(crate) fn marker_file(anchor: &Path) -> PathBuf {
     event_folder(anchor).with_added_extension("marker")
 }

@@ -14,6 +14,15 @@ pub(crate) fn read(archive: &Archive, lane: LaneId, call: Call) -> Result<Vec<Re
     let is_own_enter = |record: &Record| is_enter(record) && names_region(record, region_name);
     let is_own_leave = |record: &Record| is_leave(record) && names_region(record, region_name);
 
+    // The records between the two ends of a call on an extra lane belong to other calls.
+    if archive.moved_calls(lane).is_some() {
+        let records_at =
+            |time| records::read(archive, lane, Span::through(time, time), MAX_SEARCHED_RECORDS);
+        let enter = records_at(call.start)?.into_iter().find(is_own_enter);
+        let leave = records_at(call.end)?.into_iter().find(is_own_leave);
+        return Ok(enter.into_iter().chain(leave).collect());
+    }
+
     // Other records may have the same time as the call's Enter, and come before it.
     let from_enter = records::read(archive, lane, call.span(), MAX_SEARCHED_RECORDS)?
         .into_iter()
@@ -59,6 +68,9 @@ fn is_leave(record: &Record) -> bool {
     record.kind.ends_with("Leave")
 }
 
+/// The name of a function that has a namesake ends with its place, which the record's lacks.
 fn names_region(record: &Record, region_name: &str) -> bool {
-    record.fields.first().is_some_and(|(_, region)| region.to_string() == region_name)
+    let Some((_, recorded_name)) = record.fields.first() else { return false };
+    let rest = region_name.strip_prefix(&recorded_name.to_string());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
 }
