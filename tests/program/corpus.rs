@@ -228,3 +228,19 @@ fn runs_whose_receives_name_their_senders_differ_in_time_but_not_in_order() {
     assert!(changes.as_array().unwrap().len() > 20);
     assert_eq!(home.diff("--by order --format json", &first, &second).json(), json!([]));
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn transfers_run_between_a_host_and_its_device_within_their_window() {
+    let home = Home::new();
+    let picture = home.output_file("render", "t.svg", &corpus("otf2/casita-xeonphi-jacobi"));
+    let attribute = |line: &str, name: &str| -> Option<f64> {
+        line.split(&format!(" {name}=\"")).nth(1)?.split('"').next()?.parse().ok()
+    };
+    // The device's lane is two lanes below the master thread's, and one arrow in 16 is drawn.
+    let heights =
+        picture.lines().filter_map(|line| Some(attribute(line, "y1")? - attribute(line, "y2")?));
+    assert!(heights.filter(|height| height.abs() > 100.0).count() > 20);
+    let windows = home.rows("rma-windows", &corpus("otf2/casita-sptc"));
+    assert_eq!(windows[0]["start_ns"].as_u64().unwrap() / 100_000, 2137);
+}

@@ -30,6 +30,7 @@ pub const MPI_STARTALL: u16 = 32;
 pub const MPI_TYPE_CONTIGUOUS: u16 = 35;
 pub const MPI_TYPE_VECTOR: u16 = 36;
 pub const MPI_TYPE_INDEXED: u16 = 38;
+pub const MPI_BARRIER: u16 = 52;
 pub const MPI_ALLREDUCE: u16 = 65;
 pub const MPI_COMM_GROUP: u16 = 72;
 pub const MPI_GROUP_RANGE_INCL: u16 = 78;

@@ -1,7 +1,9 @@
 //! Matching messages and collectives. Expected pairings follow the MPI standard's ordering rules.
 //! Each message has a size of its own, which tells it from the others.
 
-use super::fixture::{INTER, REVERSED, SELF, TestTrace, WORLD, lane_of, many_to_one};
+use super::fixture::{
+    INTER, REVERSED, Random, SELF, TestTrace, WORLD, lane_of, many_to_one, ranks,
+};
 use crate::engine::Target;
 use crate::model::CommEvent::{
     CollectiveComplete, MatchedProbe, PostCollective, PostProbed, PostReceive, Receive,
@@ -177,7 +179,80 @@ fn a_request_that_stays_open_for_long_still_gets_its_message() {
     receives.push(receive(on(WORLD, 0, 9), 0, Some(1)));
     let trace = TestTrace::new(&[lane_of(0, 10, sends), lane_of(1, 100, receives)]);
     assert_eq!(pairs(&trace)[..2], [(0, Some(110 + 10 * LATER as i64)), (1, Some(110))]);
-    assert_eq!(trace.diagnostics(), [("long_open_request", 1), ("unfinished_receive", 1)]);
+    assert_eq!(trace.diagnostics(), []);
+}
+
+#[test]
+fn any_number_of_requests_may_be_open_at_once() {
+    const OPEN: u64 = 70_000;
+    // The sends are freed, and so never complete. The receives complete last to first.
+    let sends = (1..=OPEN).map(|bytes| send(to(1), bytes, Some(bytes)));
+    let posts = (1..=OPEN).map(|request| PostReceive { request });
+    let waits = (1..=OPEN).rev().map(|request| receive(to(0), request, Some(request)));
+    let trace = TestTrace::new(&[lane_of(0, 10, sends), lane_of(1, 100, posts.chain(waits))]);
+    let received = |bytes| 100 + 10 * (2 * OPEN - bytes) as i64;
+    let expected = Vec::from_iter((1..=OPEN).map(|bytes| (bytes, Some(received(bytes)))));
+    assert!(pairs(&trace) == expected);
+    assert_eq!(trace.diagnostics(), []);
+}
+
+#[test]
+fn a_collective_that_stays_open_for_long_keeps_its_place() {
+    const LATER: usize = 70_000;
+    let broadcast = call("bcast", WORLD, Root::Peer(1));
+    let post = PostCollective { request: 1 };
+    let complete = CollectiveComplete { call: broadcast, request: 1 };
+    let barriers = vec![blocking(call("barrier", WORLD, Root::None)); LATER];
+    let trace = TestTrace::new(&[
+        lane_of(0, 10, [&[post], &barriers[..], &[complete]].concat()),
+        lane_of(1, 10, [&[post, complete], &barriers[..]].concat()),
+    ]);
+    let first = trace.all::<Collective>().into_iter().find(|found| found.sequence == 0).unwrap();
+    assert_eq!((first.op, first.root, first.members.len()), (broadcast.op, Some(Rank(1)), 2));
+    assert_eq!(trace.diagnostics(), []);
+}
+
+/// Plays MPI's matching on messages that have all arrived, with receives of every mix of wildcards.
+#[test]
+fn wildcards_get_the_messages_that_mpi_gives_them() {
+    const MESSAGES: u64 = 40;
+    const SENDERS: u32 = 3;
+    for seed in 0..30 {
+        let mut random = Random(seed);
+        let names_every_source = seed % 3 == 0;
+        let mut lanes = ranks(SENDERS + 1);
+        let mut arrived = Vec::new();
+        for bytes in 1..=MESSAGES {
+            let sender = 1 + random.below(SENDERS.into()) as u32;
+            let tag = random.below(3) as u32;
+            lanes[sender as usize]
+                .communicate(10 * bytes as i64, send(on(WORLD, 0, tag), bytes, None));
+            arrived.push((on(WORLD, sender, tag), bytes));
+        }
+        let mut expected = Vec::new();
+        for time in (1000..).step_by(10).take(MESSAGES as usize) {
+            let (mut asked, _) = random.pick(&arrived);
+            if random.below(2) == 0 {
+                asked.tag = Envelope::ANY;
+            }
+            if random.below(2) == 0 && !names_every_source {
+                asked.peer = Envelope::ANY;
+            }
+            let fits = |(got, _): &(Envelope, u64)| {
+                [got.peer, Envelope::ANY].contains(&asked.peer)
+                    && [got.tag, Envelope::ANY].contains(&asked.tag)
+            };
+            let (got, bytes) = arrived.remove(arrived.iter().position(fits).unwrap());
+            let wildcard = CommEvent::Wildcard { envelope: asked, request: None };
+            lanes[0]
+                .communicate(time, if asked == got { receive(got, bytes, None) } else { wildcard });
+            expected.push((bytes, Some(time)));
+        }
+        expected.sort();
+        let trace = TestTrace::new(&lanes);
+        assert_eq!(pairs(&trace), expected, "seed {seed}");
+        assert_eq!(trace.diagnostics().is_empty(), names_every_source, "seed {seed}");
+    }
 }
 
 #[test]

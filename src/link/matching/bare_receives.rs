@@ -1,42 +1,39 @@
-//! Finds the calls of `MPI_Mrecv` that have no record. Score-P writes none before version 9, so
-//! their messages are among the sends that are left over.
+//! Finds the calls that receive a message and have no record of it: `MPI_Mrecv` before Score-P 9,
+//! and `MPI_Sendrecv` in EZTrace.
 
 use super::context::MatchContext;
-use super::unknown_senders::UnknownSenderPool;
-use crate::link::records::{Channel, P2pRecord};
-use crate::model::{CommId, Endpoint, EventPosition, RegionRole, Result, Span, UNKNOWN_BYTES};
+use crate::link::records::P2pRecord;
+use crate::model::{Endpoint, EventPosition, Rank, RegionRole, Result, Span};
+use crate::store::{RecordWriter, Series};
 
-pub(super) fn add_bare_receives(
+/// Returns a receive for each call of `role` on `ranks` that has no comm event.
+pub(super) fn find_bare_receives(
     context: &mut MatchContext,
-    pool: &mut UnknownSenderPool,
-) -> Result<()> {
+    ranks: impl IntoIterator<Item = Rank>,
+    role: RegionRole,
+) -> Result<Series> {
     let index = context.index;
-    for rank in pool.ranks_with_spare_sends() {
-        let channel = Channel {
-            from: Channel::ANY_SOURCE,
-            to: rank,
-            comm: CommId::UNDEFINED,
-            tag: Channel::ANY_TAG,
-        };
+    let mut receives = RecordWriter::default();
+    for rank in ranks {
         for lane in index.definitions.processes[rank.index()].lanes.iter() {
             let reader = index.lane(lane);
-            if !reader.usage().roles.contains(RegionRole::MatchedReceive) {
+            if !reader.usage().roles.contains(role) {
                 continue;
             }
-            reader.calls(Span::ALL, context.cancel, |call| {
-                if index.roles[call.region.index()] == RegionRole::MatchedReceive
-                    && !call.communicates
-                {
+            reader.calls_in_order(Span::ALL, |call| {
+                if index.roles[call.region.index()] == role && !call.communicates {
                     let start = EventPosition::entering(lane, call);
-                    let endpoint =
-                        Endpoint { start, finish: EventPosition { time: call.end, ..start } };
-                    pool.add_receive(
-                        &P2pRecord { channel, bytes: UNKNOWN_BYTES, endpoint },
-                        context.scratch,
-                    );
+                    let finish = EventPosition { time: call.end, ..start };
+                    let receive = P2pRecord::unrecorded_receive(rank, Endpoint { start, finish });
+                    receives.push(&receive, context.scratch);
                 }
+                context.cancel.check()
             })?;
         }
     }
-    Ok(())
+    let receives = receives.finish(context.scratch);
+    if !receives.is_empty() {
+        context.scratch.flush()?;
+    }
+    Ok(receives)
 }

@@ -206,8 +206,9 @@ impl EpochState {
         let origin = record.rank;
         let target = transfer.target;
         let target_lanes = context.definitions().processes[target.index()].lanes;
-        let target_lane =
+        let first_lane =
             if target_lanes.is_empty() { call.start.lane } else { target_lanes.first() };
+        let target_lane = transfer.target_lane.unwrap_or(first_lane);
         let epoch_number = self.closed.and_then(|closed| u32::try_from(closed.number).ok());
         let mut message = Message {
             from: origin,

@@ -5,10 +5,9 @@
 //! a table, and the receives are streamed past it. Sends that do not fit are partitioned first.
 
 use super::context::MatchContext;
-use super::output::{write_matched, write_unmatched_receive};
+use super::output::{write_inferred, write_matched, write_unmatched_receive};
 use super::unknown_senders::UnknownSenderPool;
-use super::wildcards::WildcardPool;
-use crate::link::records::{BufferedReader, Channel, P2pRecord, partition};
+use crate::link::records::{BufferedReader, Channel, EnvelopeSource, P2pRecord, partition};
 use crate::model::Result;
 use crate::store::{RecordReader, Series};
 use rustc_hash::FxHashMap;
@@ -21,8 +20,6 @@ const BYTES_PER_SEND: usize = size_of::<P2pRecord>() + size_of::<u32>() + BYTES_
 /// Matches the receives that name their sender and tag, and passes on what is left over.
 pub(super) struct MessageMatcher<'m, 'w, 'i> {
     pub context: &'m mut MatchContext<'w, 'i>,
-    /// It is present if the bucket has wildcard receives.
-    pub wildcard_pool: Option<&'m mut WildcardPool>,
     pub unknown_senders: &'m mut UnknownSenderPool,
 }
 
@@ -66,7 +63,7 @@ impl MessageMatcher<'_, '_, '_> {
         RecordReader::new(sends, segments).for_each(|send| table.push(send))?;
         RecordReader::new(receives, segments).for_each(|receive: P2pRecord| {
             match table.take_next(&receive.channel) {
-                NextSend::Found(send) => write_matched(self.context, send, &receive),
+                NextSend::Found(send) => self.pair(send, &receive),
                 NextSend::UnknownChannel if self.may_have_wrong_envelope(&receive) => {
                     self.unknown_senders.add_receive(&receive, self.context.scratch);
                 }
@@ -91,7 +88,7 @@ impl MessageMatcher<'_, '_, '_> {
         loop {
             self.context.cancel.check()?;
             match (sends.next()?, receives.next()?) {
-                (Some(send), Some(receive)) => write_matched(self.context, &send, &receive),
+                (Some(send), Some(receive)) => self.pair(&send, &receive),
                 (Some(send), None) => self.pass_on(&send),
                 (None, Some(receive)) => write_unmatched_receive(self.context, &receive),
                 (None, None) => break,
@@ -117,14 +114,22 @@ impl MessageMatcher<'_, '_, '_> {
         sender_lanes.iter().any(|lane| self.context.index.lane(lane).info().events > 0)
     }
 
-    /// Passes on a send that no receive names. A wildcard may have got it, or else a receive whose
-    /// sender is unknown.
+    #[inline(always)]
+    fn pair(&mut self, send: &P2pRecord, receive: &P2pRecord) {
+        match receive.source {
+            EnvelopeSource::Recorded => write_matched(self.context, send, receive),
+            EnvelopeSource::Wildcard | EnvelopeSource::Guess => {
+                write_inferred(self.context, send, receive);
+            }
+            // This is only a placeholder. The times decide which such receive gets which send.
+            EnvelopeSource::Unrecorded => self.pass_on(send),
+        }
+    }
+
+    /// Passes on a send that no receive names. One whose sender is unknown may have got it.
     #[inline(never)]
     fn pass_on(&mut self, send: &P2pRecord) {
-        match &mut self.wildcard_pool {
-            Some(pool) => pool.add_send(send, self.context.scratch),
-            None => self.unknown_senders.add_send(send, self.context.scratch),
-        }
+        self.unknown_senders.add_send(send, self.context.scratch);
     }
 }
 

@@ -5,6 +5,7 @@ mod collectives;
 mod completions;
 mod context;
 mod epochs;
+mod inbox;
 mod matcher;
 mod messages;
 mod output;

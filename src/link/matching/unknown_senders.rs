@@ -8,10 +8,11 @@ use super::output::{write_inferred, write_unmatched_receive, write_unmatched_sen
 use crate::link::records::{Channel, P2pRecord, SCRATCH_CHUNK_BYTES};
 use crate::model::{EventPosition, LaneId, Rank, Result, Time};
 use crate::store::{
-    ExternalSorter, Index, MergeReader, Packed, SegmentWriter, SortRecord, StackReplay,
+    ExternalSorter, Index, MergeReader, Packed, RecordReader, SegmentWriter, Series, SortRecord,
+    StackReplay,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// Each of the two sorters, and the sends in flight, get this fraction of the memory.
 const MEMORY_DIVISOR: usize = 8;
@@ -54,12 +55,15 @@ impl UnknownSenderPool {
         self.receives.push(TimedRecord { record: *receive, time, tie_breaker }, scratch);
     }
 
-    /// Returns the receivers that so far have more sends than receives, in order.
-    pub fn ranks_with_spare_sends(&self) -> Vec<Rank> {
+    pub fn add_receives(&mut self, receives: &Series, scratch: &mut SegmentWriter) -> Result<()> {
+        let reader = RecordReader::new(receives, scratch.segments());
+        reader.for_each(|receive| self.add_receive(&receive, scratch))
+    }
+
+    /// Returns the receivers that so far have more sends than receives, and how many more.
+    pub fn spare_sends(&self) -> BTreeMap<Rank, u64> {
         let short = self.spare_receives.iter().filter(|(_, spare)| **spare < 0);
-        let mut ranks: Vec<Rank> = short.map(|(rank, _)| *rank).collect();
-        ranks.sort_unstable();
-        ranks
+        short.map(|(rank, spare)| (*rank, spare.unsigned_abs())).collect()
     }
 
     /// Pairs what can be paired, and writes the rest as unmatched.

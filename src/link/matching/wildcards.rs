@@ -1,229 +1,126 @@
-//! Gives each wildcard receive the earliest send that fits, among those that other receives left.
+//! Works out the sender and the tag of each receive for which the trace does not give them.
 //!
-//! Sends and receives are both sorted by receiver, communicator and time, and read side by side.
+//! Such a receive takes a message that a later one would otherwise get, so this comes before the
+//! pairing. The sends and receives are sorted by receiver and time, and read side by side.
 
 use super::context::MatchContext;
-use super::output::{write_inferred, write_unmatched_receive};
-use super::unknown_senders::UnknownSenderPool;
-use crate::link::records::{Channel, P2pRecord, SCRATCH_CHUNK_BYTES};
-use crate::model::{CommId, DiagnosticKind, Rank, Result, Time};
+use super::inbox::Inbox;
+use crate::link::records::{Channel, EnvelopeSource, P2pRecord, SCRATCH_CHUNK_BYTES};
+use crate::model::{DiagnosticKind, Rank, Result, Time};
 use crate::store::{
-    ExternalSorter, MergeReader, Packed, RecordReader, SegmentWriter, Series, SortRecord,
+    ExternalSorter, MergeReader, Packed, RecordReader, RecordWriter, Series, SortRecord,
     SortedRecords,
 };
-use std::collections::{BTreeMap, BTreeSet};
 
 /// Each of the two sorters gets this fraction of the memory.
 const SORTER_MEMORY_DIVISOR: usize = 8;
-/// The table of candidates gets this fraction of the memory.
-const CANDIDATES_MEMORY_DIVISOR: usize = 2;
-/// The memory for the keys under which `Candidates` lists one send.
-const KEY_BYTES_PER_CANDIDATE: usize = 40;
-/// The nodes of a B-tree can be half empty.
-const BYTES_PER_CANDIDATE: usize = 2 * (size_of::<P2pRecord>() + KEY_BYTES_PER_CANDIDATE);
+/// The messages that wait in an inbox get this fraction of the memory.
+const INBOX_MEMORY_DIVISOR: usize = 2;
 
-/// The sends of a bucket that no receive names, and that a wildcard receive may have got.
-pub(super) struct WildcardPool {
-    sends: ExternalSorter<WildcardRecord>,
-    send_count: u64,
-}
+/// Returns the receives with their channels filled in, each rank's in the order of their posting.
+///
+/// `unrecorded` are receives of which only the call is known. Each leaves a placeholder on the
+/// channel from which it probably takes a message.
+pub(super) fn resolve_receives(
+    context: &mut MatchContext,
+    sends: &Series,
+    receives: &Series,
+    unrecorded: &[&Series],
+) -> Result<Series> {
+    let segments = context.scratch.segments();
+    let sorted_sends = sort(context, &[sends], P2pRecord::send_tie_breaker)?;
+    let all_receives = [unrecorded, &[receives]].concat();
+    let sorted_receives = sort(context, &all_receives, |_, position| position)?;
+    let mut counted_sends = sorted_sends.read(segments)?;
+    let mut counted_receives = sorted_receives.read(segments)?;
+    let mut sends = sorted_sends.read(segments)?;
+    let mut receives = sorted_receives.read(segments)?;
 
-impl WildcardPool {
-    pub fn new(memory_bytes: usize) -> WildcardPool {
-        let sends = ExternalSorter::new(memory_bytes / SORTER_MEMORY_DIVISOR);
-        WildcardPool { sends, send_count: 0 }
-    }
+    let mut resolved = RecordWriter::default();
+    while let Some(receiver) = receives.peek().map(|next| next.record.channel.to) {
+        skip_to(receiver, &mut counted_sends)?;
+        skip_to(receiver, &mut sends)?;
+        let mut inbox = Inbox::new(context.memory_bytes / INBOX_MEMORY_DIVISOR);
+        while let Some(send) = next_for(receiver, &mut counted_sends)? {
+            inbox.count_send(send.channel);
+        }
+        while let Some(receive) = next_for(receiver, &mut counted_receives)? {
+            inbox.count_receive(&receive);
+        }
+        inbox.finish_counting();
 
-    pub fn add_send(&mut self, send: &P2pRecord, scratch: &mut SegmentWriter) {
-        let tie_breaker = send.send_tie_breaker(self.send_count);
-        self.sends.push(WildcardRecord { record: *send, tie_breaker }, scratch);
-        self.send_count += 1;
-    }
-
-    /// Matches the wildcard receives, and passes the sends that are still left to
-    /// `unknown_senders`.
-    pub fn match_receives(
-        self,
-        context: &mut MatchContext,
-        receives: &Series,
-        unknown_senders: &mut UnknownSenderPool,
-    ) -> Result<()> {
-        let segments = context.scratch.segments();
-        let sorted_receives = sort_receives(context, receives)?;
-        let sorted_sends = self.sends.finish(context.scratch)?;
-        let mut sends = sorted_sends.read(segments)?;
-        let mut receives = sorted_receives.read(segments)?;
-
-        while let Some(inbox) = next_inbox(&sends, &receives) {
-            let mut candidates = Candidates::new(inbox, context.memory_bytes);
-            while let Some(receive) = next_in(inbox, &mut receives)? {
-                context.cancel.check()?;
-                match candidates.find_send(Pattern::of_receive(&receive), &mut sends)? {
-                    Some(send) => write_inferred(context, &send, &receive),
-                    None if receive.channel.from == Channel::ANY_SOURCE => {
-                        context.report(DiagnosticKind::UnmatchedWildcard, &receive);
-                    }
-                    None => write_unmatched_receive(context, &receive),
+        let mut next_send = || Ok(next_for(receiver, &mut sends)?.map(|send| send.channel));
+        while let Some(receive) = next_for(receiver, &mut receives)? {
+            context.cancel.check()?;
+            match inbox.resolve(receive, &mut next_send)? {
+                Some(receive) => resolved.push(&receive, context.scratch),
+                None if receive.source == EnvelopeSource::Unrecorded => {}
+                None if receive.channel.from == Channel::ANY_SOURCE => {
+                    context.report(DiagnosticKind::UnmatchedWildcard, &receive);
                 }
-            }
-            for send in candidates.sends.values() {
-                unknown_senders.add_send(send, context.scratch);
-            }
-            while let Some(send) = next_in(inbox, &mut sends)? {
-                unknown_senders.add_send(&send, context.scratch);
+                None => resolved.push(&receive, context.scratch),
             }
         }
-        context.links.cut(context.out);
-        Ok(())
     }
+    let resolved = resolved.finish(context.scratch);
+    context.scratch.flush()?;
+    Ok(resolved)
 }
 
-/// Sorts the wildcard receives. Those of one instant keep the order of their posting.
-fn sort_receives(
+/// `tie_breaker` is given a record and its position.
+fn sort(
     context: &mut MatchContext,
-    receives: &Series,
-) -> Result<SortedRecords<WildcardRecord>> {
+    parts: &[&Series],
+    tie_breaker: impl Fn(&P2pRecord, u64) -> u64,
+) -> Result<SortedRecords<PostedRecord>> {
     let mut sorter = ExternalSorter::new(context.memory_bytes / SORTER_MEMORY_DIVISOR);
     let mut position = 0;
-    RecordReader::new(receives, context.scratch.segments()).for_each(|record| {
-        sorter.push(WildcardRecord { record, tie_breaker: position }, context.scratch);
-        position += 1;
-    })?;
+    for series in parts {
+        RecordReader::new(series, context.scratch.segments()).for_each(|record| {
+            let tie_breaker = tie_breaker(&record, position);
+            sorter.push(PostedRecord { record, tie_breaker }, context.scratch);
+            position += 1;
+        })?;
+    }
     sorter.finish(context.scratch)
 }
 
-/// Returns the first inbox that either reader has records of.
-fn next_inbox(
-    sends: &MergeReader<WildcardRecord>,
-    receives: &MergeReader<WildcardRecord>,
-) -> Option<Inbox> {
-    [sends.peek(), receives.peek()].into_iter().flatten().map(WildcardRecord::inbox).min()
+fn skip_to(receiver: Rank, reader: &mut MergeReader<PostedRecord>) -> Result<()> {
+    while reader.next_if(|next| next.record.channel.to < receiver)?.is_some() {}
+    Ok(())
 }
 
-/// Takes the next record, if it belongs to `inbox`.
-fn next_in(inbox: Inbox, reader: &mut MergeReader<WildcardRecord>) -> Result<Option<P2pRecord>> {
-    let next = reader.next_if(|next| next.inbox() == inbox)?;
+/// Takes the next record, if it belongs to `receiver`.
+fn next_for(receiver: Rank, reader: &mut MergeReader<PostedRecord>) -> Result<Option<P2pRecord>> {
+    let next = reader.next_if(|next| next.record.channel.to == receiver)?;
     Ok(next.map(|next| next.record))
 }
 
-/// A receiver and a communicator. A wildcard can only match a send within its inbox.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Inbox {
-    receiver: Rank,
-    comm: CommId,
-}
-
-/// The sender and tag that a receive asks for. Either can be a wildcard.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Pattern {
-    source: Rank,
-    tag: u32,
-}
-
-impl Pattern {
-    fn of_receive(receive: &P2pRecord) -> Pattern {
-        Pattern { source: receive.channel.from, tag: receive.channel.tag }
-    }
-
-    /// Returns the patterns with a wildcard that a send fits.
-    fn all_fitting(send: &P2pRecord) -> [Pattern; 3] {
-        [
-            Pattern { source: send.channel.from, tag: Channel::ANY_TAG },
-            Pattern { source: Channel::ANY_SOURCE, tag: send.channel.tag },
-            Pattern { source: Channel::ANY_SOURCE, tag: Channel::ANY_TAG },
-        ]
-    }
-}
-
-/// The sends of one inbox that have been read and not yet taken, numbered in the order of time.
-struct Candidates {
-    inbox: Inbox,
-    max_len: usize,
-    sends: BTreeMap<u64, P2pRecord>,
-    /// The number of each send, under each pattern that it fits.
-    by_pattern: BTreeSet<(Pattern, u64)>,
-    next_number: u64,
-}
-
-impl Candidates {
-    fn new(inbox: Inbox, memory_bytes: usize) -> Candidates {
-        Candidates {
-            inbox,
-            max_len: memory_bytes / CANDIDATES_MEMORY_DIVISOR / BYTES_PER_CANDIDATE,
-            sends: BTreeMap::new(),
-            by_pattern: BTreeSet::new(),
-            next_number: 0,
-        }
-    }
-
-    /// Takes the earliest send that fits. It reads on in `unread` as far as the memory allows.
-    fn find_send(
-        &mut self,
-        pattern: Pattern,
-        unread: &mut MergeReader<WildcardRecord>,
-    ) -> Result<Option<P2pRecord>> {
-        loop {
-            if let Some(send) = self.take(pattern) {
-                return Ok(Some(send));
-            }
-            if self.sends.len() >= self.max_len {
-                return Ok(None);
-            }
-            let Some(send) = next_in(self.inbox, unread)? else { return Ok(None) };
-            self.add(send);
-        }
-    }
-
-    fn add(&mut self, send: P2pRecord) {
-        let number = self.next_number;
-        self.next_number += 1;
-        for pattern in Pattern::all_fitting(&send) {
-            self.by_pattern.insert((pattern, number));
-        }
-        self.sends.insert(number, send);
-    }
-
-    fn take(&mut self, pattern: Pattern) -> Option<P2pRecord> {
-        let &(_, number) = self.by_pattern.range((pattern, 0)..=(pattern, u64::MAX)).next()?;
-        let send = self.sends.remove(&number)?;
-        for pattern in Pattern::all_fitting(&send) {
-            self.by_pattern.remove(&(pattern, number));
-        }
-        Some(send)
-    }
-}
-
-/// A left-over send or a wildcard receive, as it is sorted.
+/// A send or a receive, as it is sorted.
 #[derive(Clone, Copy)]
-struct WildcardRecord {
+struct PostedRecord {
     record: P2pRecord,
     /// Orders the records of one instant. It is unique within a sorter.
     tie_breaker: u64,
 }
 
-impl WildcardRecord {
-    fn inbox(&self) -> Inbox {
-        Inbox { receiver: self.record.channel.to, comm: self.record.channel.comm }
-    }
-}
-
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct WildcardKey {
-    inbox: Inbox,
+struct PostedKey {
+    receiver: Rank,
     posted: Time,
     tie_breaker: u64,
 }
 
-impl SortRecord for WildcardRecord {
-    type Key = WildcardKey;
+impl SortRecord for PostedRecord {
+    type Key = PostedKey;
 
-    fn key(&self) -> WildcardKey {
+    fn key(&self) -> PostedKey {
         let posted = self.record.endpoint.start.time;
-        WildcardKey { inbox: self.inbox(), posted, tie_breaker: self.tie_breaker }
+        PostedKey { receiver: self.record.channel.to, posted, tie_breaker: self.tie_breaker }
     }
 }
 
-impl Packed for WildcardRecord {
+impl Packed for PostedRecord {
     type Words = [u64; 10];
     const DELTA_WORDS: usize = 1 + P2pRecord::DELTA_WORDS;
     const CHUNK_BYTES: usize = SCRATCH_CHUNK_BYTES;
@@ -236,8 +133,8 @@ impl Packed for WildcardRecord {
         words
     }
 
-    fn unpack(words: &[u64; 10]) -> WildcardRecord {
+    fn unpack(words: &[u64; 10]) -> PostedRecord {
         let [tie_breaker, record @ ..] = *words;
-        WildcardRecord { record: P2pRecord::unpack(&record), tie_breaker }
+        PostedRecord { record: P2pRecord::unpack(&record), tie_breaker }
     }
 }

@@ -2,17 +2,20 @@
 
 use crate::store::Series;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// A part of the scratch records that can be matched without any other part.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Bucket {
     pub sends: Series,
-    /// Receives whose sender and tag are known.
+    /// The ranks whose receives it has.
+    pub receivers: Range<u32>,
+    /// Those of each rank are in the order of their posting.
     pub receives: Series,
+    /// Whether any is from any source or with any tag, and the trace does not say what it got.
+    pub has_wildcards: bool,
     /// The members' calls of collectives.
     pub collectives: Series,
-    /// Receives from any source or with any tag, for which the trace does not say what they got.
-    pub wildcards: Series,
     /// Receives that were posted, and whose completion is not recorded.
     pub unfinished_receives: Series,
     /// The records of one-sided communication.
@@ -22,9 +25,10 @@ pub(crate) struct Bucket {
 impl Bucket {
     pub fn append(&mut self, other: Bucket) {
         self.sends.append(other.sends);
+        self.receivers = other.receivers;
         self.receives.append(other.receives);
+        self.has_wildcards |= other.has_wildcards;
         self.collectives.append(other.collectives);
-        self.wildcards.append(other.wildcards);
         self.unfinished_receives.append(other.unfinished_receives);
         self.rma.append(other.rma);
     }
@@ -34,7 +38,6 @@ impl Bucket {
         self.sends.count()
             + self.receives.count()
             + self.collectives.count()
-            + self.wildcards.count()
             + self.unfinished_receives.count()
             + self.rma.count()
     }

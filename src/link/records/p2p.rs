@@ -1,8 +1,9 @@
 //! The scratch record of one side of a point-to-point message.
 
 use super::words::SCRATCH_CHUNK_BYTES;
-use crate::model::{CommId, Endpoint, Envelope, Rank};
+use crate::model::{CommId, Endpoint, Envelope, Rank, UNKNOWN_BYTES};
 use crate::store::{Packed, pack_endpoint, pair, unpack_endpoint, unpair};
+use strum::VariantArray;
 
 /// A sender, receiver, communicator and tag. Within a channel, messages match first in, first out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,15 +21,42 @@ impl Channel {
     pub const ANY_TAG: u32 = Envelope::ANY;
 }
 
+/// Where the sender and the tag of a receive come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
+pub(crate) enum EnvelopeSource {
+    /// The trace gives them, or they follow from MPI's rules.
+    Recorded,
+    /// They are what the receive asked for, with a wildcard.
+    Wildcard,
+    /// They, or the receive's place among those of its channel, are a guess.
+    Guess,
+    /// Only the call is known.
+    Unrecorded,
+}
+
+/// No rank needs more bits than this.
+const RANK_BITS: u32 = 28;
+
 /// A send or a receive.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct P2pRecord {
     pub channel: Channel,
+    pub source: EnvelopeSource,
     pub bytes: u64,
     pub endpoint: Endpoint,
 }
 
 impl P2pRecord {
+    pub fn unrecorded_receive(receiver: Rank, endpoint: Endpoint) -> P2pRecord {
+        let channel = Channel {
+            from: Channel::ANY_SOURCE,
+            to: receiver,
+            comm: CommId::UNDEFINED,
+            tag: Channel::ANY_TAG,
+        };
+        P2pRecord { channel, source: EnvelopeSource::Unrecorded, bytes: UNKNOWN_BYTES, endpoint }
+    }
+
     /// Returns a number that orders the sends of one instant: by sender, then by `position`, which
     /// counts the sends as they are read.
     ///
@@ -49,7 +77,8 @@ impl Packed for P2pRecord {
     fn pack(&self) -> [u64; 9] {
         let [time, call, duration, call_delta, start_place, finish_place] =
             pack_endpoint(self.endpoint);
-        let ranks = pair(self.channel.from.0, self.channel.to.0);
+        let receiver_and_source = self.channel.to.0 | (self.source as u32) << RANK_BITS;
+        let ranks = pair(self.channel.from.0, receiver_and_source);
         let comm_and_tag = pair(self.channel.comm.0, self.channel.tag);
         let bytes = self.bytes;
         [time, call, duration, call_delta, start_place, finish_place, ranks, comm_and_tag, bytes]
@@ -58,9 +87,12 @@ impl Packed for P2pRecord {
     #[inline(always)]
     fn unpack(words: &[u64; 9]) -> P2pRecord {
         let [endpoint @ .., ranks, comm_and_tag, bytes] = *words;
-        let (from, to) = unpair(ranks);
+        let (from, receiver_and_source) = unpair(ranks);
+        let to = receiver_and_source % (1 << RANK_BITS);
+        let sources = EnvelopeSource::VARIANTS;
+        let source = sources[(receiver_and_source >> RANK_BITS) as usize % sources.len()];
         let (comm, tag) = unpair(comm_and_tag);
         let channel = Channel { from: Rank(from), to: Rank(to), comm: CommId(comm), tag };
-        P2pRecord { channel, bytes, endpoint: unpack_endpoint(endpoint) }
+        P2pRecord { channel, source, bytes, endpoint: unpack_endpoint(endpoint) }
     }
 }

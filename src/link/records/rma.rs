@@ -62,6 +62,8 @@ impl RmaInterval {
 pub(crate) struct RmaTransfer {
     pub kind: MessageKind,
     pub target: Rank,
+    /// The target's thread or stream, if the window is between those.
+    pub target_lane: Option<LaneId>,
     pub bytes: u64,
     /// Where it completes, if the trace records that.
     pub completion: Option<EventPosition>,
@@ -273,7 +275,7 @@ impl FlatEpoch {
 #[derive(Clone, Copy, Default)]
 struct FlatPart {
     variant: u64,
-    /// The kind of an interval or of a transfer.
+    /// The kind of an interval. Of a transfer, it is the kind and, above that, the target's lane.
     kind: u32,
     peer: Option<Rank>,
     /// A size in bytes, or the number of an access epoch.
@@ -283,6 +285,8 @@ struct FlatPart {
 }
 
 impl FlatPart {
+    const KIND_BITS: u32 = 4;
+
     fn from_part(part: RmaPart) -> FlatPart {
         let variant = part.variant();
         match part {
@@ -302,7 +306,8 @@ impl FlatPart {
             RmaPart::ExposureEnd => FlatPart { variant, ..FlatPart::default() },
             RmaPart::Transfer(transfer) => FlatPart {
                 variant,
-                kind: transfer.kind as u32,
+                kind: transfer.kind as u32
+                    | transfer.target_lane.map_or(0, |lane| lane.0 + 1) << Self::KIND_BITS,
                 peer: Some(transfer.target),
                 amount: transfer.bytes,
                 position: transfer.completion,
@@ -326,7 +331,8 @@ impl FlatPart {
             }
             RmaPart::EXPOSURE_END => RmaPart::ExposureEnd,
             _ => RmaPart::Transfer(RmaTransfer {
-                kind: MessageKind::ALL[kind as usize],
+                kind: MessageKind::ALL[kind as usize % (1 << Self::KIND_BITS)],
+                target_lane: (kind >> Self::KIND_BITS).checked_sub(1).map(LaneId),
                 target: peer.unwrap_or(rank),
                 bytes: amount,
                 completion: position,
@@ -353,14 +359,23 @@ mod tests {
             EpochKey::None,
         ];
         let lock = RmaInterval::new(AsyncSliceKind::SharedLock, position(11));
-        let get =
-            RmaTransfer { kind: MessageKind::Get, target: Rank(9), bytes: 12, completion: None };
+        let get = RmaTransfer {
+            kind: MessageKind::Get,
+            target: Rank(9),
+            target_lane: None,
+            bytes: 12,
+            completion: None,
+        };
         let parts = [
             RmaPart::Interval(RmaInterval { lock_target: Some(Rank(0)), bytes: 13, ..lock }),
             RmaPart::Access { epoch: local },
             RmaPart::ExposureEnd,
             RmaPart::Transfer(get),
-            RmaPart::Transfer(RmaTransfer { completion: Some(position(14)), ..get }),
+            RmaPart::Transfer(RmaTransfer {
+                completion: Some(position(14)),
+                target_lane: Some(LaneId(1 << 23)),
+                ..get
+            }),
         ];
         let call = Endpoint { start: position(15), finish: position(16) };
         let mut records = Vec::new();

@@ -1,45 +1,15 @@
 //! Turns the operations of one process into scratch records, and hands them to the router.
 
+use super::operations::{CollectiveOperation, Direction, MessageInfo, P2pOperation};
 use super::peers::{PeerResolver, sole_owner};
 use super::reporter::Reporter;
 use super::router::Router;
-use crate::link::records::{Channel, CollectiveId, CollectiveRecord, P2pRecord};
+use crate::link::records::{Channel, CollectiveId, CollectiveRecord, EnvelopeSource, P2pRecord};
 use crate::model::{
-    CollectiveCall, CollectiveMember, CommId, Definitions, DiagnosticKind, Endpoint, Envelope,
-    Members, Rank, Root,
+    CollectiveCall, CollectiveMember, CommId, Definitions, DiagnosticKind, Envelope, Members, Rank,
+    Root,
 };
 use rustc_hash::FxHashMap;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    Send,
-    Receive,
-}
-
-/// A send or a receive, as its process has recorded it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct P2pOperation {
-    pub endpoint: Endpoint,
-    pub message: MessageInfo,
-}
-
-/// What a send or a receive knows about its message.
-#[derive(Clone, Copy, Default)]
-pub(super) struct MessageInfo {
-    /// A nonblocking receive has no envelope until it completes.
-    pub envelope: Option<Envelope>,
-    pub bytes: u64,
-    /// Whether the envelope is what a receive asked for, rather than what it got.
-    pub is_wildcard: bool,
-}
-
-/// A call of a collective, as its process has recorded it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct CollectiveOperation {
-    pub endpoint: Endpoint,
-    /// A nonblocking collective has no arguments until it completes.
-    pub call: Option<CollectiveCall>,
-}
 
 /// Resolves the peers and numbers the collectives of one process.
 ///
@@ -73,18 +43,17 @@ impl<'a> Dispatcher<'a> {
         let P2pOperation { endpoint, message } = operation;
         let MessageInfo { envelope, bytes, is_wildcard } = message;
         let Some(Envelope { comm, peer, tag }) = envelope else {
-            let channel = Channel {
-                from: Channel::ANY_SOURCE,
-                to: self.rank,
-                comm: CommId::UNDEFINED,
-                tag: Channel::ANY_TAG,
-            };
-            router.add_unfinished_receive(&P2pRecord { channel, bytes, endpoint });
+            router.add_unfinished_receive(&P2pRecord::unrecorded_receive(self.rank, endpoint));
             reporter.report(DiagnosticKind::UnfinishedReceive, endpoint.start);
             return;
         };
-        let record =
-            |from, to| P2pRecord { channel: Channel { from, to, comm, tag }, bytes, endpoint };
+        let source = if is_wildcard { EnvelopeSource::Wildcard } else { EnvelopeSource::Recorded };
+        let record = |from, to| P2pRecord {
+            channel: Channel { from, to, comm, tag },
+            source,
+            bytes,
+            endpoint,
+        };
         match self.peers.resolve(comm, peer) {
             Some(receiver) if direction == Direction::Send => {
                 router.add_send(&record(self.rank, receiver));

@@ -2,6 +2,7 @@
 
 mod dispatcher;
 mod handles;
+mod operations;
 mod peers;
 mod pending_transfers;
 mod queue;

@@ -3,15 +3,16 @@
 //! MPI matches operations in that order (the non-overtaking rule). The order of completion would
 //! pair the wrong sends and receives whenever a program waits in another order than it posts.
 
-use super::dispatcher::{CollectiveOperation, Direction, Dispatcher, MessageInfo, P2pOperation};
+use super::dispatcher::Dispatcher;
 use super::handles::HandleMap;
-use super::queue::{PostingQueue, Release, SlotId};
+use super::operations::{CollectiveOperation, Direction, MessageInfo, P2pOperation};
+use super::queue::{PostingQueue, SlotId};
 use super::reporter::Reporter;
 use super::router::Router;
 use super::windows::WindowTracker;
 use crate::model::{
     CollectiveCall, CollectiveOp, CommEvent, CommId, Definitions, DiagnosticKind, Diagnostics,
-    Endpoint, EventPosition, Handle, OneSided, Rank, Root, Time, UNKNOWN_BYTES,
+    Endpoint, EventPosition, Handle, OneSided, Rank, Result, Root, Time, UNKNOWN_BYTES,
 };
 
 /// Operations are routed after this many events, while they are still in the L1 cache.
@@ -60,15 +61,27 @@ impl<'a> RequestTracker<'a> {
             for (position, event) in batch {
                 self.apply(*position, event);
             }
-            self.route(Release::Settled, router);
+            self.route(router);
         }
     }
 
     /// Routes all that is left at the end of the process, whether it has completed or not.
-    pub fn finish(mut self, router: &mut Router) -> Diagnostics {
+    pub fn finish(mut self, router: &mut Router) -> Result<Diagnostics> {
         self.windows.close_all(&mut self.reporter);
-        self.route(Release::All, router);
-        self.reporter.finish()
+        self.route(router);
+        let segments = router.scratch.segments();
+        for direction in [Direction::Send, Direction::Receive] {
+            self.p2p_queue(direction).drain(&mut router.scratch)?.for_each(
+                segments,
+                |operation| {
+                    self.dispatcher.route_p2p(direction, operation, router, &mut self.reporter);
+                },
+            )?;
+        }
+        self.collectives.drain(&mut router.scratch)?.for_each(segments, |operation| {
+            self.dispatcher.route_collective(operation, router, &mut self.reporter);
+        })?;
+        Ok(self.reporter.finish())
     }
 
     #[inline(always)]
@@ -295,50 +308,52 @@ impl<'a> RequestTracker<'a> {
         }
     }
 
-    /// Forgets a handle whose operation had to leave its queue because it was open for too long.
-    fn abandon_handle(&mut self, handle: Handle, posted_at: EventPosition) {
-        self.open_handles.remove(handle);
-        self.reporter.report(DiagnosticKind::LongOpenRequest, posted_at);
-    }
-
     // Routing
 
-    fn route(&mut self, release: Release, router: &mut Router) {
+    fn route(&mut self, router: &mut Router) {
         for record in self.windows.drain_records() {
             router.add_rma(&record);
         }
-        self.route_p2p(Direction::Send, release, router);
-        self.route_p2p(Direction::Receive, release, router);
-        self.route_collectives(release, router);
+        self.route_p2p(Direction::Send, router);
+        self.route_p2p(Direction::Receive, router);
+        self.route_collectives(router);
     }
 
     #[inline(always)]
-    fn route_p2p(&mut self, direction: Direction, release: Release, router: &mut Router) {
-        while let Some(slot) = self.p2p_queue(direction).pop(release) {
-            if slot.is_cancelled {
-                continue;
+    fn route_p2p(&mut self, direction: Direction, router: &mut Router) {
+        while let Some(operation) = self.p2p_queue(direction).pop_settled() {
+            self.dispatcher.route_p2p(direction, operation, router, &mut self.reporter);
+        }
+        if !self.p2p_queue(direction).is_overflowing() {
+            return;
+        }
+        for slot in self.p2p_queue(direction).release(&mut router.scratch) {
+            self.forget_handle(slot.open_handle);
+            // A send knows its message, and one that is freed never completes.
+            if direction == Direction::Receive {
+                self.reporter
+                    .report(DiagnosticKind::LongOpenRequest, slot.operation.endpoint.start);
             }
-            if let Some(handle) = slot.open_handle
-                && release == Release::Settled
-            {
-                self.abandon_handle(handle, slot.operation.endpoint.start);
-            }
-            self.dispatcher.route_p2p(direction, slot.operation, router, &mut self.reporter);
         }
     }
 
     #[inline(always)]
-    fn route_collectives(&mut self, release: Release, router: &mut Router) {
-        while let Some(slot) = self.collectives.pop(release) {
-            if slot.is_cancelled {
-                continue;
-            }
-            if let Some(handle) = slot.open_handle
-                && release == Release::Settled
-            {
-                self.abandon_handle(handle, slot.operation.endpoint.start);
-            }
-            self.dispatcher.route_collective(slot.operation, router, &mut self.reporter);
+    fn route_collectives(&mut self, router: &mut Router) {
+        while let Some(operation) = self.collectives.pop_settled() {
+            self.dispatcher.route_collective(operation, router, &mut self.reporter);
+        }
+        if !self.collectives.is_overflowing() {
+            return;
+        }
+        for slot in self.collectives.release(&mut router.scratch) {
+            self.forget_handle(slot.open_handle);
+            self.reporter.report(DiagnosticKind::LongOpenRequest, slot.operation.endpoint.start);
+        }
+    }
+
+    fn forget_handle(&mut self, handle: Option<Handle>) {
+        if let Some(handle) = handle {
+            self.open_handles.remove(handle);
         }
     }
 }

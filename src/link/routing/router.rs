@@ -6,6 +6,7 @@
 use crate::link::records::{Bucket, CollectiveRecord, P2pRecord, RmaRecord, partition_of};
 use crate::model::Definitions;
 use crate::store::{RecordWriter, SegmentWriter};
+use std::ops::Range;
 
 const BUCKET_COUNT: usize = 256;
 /// Differs from the seeds with which a bucket is partitioned further, which count from zero.
@@ -47,7 +48,8 @@ impl<'a> Router<'a> {
 
     pub(super) fn add_wildcard(&mut self, receive: &P2pRecord) {
         let bucket = self.receiver_bucket(receive);
-        self.buckets[bucket].wildcards.push(receive, &mut self.scratch);
+        self.buckets[bucket].has_wildcards = true;
+        self.add_receive(receive);
     }
 
     pub(super) fn add_unfinished_receive(&mut self, receive: &P2pRecord) {
@@ -74,8 +76,11 @@ impl<'a> Router<'a> {
     pub fn finish(&mut self, buckets: &mut Vec<Bucket>) {
         buckets.resize(BUCKET_COUNT, Bucket::default());
         let writers = std::mem::take(&mut self.buckets);
-        for (bucket, writer) in buckets.iter_mut().zip(writers) {
-            bucket.append(writer.finish(&mut self.scratch));
+        let rank_count = self.definitions.processes.len() as u32;
+        let first_rank = |bucket: u32| rank_count.min(bucket << self.rank_bits);
+        for (number, (bucket, writer)) in (0..).zip(buckets.iter_mut().zip(writers)) {
+            let receivers = first_rank(number)..first_rank(number + 1);
+            bucket.append(writer.finish(receivers, &mut self.scratch));
         }
     }
 
@@ -90,18 +95,19 @@ struct BucketWriter {
     sends: RecordWriter<P2pRecord>,
     receives: RecordWriter<P2pRecord>,
     collectives: RecordWriter<CollectiveRecord>,
-    wildcards: RecordWriter<P2pRecord>,
+    has_wildcards: bool,
     unfinished_receives: RecordWriter<P2pRecord>,
     rma: RecordWriter<RmaRecord>,
 }
 
 impl BucketWriter {
-    fn finish(mut self, scratch: &mut SegmentWriter) -> Bucket {
+    fn finish(mut self, receivers: Range<u32>, scratch: &mut SegmentWriter) -> Bucket {
         Bucket {
             sends: self.sends.finish(scratch),
             receives: self.receives.finish(scratch),
             collectives: self.collectives.finish(scratch),
-            wildcards: self.wildcards.finish(scratch),
+            receivers,
+            has_wildcards: self.has_wildcards,
             unfinished_receives: self.unfinished_receives.finish(scratch),
             rma: self.rma.finish(scratch),
         }

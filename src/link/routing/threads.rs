@@ -72,5 +72,5 @@ pub(crate) fn merge_threads(
             batch.clear();
         }
     }
-    Ok(tracker.finish(router))
+    tracker.finish(router)
 }

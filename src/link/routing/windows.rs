@@ -3,7 +3,7 @@
 //! `docs/rma.md` defines the epochs, and says which one a transfer belongs to.
 
 use super::peers::sole_owner;
-use super::pending_transfers::{Completion, PendingTransfers};
+use super::pending_transfers::{Completion, PendingTransfers, TransferKey};
 use super::reporter::Reporter;
 use crate::link::records::{EpochKey, LocalEpoch, RmaInterval, RmaPart, RmaRecord, RmaTransfer};
 use crate::model::{
@@ -44,9 +44,15 @@ impl<'a> WindowTracker<'a> {
         let window = self.open_windows.entry(id).or_insert_with(first_use);
         window.last_call = call;
 
+        // Streams copy at the same time, and Score-P gives all their copies one id.
+        let peer_lanes = &definitions.comm(id).peer_lanes;
+        let stream = if peer_lanes.is_empty() { None } else { Some(call.start.lane) };
+        let transfer_key = |id| TransferKey { stream, id };
+
         let mut outcome = Ok(());
         match action {
             OneSided::Create { bytes } => window.create(bytes),
+            OneSided::Free if window.creators > 1 => window.creators -= 1,
             OneSided::Free => {
                 outcome = window.close(records);
                 self.open_windows.remove(&id);
@@ -73,11 +79,18 @@ impl<'a> WindowTracker<'a> {
                     reporter.report_unresolved_peer(target, call.start);
                     return;
                 };
-                let transfer = RmaTransfer { kind, target: target_rank, bytes, completion: None };
-                window.add_transfer(transfer, target, transfer_id, records);
+                let transfer = RmaTransfer {
+                    kind,
+                    target: target_rank,
+                    target_lane: peer_lanes.get(target as usize).copied().flatten(),
+                    bytes,
+                    completion: None,
+                };
+                window.add_transfer(transfer, target, transfer_key(transfer_id), records);
             }
             OneSided::Done { id, is_remote } => {
-                let completion = Completion { id, is_remote, position: call.finish };
+                let completion =
+                    Completion { key: transfer_key(id), is_remote, position: call.finish };
                 window.pending.complete(completion, records);
             }
         }
@@ -128,6 +141,8 @@ struct OpenWindow {
     /// The process, if it has the window to itself.
     owner: Option<Rank>,
     created: EventPosition,
+    /// How many lanes have created it, and not freed it. Each stream of a GPU does so for itself.
+    creators: u32,
     bytes: u64,
     last_call: Endpoint,
 
@@ -155,6 +170,7 @@ impl OpenWindow {
             rank,
             owner,
             created: first_call.start,
+            creators: 0,
             bytes: UNKNOWN_BYTES,
             last_call: first_call,
             fence_count: 0,
@@ -170,7 +186,7 @@ impl OpenWindow {
     }
 
     fn create(&mut self, bytes: u64) {
-        self.created = self.last_call.start;
+        self.creators += 1;
         self.bytes = bytes;
     }
 
@@ -296,7 +312,7 @@ impl OpenWindow {
         &mut self,
         transfer: RmaTransfer,
         target: u32,
-        transfer_id: u64,
+        key: TransferKey,
         records: &mut Vec<RmaRecord>,
     ) {
         let lock = self.locks.get(&target).or(self.locks.get(&ALL_TARGETS));
@@ -308,8 +324,8 @@ impl OpenWindow {
         // A fence or access epoch bounds its transfers itself. Under a lock, a flush can end a
         // transfer long before the epoch ends.
         let needs_completion = lock.is_some() || epoch == EpochKey::None;
-        if needs_completion && transfer_id != OneSided::NO_ID {
-            self.pending.add(transfer_id, record, records);
+        if needs_completion && key.id != OneSided::NO_ID {
+            self.pending.add(key, record, records);
         } else {
             records.push(record);
         }

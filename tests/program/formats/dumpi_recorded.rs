@@ -120,3 +120,16 @@ fn a_wildcard_without_a_status_is_a_guess() {
     let guessed = home.columns("messages --tags 50", &trace, "from bytes inferred");
     assert_eq!(guessed, "1 4 1, 2 8 1, 3 12 1");
 }
+
+#[test]
+fn collectives_in_place_send_what_their_receive_buffers_say() {
+    let sent = Home::new().columns("collectives", &fixture("cases/dumpi_in_place"), "op bytes");
+    assert_eq!(sent, "allgather 32000, allgatherv 32000, alltoall 128000");
+}
+
+#[test]
+fn a_wildcard_that_is_posted_first_gets_the_first_message() {
+    let trace = fixture("cases/dumpi_wildcard_first");
+    let messages = Home::new().columns("messages --by message", &trace, "bytes time_ns inferred");
+    assert_eq!(messages, "8 1000000 1, 8000 1000000 0");
+}

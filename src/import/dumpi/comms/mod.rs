@@ -12,7 +12,7 @@ mod rendezvous;
 mod replay;
 mod topology;
 
-pub(super) use call_log::LoggedCall;
+pub(super) use call_log::CallLog;
 pub(super) use handles::{Handles, WORLD_HANDLE};
 pub(super) use replay::replay;
 pub(super) use topology::Topologies;

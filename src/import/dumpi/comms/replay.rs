@@ -4,7 +4,7 @@
 //! Most results follow from one member's arguments. For the others a rank blocks, as it did in the
 //! run, until all members have arrived.
 
-use super::call_log::LoggedCall;
+use super::call_log::{CallLog, LoggedCall};
 use super::handles::{Handles, SELF_ID, returns_null};
 use super::local::Membership;
 use super::rank_list::define_side;
@@ -24,7 +24,7 @@ pub(crate) struct Replayed {
 
 /// Replays `logs`, which are indexed by rank, and fills in the communicators of `definitions`.
 pub(crate) fn replay<'a>(
-    logs: &[&'a [LoggedCall]],
+    logs: &[&'a CallLog],
     definitions: &'a mut Definitions,
     cancel: &Cancel,
 ) -> Result<Replayed> {
@@ -71,11 +71,21 @@ struct IntercommHalf<'a> {
 }
 
 struct RankState<'a> {
-    remaining_log: &'a [LoggedCall],
+    log: &'a CallLog,
+    /// How many of its calls have been replayed.
+    replayed: usize,
     handles: Handles,
     /// How many constructors the rank has called on each parent.
     constructor_counts: FxHashMap<CommId, u32>,
     created: Vec<CommId>,
+}
+
+impl<'a> RankState<'a> {
+    fn next_call(&mut self) -> Option<&'a LoggedCall> {
+        let call = self.log.get(self.replayed)?;
+        self.replayed += 1;
+        Some(call)
+    }
 }
 
 struct Replay<'a> {
@@ -92,7 +102,7 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn new(logs: &[&'a [LoggedCall]], definitions: &'a mut Definitions) -> Replay<'a> {
+    fn new(logs: &[&'a CallLog], definitions: &'a mut Definitions) -> Replay<'a> {
         let all_ranks = (0..logs.len() as u32).map(Rank);
         let world = define_side(definitions, all_ranks.clone().map(Some).collect());
         definitions.comms = vec![
@@ -101,7 +111,8 @@ impl<'a> Replay<'a> {
             Comm::named("MPI_COMM_SELF", Members::Own),
         ];
         let ranks = all_ranks.clone().zip(logs).map(|(rank, &log)| RankState {
-            remaining_log: log,
+            log,
+            replayed: 0,
             handles: Handles::new(rank),
             constructor_counts: FxHashMap::default(),
             created: Vec::new(),
@@ -119,7 +130,7 @@ impl<'a> Replay<'a> {
 
     /// Replays a rank's calls until one needs the other members, or the log ends.
     fn run_until_blocked(&mut self, rank: Rank) {
-        while let Some(logged) = self.ranks[rank.index()].remaining_log.split_off_first() {
+        while let Some(logged) = self.ranks[rank.index()].next_call() {
             let call = logged.arguments();
             let handles = &mut self.ranks[rank.index()].handles;
             match call.layout.role {

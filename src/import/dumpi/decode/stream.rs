@@ -14,7 +14,7 @@
 
 use super::arguments::{self, Arguments};
 use super::bytes::{ByteReader, read_number};
-use super::clock::{ClockKind, STAMP_BYTES, StampDecoder};
+use super::clock::{ClockKind, RecordTimes, STAMP_BYTES, StampDecoder};
 use super::field::StatusStorage;
 use super::layout::{Layout, layouts};
 use super::sections::{Sections, read_range};
@@ -123,12 +123,6 @@ pub(crate) struct RecordStream {
     /// The offset at which the body ends.
     body_end: u64,
     buffer: Vec<u8>,
-}
-
-/// The start and end of a record, in nanoseconds of the rank's own clock.
-struct RecordTimes {
-    start: i64,
-    end: i64,
 }
 
 impl RecordStream {
@@ -271,7 +265,7 @@ impl RecordStream {
         let (argument_bytes, after_record) = tail.split_at(arguments_size);
 
         let stamps = if self.clock == ClockKind::Cpu { cpu_stamps } else { wall_stamps };
-        let RecordTimes { start, end } = self.decode_times(stamps, position);
+        let RecordTimes { start, end } = self.decode_times(thread, stamps, position);
         position.records_read += 1;
         position.latest_time = position.latest_time.max(end);
         position.is_after_finalize |= id == FINALIZE_ID;
@@ -280,7 +274,12 @@ impl RecordStream {
     }
 
     #[inline(always)]
-    fn decode_times(&self, stamps: &[u8], position: &mut StreamPosition) -> RecordTimes {
+    fn decode_times(
+        &self,
+        thread: u16,
+        stamps: &[u8],
+        position: &mut StreamPosition,
+    ) -> RecordTimes {
         if self.clock == ClockKind::None {
             let start = position.records_read as i64 * UNTIMED_SPACING_NS;
             return RecordTimes { start, end: start + UNTIMED_DURATION_NS };
@@ -289,9 +288,7 @@ impl RecordStream {
             // This record lacks the clock that the first one has.
             return RecordTimes { start: position.latest_time, end: position.latest_time };
         };
-        let start = position.stamps.decode(start_stamp);
-        let end = position.stamps.decode(end_stamp);
-        RecordTimes { start, end }
+        position.stamps.decode_record(thread, [start_stamp, end_stamp])
     }
 
     /// Returns the end of the last record without reading those before it.

@@ -3,7 +3,9 @@
 use super::context::LaneContext;
 use super::datatypes::Datatypes;
 use crate::import::dumpi::decode::Arguments;
-use crate::model::{CollectiveCall, CollectiveOp, CommEvent, CommId, Root};
+use crate::model::{
+    CollectiveCall, CollectiveOp, CommEvent, CommId, Definitions, Members, Rank, Root,
+};
 use std::iter::repeat;
 
 // The values of `MPI_ROOT`, which the tracer does not translate.
@@ -24,11 +26,23 @@ pub(super) fn follow(op: CollectiveOp, call: &Arguments, context: &mut LaneConte
     };
     let comm_size = context.definitions.comm_size(comm) as u64;
     let buffers = Buffers { call, datatypes: &context.datatypes, comm_size, is_root };
-    let bytes_sent = buffers.bytes_sent();
-    let bytes_received = buffers.bytes_received();
+    let mut bytes_sent = buffers.bytes_sent();
+    let mut bytes_received = buffers.bytes_received();
+    if let Members::Intra(_) | Members::Own = context.definitions.comm(comm).members {
+        let own_position = || position_in(comm, own_rank, context.definitions);
+        bytes_sent = buffers.sent_in_place(own_position).unwrap_or(bytes_sent);
+        bytes_received = buffers.received_in_place(own_position).unwrap_or(bytes_received);
+    }
 
     let call = CollectiveCall { op, comm, root, bytes_sent, bytes_received };
     context.emit_at_end(CommEvent::Collective { call, start: context.call_start });
+}
+
+/// Returns a process's rank within an intra-communicator.
+fn position_in(comm: CommId, rank: Rank, definitions: &Definitions) -> usize {
+    let Members::Intra(group) = definitions.comm(comm).members else { return 0 };
+    let members = &definitions.rank_lists[group.members];
+    members.iter().position(|member| *member == Some(rank)).unwrap_or(0)
 }
 
 /// Works out the sizes of one member's send and receive buffers.
@@ -70,6 +84,49 @@ impl Buffers<'_> {
             "Alltoallw" => self.typed_blocks("recvcounts", "recvtypes"),
             _ => self.one_block("count", "datatype"),
         }
+    }
+
+    /// Returns what a member sends, by its receive buffer.
+    ///
+    /// The trace does not show `MPI_IN_PLACE`, with which the arguments of the send buffer can be
+    /// anything. But a member's block for itself has one size in both buffers, in place or not.
+    fn sent_in_place(&self, own_position: impl Fn() -> usize) -> Option<u64> {
+        let bytes = match self.call.layout.short_name() {
+            "Gather" | "Allgather" => self.one_block("recvcount", "recvtype"),
+            "Gatherv" if self.is_root => self.own_block("recvcounts", "recvtype", own_position()),
+            "Allgatherv" => self.own_block("recvcounts", "recvtype", own_position()),
+            "Alltoall" => self.bytes_received(),
+            // These may send other amounts than they receive, so only a missing datatype tells.
+            "Alltoallv" if self.one_element("sendtype") == 0 => self.bytes_received(),
+            "Alltoallw" if self.has_only_null_send_types() => self.bytes_received(),
+            _ => 0,
+        };
+        (bytes > 0).then_some(bytes)
+    }
+
+    /// Returns what the root of a scatter receives, by its send buffer.
+    fn received_in_place(&self, own_position: impl Fn() -> usize) -> Option<u64> {
+        let bytes = match self.call.layout.short_name() {
+            "Scatter" => self.one_block("sendcount", "sendtype"),
+            "Scatterv" if self.is_root => self.own_block("sendcounts", "sendtype", own_position()),
+            _ => 0,
+        };
+        (bytes > 0).then_some(bytes)
+    }
+
+    fn has_only_null_send_types(&self) -> bool {
+        let size_of = |datatype: i32| self.datatypes.buffer_bytes(1, datatype as u16).unwrap_or(0);
+        self.call.list("sendtypes").all(|datatype| size_of(datatype) == 0)
+    }
+
+    fn one_element(&self, datatype: &str) -> u64 {
+        self.datatypes.buffer_bytes(1, self.call.handle(datatype)).unwrap_or(0)
+    }
+
+    /// Returns the size of the block at one position of a buffer that has a count for each member.
+    fn own_block(&self, counts: &str, datatype: &str, position: usize) -> u64 {
+        let count = self.call.list(counts).nth(position).unwrap_or(0);
+        self.datatypes.buffer_bytes(count, self.call.handle(datatype)).unwrap_or(0)
     }
 
     /// Returns the size of one block. Here and below, the parameters are names of arguments.

@@ -13,6 +13,10 @@ use crate::import::dumpi::trace::{DumpiTrace, RankThread};
 use crate::model::{Batch, CommId, DiagnosticKind, Diagnostics, Error, LaneId, Result, Time};
 use std::ops::ControlFlow;
 
+/// Any step from one stamp to the next may have lost a whole period of the clock. That is worth a
+/// warning only in a program that is seen to take steps of this length, a quarter of an hour.
+const LONG_STEP_NS: i64 = 900_000_000_000;
+
 /// Passes a lane's events to `sink`, in one batch for each chunk of the file.
 pub(in crate::import::dumpi) fn read_lane(
     trace: &DumpiTrace,
@@ -130,6 +134,11 @@ impl<'a> LaneReader<'a> {
                 context.call_end = end.unwrap_or(context.call_start).max(context.call_start);
                 context.report(DiagnosticKind::TimeOutOfOrder);
             }
+        }
+        let pause_ns =
+            if self.first_time.is_some() { context.call_start - previous_end } else { 0 };
+        if pause_ns.max(context.call_end - context.call_start) > LONG_STEP_NS {
+            context.report(DiagnosticKind::AmbiguousTime);
         }
         self.batch_records += 1;
         self.first_time.get_or_insert(context.call_start);

@@ -3,6 +3,7 @@
 use super::context::LaneContext;
 use crate::import::dumpi::decode::Status;
 use crate::model::{CommEvent, DiagnosticKind, Envelope, UNKNOWN_BYTES};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 /// The tracer's number for `MPI_REQUEST_NULL`.
@@ -72,8 +73,9 @@ impl RequestSlot {
 
 #[derive(Default)]
 pub(super) struct Requests {
-    /// Indexed by the tracer's request number, which has only 16 significant bits.
+    /// Indexed by the tracer's request number, if that fits in 16 bits.
     slots: Vec<RequestSlot>,
+    further_slots: FxHashMap<i32, RequestSlot>,
     last_id: u64,
 }
 
@@ -145,7 +147,10 @@ impl Requests {
 
     #[inline(always)]
     fn slot(&mut self, request: i32) -> &mut RequestSlot {
-        let index = usize::from(request as u16);
+        let Ok(index) = u16::try_from(request).map(usize::from) else {
+            std::hint::cold_path();
+            return self.further_slots.entry(request).or_default();
+        };
         if index >= self.slots.len() {
             self.slots.resize_with(index + 1, RequestSlot::default);
         }

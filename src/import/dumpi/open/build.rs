@@ -5,7 +5,7 @@ use super::names::NameInterner;
 use super::survey::Survey;
 use super::world::{RankSurvey, survey_world};
 use crate::import::OpenContext;
-use crate::import::dumpi::comms::{self, LoggedCall};
+use crate::import::dumpi::comms::{self, CallLog};
 use crate::import::dumpi::decode::Sections;
 use crate::import::dumpi::runs::Run;
 use crate::import::dumpi::trace::{DumpiTrace, RankFile};
@@ -32,7 +32,9 @@ pub(in crate::import::dumpi) fn open(
     };
     definitions.files.extend(opened_files(&surveys));
     define_lanes(&surveys, &mut definitions)?;
-    let replayed = comms::replay(&call_logs(&surveys), &mut definitions, open_context.cancel)?;
+    let no_calls = CallLog::default();
+    let logs = surveys.iter().map(|survey| survey.as_ref().map_or(&no_calls, |survey| &survey.log));
+    let replayed = comms::replay(&Vec::from_iter(logs), &mut definitions, open_context.cancel)?;
 
     let mut names = NameInterner::new(&mut definitions);
     let call_regions = names.call_regions();
@@ -71,14 +73,6 @@ fn creator(surveys: &[RankSurvey]) -> String {
 /// Returns the names of the files that any rank opened. The lane reader relies on their order.
 fn opened_files(surveys: &[RankSurvey]) -> BTreeSet<String> {
     surveys.iter().flatten().flat_map(|survey| &survey.file_names).cloned().collect()
-}
-
-fn call_logs(surveys: &[RankSurvey]) -> Vec<&[LoggedCall]> {
-    let logs = surveys.iter().map(|survey| match survey {
-        Some(survey) => survey.log.as_slice(),
-        None => &[],
-    });
-    logs.collect()
 }
 
 fn rank_file(survey: Survey, created_comms: Vec<CommId>, names: &mut NameInterner) -> RankFile {

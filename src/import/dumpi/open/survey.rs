@@ -3,7 +3,7 @@
 //!
 //! The footer counts those calls, so in a large trace the pass ends soon after the last of them.
 
-use crate::import::dumpi::comms::{LoggedCall, WORLD_HANDLE};
+use crate::import::dumpi::comms::{CallLog, WORLD_HANDLE};
 use crate::import::dumpi::decode::{
     Arguments, CallCount, CallRecord, ClockKind, Layout, RecordStream, Role, Sections, layouts,
 };
@@ -15,12 +15,15 @@ use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The pass goes on for this many records after the last call that it needs. A program asks for
 /// its rank in a new communicator within that many calls, if at all.
 const LOOKAHEAD_RECORDS: u64 = 2048;
 /// The most functions, and the most file names, that are kept for one rank.
 const MAX_NAMES: usize = 1 << 20;
+/// The memory that the logged calls of all ranks may take together.
+const MAX_LOG_BYTES: usize = 256 << 20;
 const INIT_THREAD_ID: usize = 171;
 
 /// What the first pass found in one rank's file.
@@ -40,7 +43,7 @@ pub(super) struct Survey {
     /// The names that were passed to `MPI_File_open`.
     pub file_names: BTreeSet<String>,
     /// The calls to replay for rebuilding the communicators.
-    pub log: Vec<LoggedCall>,
+    pub log: CallLog,
 }
 
 impl Survey {
@@ -59,11 +62,11 @@ impl Survey {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct SurveyOptions {
+pub(super) struct SurveyOptions<'a> {
     /// Whether to read the whole file, even if the footer shows that nothing more is to be found.
     pub reads_all: bool,
-    /// The memory that the rank's log may take.
-    pub max_log_bytes: usize,
+    /// The memory that the logs of all ranks take so far.
+    pub all_log_bytes: &'a AtomicUsize,
 }
 
 pub(super) enum SurveyOutcome {
@@ -93,6 +96,7 @@ pub(super) fn survey_file(
     let mut stream = RecordStream::open(file, &sections).map_err(unreadable)?;
     let mut surveyor = Surveyor::new(path, sections, stream.clock, options);
     while surveyor.needs_more() {
+        let old_log_bytes = surveyor.survey.log.memory_bytes();
         let has_read = stream.read_chunk(|record| {
             surveyor.visit(record);
             ControlFlow::Continue(())
@@ -100,10 +104,24 @@ pub(super) fn survey_file(
         if !has_read.map_err(unreadable)? {
             break;
         }
+        let added_bytes = surveyor.survey.log.memory_bytes() - old_log_bytes;
+        if options.all_log_bytes.fetch_add(added_bytes, Relaxed) + added_bytes > MAX_LOG_BYTES {
+            return Err(too_many_communicators());
+        }
         cancel.check()?;
     }
     let survey = Survey { last_time: last_time(&mut stream), ..surveyor.survey };
     Ok(SurveyOutcome::Found(Box::new(survey)))
+}
+
+fn too_many_communicators() -> Error {
+    Error::unusable(
+        format!(
+            "The calls that create and free this run's communicators take more than {} MiB.",
+            MAX_LOG_BYTES >> 20
+        ),
+        "Record fewer iterations or fewer ranks.",
+    )
 }
 
 /// Returns the best guess at the end of the file's last call, without reading on.
@@ -146,7 +164,6 @@ struct Surveyor {
     records_since_needed_call: u64,
     /// How many calls of `MPI_Comm_create` are still to come. Groups are logged only for those.
     comm_creates_left: u64,
-    log_bytes_left: usize,
     /// The thread of the previous record, which saves most records a look-up.
     previous_thread: Option<u16>,
     /// For each communicator handle, the index in the log of the call that created it.
@@ -170,7 +187,6 @@ impl Surveyor {
             needed_calls_left: declared_records(&sections, is_needed),
             records_since_needed_call: 0,
             comm_creates_left,
-            log_bytes_left: options.max_log_bytes,
             previous_thread: None,
             constructor_of: FxHashMap::default(),
             survey: Survey {
@@ -183,7 +199,7 @@ impl Surveyor {
                 counter_count: 0,
                 function_addresses: BTreeSet::new(),
                 file_names: BTreeSet::new(),
-                log: Vec::new(),
+                log: CallLog::default(),
             },
         }
     }
@@ -228,28 +244,24 @@ impl Surveyor {
                 survey.file_names.insert(record.arguments().text("filename"));
             }
             Role::CommQuery => self.note_comm_query(&record.arguments()),
-            Role::GroupConstructor if self.comm_creates_left > 0 => self.log(record),
-            Role::CommSetName => self.log(record),
+            Role::GroupConstructor if self.comm_creates_left > 0 => {
+                survey.log.push(record);
+            }
+            Role::CommSetName => {
+                survey.log.push(record);
+            }
             Role::CommFree => {
                 self.constructor_of.remove(&record.arguments().handle("comm"));
-                self.log(record);
+                survey.log.push(record);
             }
             Role::Constructor => {
                 if is_comm_create(record.layout) {
                     self.comm_creates_left = self.comm_creates_left.saturating_sub(1);
                 }
-                self.constructor_of.insert(record.arguments().handle("newcomm"), survey.log.len());
-                self.log(record);
+                let position = survey.log.push(record);
+                self.constructor_of.insert(record.arguments().handle("newcomm"), position);
             }
             _ => {}
-        }
-    }
-
-    /// Logs a call for the replay. Once the log is full, later communicators stay unknown.
-    fn log(&mut self, record: &CallRecord) {
-        self.log_bytes_left = self.log_bytes_left.saturating_sub(LoggedCall::memory_bytes(record));
-        if self.log_bytes_left > 0 {
-            self.survey.log.push(LoggedCall::new(record));
         }
     }
 
@@ -260,11 +272,8 @@ impl Surveyor {
         let handle = call.handle("comm");
         if handle == WORLD_HANDLE {
             self.survey.world_size = self.survey.world_size.or(size);
-        } else if let Some(&index) = self.constructor_of.get(&handle)
-            && let Some(constructor) = self.survey.log.get_mut(index)
-        {
-            constructor.queried_rank = constructor.queried_rank.or(rank);
-            constructor.queried_size = constructor.queried_size.or(size);
+        } else if let Some(&position) = self.constructor_of.get(&handle) {
+            self.survey.log.note_query(position, rank, size);
         }
     }
 }

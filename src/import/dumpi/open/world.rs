@@ -12,10 +12,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A trace up to this size is surveyed whole, which takes about a tenth of a second.
 const SMALL_TRACE_BYTES: u64 = 256 << 20;
-/// The memory that the logged calls of all ranks may take together.
-const MAX_LOG_BYTES: usize = 96 << 20;
-/// Each rank may log this much, however many ranks there are.
-const MIN_RANK_LOG_BYTES: usize = 16 << 10;
 /// Each missing rank gets a lane, so one damaged number must not create millions of them.
 const MAX_MISSING_RANKS: usize = 1 << 16;
 /// Progress is reported at most this many times.
@@ -73,10 +69,7 @@ fn survey_files<'a>(
 ) -> Result<Vec<SurveyedFile<'a>>> {
     let file_count = run.ranks.len();
     let is_small = total_bytes <= SMALL_TRACE_BYTES;
-    let options = SurveyOptions {
-        reads_all: is_small,
-        max_log_bytes: (MAX_LOG_BYTES / file_count.max(1)).max(MIN_RANK_LOG_BYTES),
-    };
+    let options = SurveyOptions { reads_all: is_small, all_log_bytes: &AtomicUsize::new(0) };
     let files_done = AtomicUsize::new(0);
     let surveyed = run.ranks.par_iter().map(|(&rank, path)| {
         let outcome = survey_file(path, options, open_context.cancel)?;
