@@ -42,7 +42,7 @@ fn as_json(info: &TraceInfo, status: &Status) -> Json {
         "creator": definitions.creator,
         "events": status.events,
         "processes": definitions.processes.len(),
-        "lanes": definitions.drawn_lanes().len(),
+        "lanes": definitions.recorded_lane_count(),
         "duration_ns": status.end.0,
         "messages": {
             "sent": status.messages.sent,
@@ -114,7 +114,7 @@ fn write_facts(info: &TraceInfo, status: &Status, out: &mut impl Write) -> io::R
         ("Duration", units::duration(status.end.0)),
         ("Events", units::exact(status.events)),
         ("Processes", units::exact(definitions.processes.len() as u64)),
-        ("Lanes", units::exact(definitions.drawn_lanes().len() as u64)),
+        ("Lanes", units::exact(definitions.recorded_lane_count() as u64)),
         ("Messages", messages),
         ("Collectives", units::exact(status.collectives)),
         ("One-sided", format!("{transfers} on {windows}")),

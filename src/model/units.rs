@@ -26,7 +26,8 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     }
 }
 
-pub(crate) fn duration(ns: i64) -> String {
+pub(crate) fn duration(ns: impl Into<i128>) -> String {
+    let ns = ns.into();
     match ns.unsigned_abs() / 1_000_000_000 {
         0..7200 => scaled(ns as f64, 1000.0, &[" ns", " µs", " ms", " s"]),
         _ => format!("{} h", three_digits(ns as f64 / 3.6e12)),
@@ -240,7 +241,7 @@ mod tests {
 
     #[test]
     fn numbers_have_units_and_three_digits() {
-        let shown = [0, 999, 4_210_000, 999_960, -15_300, 633_819_437_463, 9_000_000_000_000];
+        let shown = [0, 999, 4_210_000, 999_960, -15_300, 633_819_437_463, 9_000_000_000_000i64];
         let expected = ["0 ns", "999 ns", "4.21 ms", "1.00 ms", "-15.3 µs", "634 s", "2.50 h"];
         assert_eq!(shown.map(duration), expected);
         assert_eq!([12, 8192, 3 << 29].map(bytes), ["12 B", "8.00 KiB", "1.50 GiB"]);

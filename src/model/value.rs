@@ -17,6 +17,8 @@ pub(crate) enum Value {
     Text(String),
     Number(u64),
     Signed(i64),
+    /// A number beyond `i64`. The time of 40,000 ranks gets there within three days.
+    Wide(Box<i128>),
     Real(f64),
     /// A definition, with its name.
     Link(Box<(String, DefinitionKey)>),
@@ -32,6 +34,7 @@ impl Value {
         match *self {
             Value::Number(number) => Some(number as f64),
             Value::Signed(number) => Some(number as f64),
+            Value::Wide(ref number) => Some(**number as f64),
             Value::Real(number) => Some(number),
             _ => None,
         }
@@ -55,6 +58,7 @@ impl fmt::Display for Value {
             Value::Text(text) => to.write_str(text),
             Value::Number(number) => write!(to, "{number}"),
             Value::Signed(number) => write!(to, "{number}"),
+            Value::Wide(number) => write!(to, "{number}"),
             Value::Real(number) => write!(to, "{number:?}"),
             Value::Link(link) => to.write_str(&link.0),
             Value::List(items) => {
@@ -86,6 +90,7 @@ from! {
     u64 => |number| Value::Number(number);
     usize => |number| Value::Number(number as u64);
     i64 => |number| Value::Signed(number);
+    i128 => |number| i64::try_from(number).map_or_else(|_| Value::Wide(number.into()), Value::Signed);
     f64 => |number| if number.is_finite() { Value::Real(number) } else { Value::Missing };
     super::Rank => |rank| Value::Number(rank.0.into());
     super::Time => |time| Value::Signed(time.0);

@@ -28,6 +28,8 @@ fn of_value(value: &Value) -> Json {
         Value::Missing => Json::Null,
         Value::Number(number) => (*number).into(),
         Value::Signed(number) => (*number).into(),
+        // Few readers of JSON take a whole number beyond 64 bits.
+        Value::Wide(number) => u64::try_from(**number).map_or((**number as f64).into(), Json::from),
         Value::Real(number) => (*number).into(),
         Value::List(items) => items.iter().map(of_value).collect(),
         Value::Text(_) | Value::Link(_) => value.to_string().into(),

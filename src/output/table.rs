@@ -2,6 +2,7 @@
 
 use super::json::{self, JsonText};
 use crate::analysis::calls::call_tree::PARENT;
+use crate::analysis::findings::report::COST;
 use crate::analysis::query::shared_columns::DEPTH;
 use crate::analysis::{Row, Table};
 use crate::model::units;
@@ -99,7 +100,13 @@ impl TablePrinter {
         for row in &table.rows {
             let cells: Vec<String> =
                 (0..table.columns.len()).map(|column| csv_cell(row, column)).collect();
-            writeln!(out, "{}", cells.join(","))?;
+            let mut line = cells.join(",");
+            // A spreadsheet garbles all but ASCII in a file with no byte order mark, and a mark on
+            // standard output would spoil the first key for scripts.
+            if table.has(COST) {
+                line = line.replace(" µs", " us");
+            }
+            writeln!(out, "{line}")?;
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub(super) struct Node {
     parent: NodeId,
     pub region: RegionId,
     pub calls: u64,
-    pub exclusive_ns: i64,
+    pub exclusive_ns: i128,
     /// The child that was entered last.
     last_child: NodeId,
     /// The sibling that was entered after this node last time. Loops repeat, so this nearly always
@@ -63,8 +63,8 @@ impl CallPaths {
     }
 
     /// Returns the inclusive time of each node.
-    pub fn inclusive_ns(&self) -> Vec<i64> {
-        let mut inclusive: Vec<i64> = self.nodes.iter().map(|node| node.exclusive_ns).collect();
+    pub fn inclusive_ns(&self) -> Vec<i128> {
+        let mut inclusive: Vec<i128> = self.nodes.iter().map(|node| node.exclusive_ns).collect();
         for (position, node) in self.nodes.iter().enumerate().skip(1).rev() {
             inclusive[node.parent()] += inclusive[position];
         }
@@ -75,7 +75,7 @@ impl CallPaths {
     /// first. The root is left out, and so are the paths with neither calls nor time in the range.
     pub fn depth_first(
         &self,
-        inclusive_ns: &[i64],
+        inclusive_ns: &[i128],
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<Visit> {
         let mut children = vec![Vec::new(); self.nodes.len()];
@@ -122,7 +122,7 @@ impl CallPaths {
             replay.advance(slice?.end, &mut |_| {}, |events| {
                 for event in events {
                     let current = innermost(&stack);
-                    self.node_mut(current).exclusive_ns += event.time - now;
+                    self.node_mut(current).exclusive_ns += i128::from(event.time - now);
                     now = event.time;
                     if event.enters() {
                         let child = self.enter(current, event.inner);
@@ -141,7 +141,7 @@ impl CallPaths {
         }
 
         if span.end > now {
-            self.node_mut(innermost(&stack)).exclusive_ns += span.end - now;
+            self.node_mut(innermost(&stack)).exclusive_ns += i128::from(span.end - now);
         }
         if !span.is_empty() {
             for node in open_at_start {

@@ -49,7 +49,7 @@ struct Edge {
 #[derive(Clone, Copy, Default)]
 struct EdgeTotal {
     calls: u64,
-    inclusive_ns: i64,
+    inclusive_ns: i128,
     /// How often the edge occurs on the path that the walk is on.
     times_on_path: u32,
 }

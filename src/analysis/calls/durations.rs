@@ -21,8 +21,8 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
         let Some(longest) = bin.longest else { continue };
         table
             .row(longest.target())
-            .with(BIN_START, bin_start(index))
-            .with(BIN_END, bin_start(index + 1))
+            .with(BIN_START, i128::from(bin_start(index)))
+            .with(BIN_END, i128::from(bin_start(index + 1)))
             .with(CALLS, bin.calls)
             .with(TIME, bin.ns)
             .push()?;
@@ -33,14 +33,14 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
 #[derive(Clone, Copy, Default)]
 struct Bin {
     calls: u64,
-    ns: u64,
+    ns: i128,
     longest: Option<LaneCall>,
 }
 
 impl Bin {
     fn add(&mut self, other: Bin) {
         self.calls += other.calls;
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
         if let Some(candidate) = other.longest
             && self.longest.is_none_or(|kept| candidate.longest_first() < kept.longest_first())
         {
@@ -73,7 +73,11 @@ fn add_calls(context: &QueryContext, lane: LaneId, slice: Span, bins: &mut [Bin]
     context.index.lane(lane).calls(slice, context.cancel, |call| {
         if belongs_to_slice(call, slice, context.scope) && is_in_scope(call, context.scope) {
             let ns = call.duration_ns() as u64;
-            bins[bin_index(ns)].add(Bin { calls: 1, ns, longest: Some(LaneCall { lane, call }) });
+            bins[bin_index(ns)].add(Bin {
+                calls: 1,
+                ns: ns.into(),
+                longest: Some(LaneCall { lane, call }),
+            });
         }
     })
 }

@@ -9,7 +9,7 @@ use crate::model::{Group, LaneId, RegionId, Result, Time};
 const GROUP_COUNT: usize = Group::INSIDE.len() + 1;
 
 /// Nanoseconds, indexed by `Group as usize`.
-pub(super) type GroupTimes = [i64; GROUP_COUNT];
+pub(super) type GroupTimes = [i128; GROUP_COUNT];
 
 /// The open calls of one group on one lane.
 #[derive(Clone, Copy)]
@@ -20,8 +20,8 @@ struct OpenCalls {
 }
 
 impl OpenCalls {
-    fn ns_until(self, time: Time) -> i64 {
-        if self.count > 0 { time - self.since } else { 0 }
+    fn ns_until(self, time: Time) -> i128 {
+        if self.count > 0 { (time - self.since).into() } else { 0 }
     }
 }
 

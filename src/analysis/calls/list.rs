@@ -1,8 +1,8 @@
-//! The report `calls`: every call, lane by lane, and within a lane in no particular order.
+//! The report `calls`: every call, lane by lane, and within a lane in the order of entry.
 
 use super::lane_call::{LaneCall, is_in_scope};
 use crate::analysis::query::{QueryContext, TableWriter};
-use crate::model::{Cancel, LaneId, Result};
+use crate::model::{LaneId, Result};
 
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     LaneCall::add_columns(table);
@@ -16,16 +16,11 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
 }
 
 fn write_lane(context: &QueryContext, lane: LaneId, table: &mut TableWriter) -> Result<()> {
-    // The visitor cannot return an error, so it keeps the first one and cancels the reading.
-    let stop_reading = Cancel::default();
-    let mut written = Ok(());
-    let read = context.index.lane(lane).calls(context.scope.span, &stop_reading, |call| {
-        if written.is_ok() && is_in_scope(call, context.scope) {
-            written = LaneCall { lane, call }.write_row(context.definitions(), table);
-            if written.is_err() {
-                stop_reading.set();
-            }
+    context.index.lane(lane).calls_in_order(context.scope.span, |call| {
+        context.cancel.check()?;
+        if is_in_scope(call, context.scope) {
+            LaneCall { lane, call }.write_row(context.definitions(), table)?;
         }
-    });
-    written.and(read)
+        Ok(())
+    })
 }

@@ -55,7 +55,7 @@ fn by_region(context: &QueryContext, ranks: &[RankLanes], table: &mut TableWrite
     })?;
     let name_of = |region| &context.definitions().region(region).name;
     let mut regions = merge_spreads(per_chunk);
-    regions.sort_by_key(|&(region, spread)| (Reverse(spread.total.exclusive_ns), name_of(region)));
+    regions.sort_by_key(|&(region, spread)| (Reverse(spread.exclusive_ns), name_of(region)));
 
     table.column(REGION);
     Spread::add_columns(table, ranks.len());
@@ -78,13 +78,13 @@ fn by_group(context: &QueryContext, ranks: &[RankLanes], table: &mut TableWriter
         }
     })?;
     let mut groups = merge_spreads(per_chunk);
-    groups.sort_by_key(|&(group, spread)| (Reverse(spread.total.exclusive_ns), group));
+    groups.sort_by_key(|&(group, spread)| (Reverse(spread.exclusive_ns), group));
     let inclusive_ns = inclusive_by_group(context)?;
 
     table.column(GROUP);
     Spread::add_columns(table, ranks.len());
     for (group, mut spread) in groups {
-        spread.total.inclusive_ns = inclusive_ns[group as usize];
+        spread.inclusive_ns = inclusive_ns[group as usize];
         let row = table.row(RowTarget::Group(group)).with(GROUP, group.name());
         spread.finish_row(row, ranks.len())?;
     }
@@ -182,7 +182,9 @@ fn fold_ranks<A: Default + Send>(
 /// A total, and how its exclusive time is spread over the ranks that have a part in it.
 #[derive(Clone, Copy)]
 struct Spread {
-    total: RegionTotal,
+    calls: i64,
+    inclusive_ns: i128,
+    exclusive_ns: i128,
     rank_count: usize,
     min_ns: i64,
     max_ns: i64,
@@ -193,11 +195,21 @@ struct Spread {
 impl Spread {
     fn of(rank: Rank, total: RegionTotal) -> Spread {
         let ns = total.exclusive_ns;
-        Spread { total, rank_count: 1, min_ns: ns, max_ns: ns, max_rank: rank }
+        Spread {
+            calls: total.calls,
+            inclusive_ns: total.inclusive_ns.into(),
+            exclusive_ns: ns.into(),
+            rank_count: 1,
+            min_ns: ns,
+            max_ns: ns,
+            max_rank: rank,
+        }
     }
 
     fn add(&mut self, other: Spread) {
-        self.total.add(other.total, 1);
+        self.calls += other.calls;
+        self.inclusive_ns += other.inclusive_ns;
+        self.exclusive_ns += other.exclusive_ns;
         self.rank_count += other.rank_count;
         self.min_ns = self.min_ns.min(other.min_ns);
         if (other.max_ns, Reverse(other.max_rank)) > (self.max_ns, Reverse(self.max_rank)) {
@@ -216,11 +228,11 @@ impl Spread {
     fn finish_row(&self, row: RowWriter, selected_ranks: usize) -> Result<()> {
         // A rank that has no part in the total has spent no time on it.
         let min_ns = if self.rank_count < selected_ranks { 0 } else { self.min_ns };
-        row.with(CALLS, self.total.calls as u64)
-            .with(INCLUSIVE, self.total.inclusive_ns)
-            .with(EXCLUSIVE, self.total.exclusive_ns)
+        row.with(CALLS, self.calls as u64)
+            .with(INCLUSIVE, self.inclusive_ns)
+            .with(EXCLUSIVE, self.exclusive_ns)
             .with(MIN, min_ns)
-            .with(MEAN, self.total.exclusive_ns / selected_ranks as i64)
+            .with(MEAN, self.exclusive_ns / selected_ranks as i128)
             .with(MAX, self.max_ns)
             .with(MAX_RANK, self.max_rank)
             .push()

@@ -91,7 +91,7 @@ impl OperationsByName {
 #[derive(Clone, Copy)]
 struct Cost {
     instances: u64,
-    ns: u64,
+    ns: i128,
     bytes_sent: u64,
 }
 
@@ -108,7 +108,7 @@ impl Cost {
         let mut cost = Cost { instances: 1, ns: 0, bytes_sent: 0 };
         for member in members {
             let ns = member.endpoint.finish.time - member.endpoint.start.time;
-            cost.ns = cost.ns.saturating_add(ns.max(0) as u64);
+            cost.ns += i128::from(ns.max(0));
             cost.bytes_sent = cost.bytes_sent.saturating_add(member.bytes_sent);
         }
         Some(cost)
@@ -118,7 +118,7 @@ impl Cost {
 impl Figures for Cost {
     fn add(&mut self, other: &Cost) {
         self.instances += other.instances;
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
         self.bytes_sent = self.bytes_sent.saturating_add(other.bytes_sent);
     }
 }

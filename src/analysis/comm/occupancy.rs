@@ -20,7 +20,7 @@ pub(crate) const MEMBERS_INSIDE: Column<Quantity> = Column::new("inside", "Membe
 const MAX_ROWS: usize = 50_000;
 
 /// For each operation and time bin, the nanoseconds that the members spend in it.
-type TimeByOperation = BTreeMap<CollectiveOp, Vec<u64>>;
+type TimeByOperation = BTreeMap<CollectiveOp, Vec<i128>>;
 
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     let definitions = context.definitions();
@@ -56,22 +56,20 @@ fn time_by_comm(
     context: &QueryContext,
     bins: TimeBins,
 ) -> Result<BTreeMap<CommId, TimeByOperation>> {
-    let empty_bins = || vec![0u64; bins.count()];
+    let empty_bins = || vec![0i128; bins.count()];
     let per_thread =
         context.fold_records(FxHashMap::default, |times, collective: Collective| {
             let sums = times.entry((collective.comm, collective.op)).or_insert_with(empty_bins);
             for member in context.scope.selected_members(&collective, context.definitions()) {
                 let inside = Span::new(member.endpoint.start.time, member.endpoint.finish.time);
-                bins.visit_overlaps(inside, |bin, ns| {
-                    sums[bin] = sums[bin].saturating_add(ns as u64)
-                });
+                bins.visit_overlaps(inside, |bin, ns| sums[bin] += i128::from(ns));
             }
         })?;
     let mut comms: BTreeMap<CommId, TimeByOperation> = BTreeMap::new();
     for ((comm, op), sums) in per_thread.into_iter().flatten() {
         let merged = comms.entry(comm).or_default().entry(op).or_insert_with(empty_bins);
         for (total, ns) in merged.iter_mut().zip(sums) {
-            *total = total.saturating_add(ns);
+            *total += ns;
         }
     }
     Ok(comms)

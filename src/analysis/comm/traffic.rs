@@ -18,7 +18,7 @@ pub(crate) const INFERRED: Column<Count> = Column::new("inferred", "Receive gues
 struct Traffic {
     messages: u64,
     bytes: u64,
-    ns: u64,
+    ns: i128,
     inferred: u64,
 }
 
@@ -27,7 +27,7 @@ impl Traffic {
         Traffic {
             messages: 1,
             bytes: message.bytes,
-            ns: message.duration_ns().unwrap_or(0).max(0) as u64,
+            ns: message.duration_ns().unwrap_or(0).max(0).into(),
             inferred: message.is_inferred.into(),
         }
     }
@@ -37,7 +37,7 @@ impl Figures for Traffic {
     fn add(&mut self, other: &Traffic) {
         self.messages += other.messages;
         self.bytes = self.bytes.saturating_add(other.bytes);
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
         self.inferred += other.inferred;
     }
 }

@@ -89,19 +89,19 @@ struct RowKey<'a> {
 
 #[derive(Default)]
 struct RowTotals {
-    before_ns: i64,
-    after_ns: i64,
-    wait_change_ns: i64,
+    before_ns: i128,
+    after_ns: i128,
+    wait_change_ns: i128,
     /// The row's region in the first run, which a click on the row selects.
     region: Option<RegionId>,
 }
 
 impl RowTotals {
-    fn change_ns(&self) -> i64 {
+    fn change_ns(&self) -> i128 {
         self.after_ns - self.before_ns
     }
 
-    fn work_change_ns(&self) -> i64 {
+    fn work_change_ns(&self) -> i128 {
         self.change_ns() - self.wait_change_ns
     }
 }
@@ -164,10 +164,10 @@ fn sorted_rows<'a>(by: ChangesBy, runs: &RunPair<'a>) -> Vec<(RowKey<'a>, RowTot
 #[derive(Default)]
 struct OverallChange {
     /// The time outside MPI. The only key is `None` if the ranks cannot be compared.
-    work_ns_by_rank: BTreeMap<Option<Rank>, i64>,
-    wait_ns: i64,
+    work_ns_by_rank: BTreeMap<Option<Rank>, i128>,
+    wait_ns: i128,
     /// The time in MPI that is not waiting.
-    mpi_ns: i64,
+    mpi_ns: i128,
 }
 
 impl OverallChange {
@@ -208,10 +208,10 @@ fn describe_ranks(runs: &RunPair, change: &OverallChange) -> String {
     let Some((&Some(rank), &change_ns)) = largest else {
         return explain_comparison_by_region(runs);
     };
-    let both_runs_ns: i64 =
+    let both_runs_ns: i128 =
         runs.before.times.iter().chain(runs.after.times).map(|time| time.ns).sum();
     let rank_count = change.work_ns_by_rank.len();
-    let noise_ns = (NOISE_SHARE * both_runs_ns as f64 / 2.0 / rank_count as f64) as i64;
+    let noise_ns = (NOISE_SHARE * both_runs_ns as f64 / 2.0 / rank_count as f64) as i128;
     if change_ns.abs() <= noise_ns {
         return "No rank's work has changed much.".into();
     }
@@ -230,7 +230,7 @@ fn explain_comparison_by_region(runs: &RunPair) -> String {
 }
 
 /// Returns a phrase such as `3 ms less`.
-fn more_or_less(change_ns: i64) -> String {
+fn more_or_less(change_ns: i128) -> String {
     let direction = if change_ns < 0 { "less" } else { "more" };
     format!("{} {direction}", duration(change_ns.abs()))
 }

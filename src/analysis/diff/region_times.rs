@@ -22,8 +22,8 @@ pub(crate) struct RegionTime {
     pub(super) rank: Option<Rank>,
     pub(super) region: RegionId,
     /// The exclusive time, which includes any waiting.
-    pub(super) ns: i64,
-    pub(super) wait_ns: i64,
+    pub(super) ns: i128,
+    pub(super) wait_ns: i128,
 }
 
 /// Returns the times in the scope of `context`. A pair of rank and region may come several times.
@@ -51,7 +51,7 @@ pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<
     Ok(times)
 }
 
-type WaitTimes = FxHashMap<(LaneId, RegionId), i64>;
+type WaitTimes = FxHashMap<(LaneId, RegionId), i128>;
 
 /// Sums the exclusive time of `lanes`, each between its own first and last event.
 fn exclusive_times(
@@ -72,6 +72,7 @@ fn exclusive_times(
         let (first_event, last_event) = reader.info().lifetime.unwrap_or_default();
         let span = context.scope.span.intersect(Span::new(first_event, last_event));
         reader.exclusive(span, &mut accumulator, |region, ns| {
+            let ns = i128::from(ns);
             let empty = RegionTime { rank, region, ns: 0, wait_ns: 0 };
             let total = totals.entry((rank, region)).or_insert(empty);
             total.ns += ns;

@@ -135,7 +135,7 @@ pub(super) fn caller_of(
 /// Returns text such as "2,000 calls of 15.7 ms on average".
 pub(super) fn calls_with_mean(calls: i64, total_ns: f64) -> String {
     if calls <= 1 {
-        return format!("one call of {}", duration(total_ns as i64));
+        return format!("one call of {}", duration(total_ns as i128));
     }
     let mean = duration((total_ns / calls as f64) as i64);
     format!("{} calls of {mean} on average", exact(calls as u64))

@@ -85,7 +85,7 @@ fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWrite
         .row(finding.target)
         .with(KIND, finding.kind.key())
         .with(TITLE, finding.title)
-        .with(COST, finding.cost_ns as i64)
+        .with(COST, finding.cost_ns as i128)
         .with(SHARE, share)
         .with(PER_RANK, per_rank_ns)
         .with(TEXT, text)

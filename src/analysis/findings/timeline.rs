@@ -187,7 +187,10 @@ pub(super) fn delays_in(
         if cause.key.is_direct() && blame.group_of(cause.key) == Some(group) {
             let lane = cause.key.source().lane;
             let arose = Span::new(cause.since, cause.ends.start);
-            merge(delays, LaneDelay { lane, ns: cause.ns as f64, largest_ns: cause.ns, arose });
+            merge(
+                delays,
+                LaneDelay { lane, ns: cause.ns as f64, largest_ns: cause.ns as i64, arose },
+            );
         }
     };
     let query = TimedCauseQuery { ending_in: span, resolution_ns: 0 };

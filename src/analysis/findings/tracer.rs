@@ -23,7 +23,7 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Option<Finding> 
         .group_by(|key| key.kind.is_for_tracer() && context.waits.threads().counts(key.lane));
     let in_both_ns =
         by_kind.iter().find(|(is_tracer, _)| *is_tracer).map_or(0, |(_, total)| total.ns);
-    let own_ns = context.account.main_times[Entry::Tracer] - i128::from(in_both_ns);
+    let own_ns = context.account.main_times[Entry::Tracer] - in_both_ns;
     let cost_ns = own_ns as f64 + blame.caused_by(Entry::Tracer);
     if !context.is_at_least(cost_ns, kind.min_share()) {
         return None;

@@ -100,7 +100,7 @@ impl Turns<'_> {
                 total_ns += total.ns;
             }
         })?;
-        Ok(fills(total_ns, span))
+        Ok(fills(total_ns as i64, span))
     }
 
     fn time_in_regions(&self, lane: LaneId, span: Span) -> Result<i64> {

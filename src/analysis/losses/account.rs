@@ -13,6 +13,7 @@ use rayon::prelude::*;
 /// These calls always have a partner, so if none is known, the trace lacks it.
 const NEED_PARTNERS: RoleSet = RoleSet::of(&[
     RegionRole::Receive,
+    RegionRole::SendReceive,
     RegionRole::MatchedReceive,
     RegionRole::WaitAll,
     RegionRole::WaitOne,

@@ -116,7 +116,8 @@ fn mpi_threads(context: &QueryContext) -> BTreeMap<Rank, LaneId> {
     for id in context.selected_lanes() {
         let lane = context.definitions().lane(id);
         let info = infos[id.index()];
-        if lane.kind == LaneKind::Thread && info.lifetime.is_some() {
+        // A lane with no calls, such as that of a disk, is no worker.
+        if lane.kind == LaneKind::Thread && info.depth > 0 {
             let best = threads.entry(lane.rank).or_insert(id);
             if info.mpi_ns > infos[best.index()].mpi_ns {
                 *best = id;

@@ -18,7 +18,7 @@ impl LaneWaits {
     pub fn new(sums: &WaitSums) -> LaneWaits {
         let mut by_lane: FxHashMap<LaneId, Vec<(WaitKey, i64)>> = FxHashMap::default();
         for (key, total) in sums.totals.group_by(|key| *key) {
-            by_lane.entry(key.lane).or_default().push((key, total.ns));
+            by_lane.entry(key.lane).or_default().push((key, total.ns as i64));
         }
         LaneWaits(by_lane)
     }

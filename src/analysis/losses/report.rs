@@ -35,7 +35,7 @@ pub(in crate::analysis) fn write(
             .with(LABEL, entry.label())
             .with(SHARE, share)
             .with(PER_RANK, (share * account.span.ns() as f64) as i64)
-            .with(TIME, i64::try_from(account.times[entry]).unwrap_or(i64::MAX))
+            .with(TIME, account.times[entry])
             .with(MEANING, entry.meaning())
             .push()?;
     }

@@ -54,11 +54,11 @@ column_type! {
     Quantity { unit: Count, from: [f64], read: read_real -> f64 }
 }
 column_type! {
-    Nanoseconds { unit: Nanoseconds, from: [i64, u64], read: read_signed -> i64 }
+    Nanoseconds { unit: Nanoseconds, from: [i64, i128], read: read_signed -> i64 }
 }
 column_type! {
     /// A difference in nanoseconds, shown with its sign.
-    Change { unit: Change, from: [i64], read: read_signed -> i64 }
+    Change { unit: Change, from: [i64, i128], read: read_signed -> i64 }
 }
 column_type! {
     /// A time on the axis.
@@ -79,7 +79,7 @@ column_type! {
 }
 column_type! {
     /// A number whose unit stands in the row's column `UNIT`.
-    InRowUnit { unit: OfRow, from: [i64, f64], read: read_real -> f64 }
+    InRowUnit { unit: OfRow, from: [i64, i128, f64], read: read_real -> f64 }
 }
 column_type! {
     /// Stands for the row's `fields` and has no cells. It must be the last column.
@@ -128,11 +128,11 @@ fn read_unsigned(value: &Value) -> Option<u64> {
     }
 }
 
-/// Sums of durations are unsigned. One that is too large for an `i64` saturates.
+/// A sum that is too large for an `i64` saturates.
 fn read_signed(value: &Value) -> Option<i64> {
     match *value {
         Value::Signed(number) => Some(number),
-        Value::Number(number) => Some(i64::try_from(number).unwrap_or(i64::MAX)),
+        Value::Wide(ref number) => Some(if **number < 0 { i64::MIN } else { i64::MAX }),
         _ => None,
     }
 }

@@ -58,9 +58,9 @@ impl Table {
             return units::printable(&text).into();
         };
         match unit {
-            Unit::Nanoseconds => units::duration(number.round() as i64),
-            Unit::Change if number > 0.0 => format!("+{}", units::duration(number as i64)),
-            Unit::Change => units::duration(number as i64),
+            Unit::Nanoseconds => units::duration(number.round() as i128),
+            Unit::Change if number > 0.0 => format!("+{}", units::duration(number as i128)),
+            Unit::Change => units::duration(number as i128),
             Unit::Instant => units::instant(Time(number as i64), 1),
             Unit::Bytes => units::bytes(number.round() as u64),
             Unit::BytesPerSecond => format!("{}/s", units::bytes(number as u64)),
@@ -75,7 +75,7 @@ impl Table {
 
 fn format_with_unit(number: f64, unit: &str) -> String {
     match unit {
-        "ns" => units::duration(number.round() as i64),
+        "ns" => units::duration(number.round() as i128),
         "B" => units::bytes(number.round() as u64),
         "" if number.fract() == 0.0 && number.abs() < MAX_PLAIN_NUMBER => number.to_string(),
         _ => units::quantity(number, unit),

@@ -63,7 +63,7 @@ pub(in crate::analysis) fn write(
             .with(FIGURE, figure.name())
             .with(UNIT, figure.unit())
             .with(COUNT, totals.count)
-            .with(SUM, totals.sum.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+            .with(SUM, totals.sum)
             .with(MIN, totals.min)
             .with(MAX, totals.largest.value)
             .with(MEAN, totals.mean())

@@ -73,9 +73,9 @@ impl WindowTotals {
         self.members.values().filter_map(|member| member.size_bytes).reduce(u64::saturating_add)
     }
 
-    fn mean_lifetime_ns(&self) -> Option<i64> {
-        let sum: i64 = self.members.values().map(|member| member.lifetime_ns).sum();
-        sum.checked_div(self.members.len() as i64)
+    fn mean_lifetime_ns(&self) -> Option<i128> {
+        let sum: i128 = self.members.values().map(|member| i128::from(member.lifetime_ns)).sum();
+        sum.checked_div(self.members.len() as i128)
     }
 
     fn add_slice(&mut self, rank: Rank, slice: &AsyncSlice) {

@@ -3,24 +3,18 @@
 use super::bottom_panel;
 use crate::analysis::diff::ChangesBy;
 use crate::analysis::query::shared_columns::REGION;
-use crate::analysis::{FilterSpec, Row, RowTarget, Scope, Table};
+use crate::analysis::{FilterSpec, Row, RowTarget, Table};
 use crate::app::actions::{Action, Alignment};
 use crate::app::support::task::Task;
 use crate::app::widgets::table::{NO_BARS, TableView, copy_button, summary_and_notes};
 use crate::app::widgets::{self, style};
 use crate::model::{Cancel, Result, units};
-use crate::output::{BlockingSession, RunPair};
+use crate::output::{BlockingSession, Difference, RunPair};
 use crate::view::{MAX_TABLE_ROWS, View};
 use egui::{Align, Layout, Ui};
 
 /// The panel starts lower than the report panel, because two timelines share the room above it.
 const HEIGHT_SHARE: f32 = 0.76;
-
-#[derive(Clone, Copy)]
-enum Difference {
-    Time(ChangesBy),
-    ReceiveOrder,
-}
 
 const PAGES: [(&str, Difference); 4] = [
     ("Changes", Difference::Time(ChangesBy::RankAndRegion)),
@@ -50,6 +44,11 @@ impl Drop for Changes {
 }
 
 impl Changes {
+    /// Returns what the open page shows.
+    pub fn difference(&self) -> Difference {
+        PAGES[self.page].1
+    }
+
     /// Takes in a finished table, and starts to make the table of the open page if that is missing.
     /// `sessions_if_ready` gives a session on each run, or `None` while either is busy.
     pub fn poll(
@@ -121,11 +120,7 @@ impl Changes {
 }
 
 fn compare(mut runs: [BlockingSession; 2], difference: Difference) -> Result<Table> {
-    let mut runs = RunPair(runs.each_mut());
-    let mut table = match difference {
-        Difference::Time(by) => runs.changes(by, [Scope::whole(), Scope::whole()])?,
-        Difference::ReceiveOrder => runs.receive_order_changes()?,
-    };
+    let mut table = RunPair(runs.each_mut()).table_of(difference)?;
     keep_first_rows(&mut table, MAX_TABLE_ROWS);
     Ok(table)
 }

@@ -22,9 +22,9 @@ pub(super) struct Legend {
 
 struct GroupTime {
     group: Group,
-    ns: u64,
+    ns: u128,
     /// Each region with its exclusive time, longest first.
-    regions: Vec<(RegionId, u64)>,
+    regions: Vec<(RegionId, u128)>,
 }
 
 impl Legend {
@@ -59,11 +59,11 @@ fn group_times(profile: &Table, definitions: &Definitions) -> Vec<GroupTime> {
     let empty = |group| GroupTime { group, ns: 0, regions: Vec::new() };
     let mut groups = Vec::from(Group::INSIDE.map(empty));
     for row in &profile.rows {
-        let ns = profile.get(row, EXCLUSIVE).unwrap_or(0).max(0) as u64;
+        let ns = profile.get(row, EXCLUSIVE.as_number()).unwrap_or(0.0) as u128;
         if let Some(region) = row.target.region()
             && let Some(group) = groups.get_mut(definitions.region(region).group as usize)
         {
-            group.ns = group.ns.saturating_add(ns);
+            group.ns += ns;
             group.regions.push((region, ns));
         }
     }
@@ -79,7 +79,7 @@ fn show_group(
     total_ns: f64,
     actions: &mut Vec<Action>,
 ) {
-    let percent = |ns: u64| units::percent(ns as f64 / total_ns.max(1.0));
+    let percent = |ns: u128| units::percent(ns as f64 / total_ns.max(1.0));
     let name = time.group.name();
     ListRow { name, value: &percent(time.ns), is_heading: true, ..ListRow::default() }.show(ui);
 

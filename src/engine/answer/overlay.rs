@@ -8,7 +8,7 @@
 use super::executor::Executor;
 use crate::engine::query::{CollectiveMarker, Execute, Overlay, OverlayQuery, Sample, SampleSize};
 use crate::model::{AsyncSlice, Cancel, Collective, Lanes, Message, Result, Span};
-use crate::store::{Bounds, Index, LinkRecord, SPARSITY_PER_TIER, Series};
+use crate::store::{Bounds, Index, LinkRecord, Packed, SPARSITY_PER_TIER, Series};
 use std::cell::Cell;
 
 /// The sample that is on screen may outgrow its capacity by this factor before it is thinned.
@@ -108,7 +108,10 @@ impl Sampler<'_> {
             filter: if is_filtered { Some(&is_shown) } else { None },
             to_item: &|message| message,
         };
-        self.sample(&rule, self.view_with_margin())
+        let mut sample = self.sample(&rule, self.view_with_margin())?;
+        // The order in the index depends on the threads that have built it.
+        sample.items.sort_unstable_by_key(Packed::pack);
+        Ok(sample)
     }
 
     fn collectives(&self, tiers: &[Series]) -> Result<Sample<CollectiveMarker>> {
@@ -126,7 +129,11 @@ impl Sampler<'_> {
             filter: if filter.comms.is_some() { Some(&is_shown) } else { None },
             to_item: &to_marker,
         };
-        self.sample(&rule, area)
+        let mut sample = self.sample(&rule, area)?;
+        sample.items.sort_unstable_by_key(|marker| {
+            (marker.comm, marker.sequence, marker.exits.first().map(|exit| exit.lane))
+        });
+        Ok(sample)
     }
 
     fn async_slices(&self, tiers: &[Series]) -> Result<Sample<AsyncSlice>> {
@@ -139,9 +146,9 @@ impl Sampler<'_> {
         };
         let mut sample = self.sample(&rule, self.view_with_margin())?;
         // This is the order in which they are drawn.
-        sample
-            .items
-            .sort_by_key(|slice| (slice.kind as u8, slice.lane(), slice.endpoint.start.time));
+        sample.items.sort_unstable_by_key(|slice| {
+            (slice.kind as u8, slice.lane(), slice.endpoint.start.time, slice.pack())
+        });
         Ok(sample)
     }
 

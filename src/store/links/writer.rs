@@ -14,6 +14,10 @@ use crate::store::disk::{Bounds, Packed, RecordWriter, SegmentWriter, Series};
 const BITS_PER_CLASS: u32 = 4;
 const DURATION_CLASSES: usize = (i64::BITS / BITS_PER_CLASS) as usize;
 
+/// Each receiver starts this much further on in the sequence of sparsities, so that a sample does
+/// not take the same round of every rank. It is a prime, to share no period with a program.
+const RECEIVER_PHASE: u64 = 1_000_003;
+
 /// A writer for each tier and class of durations.
 struct TieredWriters<T: Packed> {
     writers: Vec<RecordWriter<T>>,
@@ -50,8 +54,9 @@ pub(crate) struct LinkWriter {
     has_unfinished_slices: bool,
     epoch_pairs: RecordWriter<EpochPair>,
     index: LinkIndex,
-    /// Messages arrive by receiver and then by time, so sampling by this count spreads over both.
-    message_count: u64,
+    /// By receiver. Its messages come in the order of time, whichever worker writes them, so a
+    /// sample by this count is even, and is the same in every index.
+    message_counts: Vec<u64>,
 }
 
 impl LinkWriter {
@@ -63,15 +68,25 @@ impl LinkWriter {
             has_unfinished_slices: false,
             epoch_pairs: RecordWriter::default(),
             index: LinkIndex::default(),
-            message_count: 0,
+            message_counts: Vec::new(),
         }
+    }
+
+    /// Call it before each piece of work that any worker might have got.
+    pub fn restart_sampling(&mut self) {
+        self.message_counts.clear();
     }
 
     /// Gives the message its sparsity, counts it and writes it.
     #[inline(always)]
     pub fn message(&mut self, mut message: Message, out: &mut SegmentWriter) {
-        self.message_count += 1;
-        message.sparsity = sparsity_at(self.message_count);
+        let receiver = message.to.index();
+        if receiver >= self.message_counts.len() {
+            self.message_counts.resize(receiver + 1, 0);
+        }
+        self.message_counts[receiver] += 1;
+        let phase = receiver as u64 * RECEIVER_PHASE;
+        message.sparsity = sparsity_at(self.message_counts[receiver] + phase);
         let counts = &mut self.index.counts;
         if message.is_transfer() {
             counts.transfers += 1;

@@ -4,7 +4,7 @@
 use super::latest_query::{Answered, LatestQuery, is_still_useful};
 use super::trace::TraceState;
 use crate::engine::{Session, TimeOutsideMpiQuery};
-use crate::model::{Definitions, LaneId, Lanes, NumberSet, Result, units};
+use crate::model::{Definitions, LaneId, Lanes, NumberSet, Result, Span, Time, units};
 use crate::view::geometry::Viewport;
 
 /// A lane stands out if it exceeds the median by this share of it, and of the range.
@@ -70,7 +70,9 @@ impl OutsideMpiOverlay {
         if trace.is_loading() || viewport.areas().outside_mpi.is_empty() {
             return true;
         }
-        let span = viewport.camera.target().span();
+        // Beside a longer run, the axis goes on after this one has ended.
+        let run = Span::through(Time::ZERO, trace.status().end);
+        let span = viewport.camera.target().span().intersect(run);
         if self.query.pending().is_some_and(|pending| is_still_useful(pending.span, span)) {
             return false;
         }

@@ -77,13 +77,20 @@ impl WaitAnalysis {
         if !self.is_eager || !self.is_ready {
             return;
         }
-        self.whole_run.ask(Some(Span::ALL), session);
+        self.ask_late_lanes(trace, session);
         self.selected_range.ask(range, session);
+    }
+
+    /// Returns whether the findings of the whole run have arrived, or have failed.
+    fn ask_late_lanes(&mut self, trace: &TraceState, session: &Session) -> bool {
+        self.whole_run.ask(Some(Span::ALL), session);
+        let answer = self.whole_run.answer();
         if self.late_lanes.is_none()
-            && let Some(Ok(lost_time)) = self.whole_run.answer()
+            && let Some(Ok(lost_time)) = &answer
         {
             self.late_lanes = Some(late_lanes(lost_time.findings, trace.definitions()));
         }
+        answer.is_some()
     }
 
     /// Returns whether the picture has its marks. Only a figure waits for the analysis.
@@ -104,7 +111,9 @@ impl WaitAnalysis {
             return !viewport.is_figure() || self.analysis.ask(AnalyseWaits, session);
         }
         let query = shows_marks.then(|| shading_query(viewport, toggles));
-        self.shading_query.ask_or_reset(query, session)
+        let has_shading = self.shading_query.ask_or_reset(query, session);
+        let needs_causes = viewport.is_figure() && toggles.waiting;
+        has_shading && (!needs_causes || self.ask_late_lanes(trace, session))
     }
 
     /// The error of any of the queries is shown in place of the findings.

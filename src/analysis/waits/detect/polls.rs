@@ -14,8 +14,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 const LOOKING: RoleSet = RoleSet::of(&[RegionRole::Test, RegionRole::Probe, RegionRole::ProbeOnce]);
-const RECEIVING: RoleSet =
-    RoleSet::of(&[RegionRole::Receive, RegionRole::MatchedReceive, RegionRole::PostReceive]);
+const RECEIVING: RoleSet = RoleSet::of(&[
+    RegionRole::Receive,
+    RegionRole::SendReceive,
+    RegionRole::MatchedReceive,
+    RegionRole::PostReceive,
+]);
 
 /// One probe, or one loop.
 struct Search {

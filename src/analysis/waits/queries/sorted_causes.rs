@@ -65,9 +65,9 @@ impl Waits {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::analysis::waits) struct GroupOrder {
     group: RankRegion,
-    ns: Reverse<i64>,
+    ns: Reverse<i128>,
     count: u64,
-    inferred_ns: i64,
+    inferred_ns: i128,
     largest_ns: i64,
     lane: LaneId,
     time: Time,
@@ -96,8 +96,8 @@ impl SortRecord for CauseTotal {
 }
 
 impl Packed for CauseTotal {
-    type Words = [u64; 8];
-    const DELTA_WORDS: usize = 8;
+    type Words = [u64; 9];
+    const DELTA_WORDS: usize = 9;
     const CHUNK_BYTES: usize = 8 << 10;
 
     fn pack(&self) -> Self::Words {
@@ -108,6 +108,7 @@ impl Packed for CauseTotal {
             ns as u64,
             count,
             inferred_ns as u64,
+            pair((ns >> 64) as u32, (inferred_ns >> 64) as u32),
             largest.ns as u64,
             pair(lane.0, open_calls),
             time.0 as u64,
@@ -116,16 +117,28 @@ impl Packed for CauseTotal {
     }
 
     fn unpack(words: &Self::Words) -> CauseTotal {
-        let [group, ns, count, inferred_ns, largest_ns, lane_and_open_calls, time, enter_index] =
-            *words;
+        let [
+            group,
+            ns,
+            count,
+            inferred_ns,
+            high_bits,
+            largest_ns,
+            lane_and_open_calls,
+            time,
+            enter_index,
+        ] = *words;
         let (region, rank) = unpair(group);
+        let (high_ns, high_inferred_ns) = unpair(high_bits);
+        let ns = i128::from(high_ns) << 64 | i128::from(ns);
+        let inferred_ns = i128::from(high_inferred_ns) << 64 | i128::from(inferred_ns);
         let (lane, open_calls) = unpair(lane_and_open_calls);
         let position =
             EventPosition { lane: LaneId(lane), time: Time(time as i64), open_calls, enter_index };
         let largest = LargestWait { ns: largest_ns as i64, position };
         CauseTotal {
             group: RankRegion { rank: Rank(rank), region: RegionId(region) },
-            total: WaitTotal { ns: ns as i64, count, inferred_ns: inferred_ns as i64, largest },
+            total: WaitTotal { ns, count, inferred_ns, largest },
         }
     }
 }
@@ -135,7 +148,7 @@ impl Packed for CauseTotal {
 struct LargestFirst(CauseTotal);
 
 impl SortRecord for LargestFirst {
-    type Key = (Reverse<i64>, RankRegion);
+    type Key = (Reverse<i128>, RankRegion);
 
     fn key(&self) -> Self::Key {
         (Reverse(self.0.total.ns), self.0.group)

@@ -16,7 +16,7 @@ const SAMPLE_DIVISOR: i64 = 64;
 /// Some waiting, and the time by which it is over.
 pub(in crate::analysis) struct TimedCause {
     pub key: CauseKey,
-    pub ns: i64,
+    pub ns: i128,
     /// One instant for a single wait. The waits of a sum are spread over it.
     pub ends: Span,
     /// When the two lanes were last in step. The delay arose after that.
@@ -108,7 +108,7 @@ impl Waits {
                 let key = CauseKey::new(cause, waiter);
                 visit(TimedCause {
                     key,
-                    ns,
+                    ns: ns.into(),
                     ends: Span::through(time, time),
                     since: explained.synchronised_at,
                 });

@@ -2,7 +2,8 @@
 
 use crate::analysis::query::RowTarget;
 use crate::model::{
-    Cause, CauseSource, EventPosition, LaneId, Mechanism, RegionId, Span, Wait, WaitKind, apportion,
+    Cause, CauseSource, EventPosition, LaneId, Mechanism, RegionId, Span, Time, Wait, WaitKind,
+    apportion,
 };
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
@@ -19,10 +20,11 @@ const LONGEST_BUFFERED: usize = 8 * LONGEST_KEPT;
 /// The sum of some waits, or of the parts of them that have one cause.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(in crate::analysis) struct WaitTotal {
-    pub ns: i64,
+    /// A sum over many ranks can outgrow 64 bits.
+    pub ns: i128,
     pub count: u64,
     /// The part of `ns` that is inferred.
-    pub inferred_ns: i64,
+    pub inferred_ns: i128,
     pub largest: LargestWait,
 }
 
@@ -57,18 +59,18 @@ impl WaitTotal {
     #[inline]
     fn of(wait: &Wait, ns: i64) -> WaitTotal {
         WaitTotal {
-            ns,
+            ns: ns.into(),
             count: 1,
-            inferred_ns: if wait.is_inferred { ns } else { 0 },
+            inferred_ns: if wait.is_inferred { ns.into() } else { 0 },
             largest: LargestWait { ns, position: wait.position() },
         }
     }
 
     #[inline]
     pub fn add(&mut self, other: &WaitTotal) {
-        self.ns = self.ns.saturating_add(other.ns);
+        self.ns += other.ns;
         self.count += other.count;
-        self.inferred_ns = self.inferred_ns.saturating_add(other.inferred_ns);
+        self.inferred_ns += other.inferred_ns;
         if other.largest.precedence() > self.largest.precedence() {
             self.largest = other.largest;
         }
@@ -283,6 +285,7 @@ impl PageSums for CauseSums {
         let total = WaitTotal::of(wait, ns);
         let waiter = Waiter { partner: wait.partner, counts: lane_counts };
         if let Some(batch) = &mut self.batch_total
+            && batch.ns < Time::MAX.0.into()
             && self.batch_waiter == waiter
             && self.batch_causes == causes
             && wait.is_inferred == (batch.inferred_ns > 0)
@@ -299,11 +302,11 @@ impl PageSums for CauseSums {
     fn flush(&mut self) {
         let Some(batch) = self.batch_total.take() else { return };
         let share_of_largest = batch.largest.ns as f64 / batch.ns as f64;
-        apportion(batch.ns, &self.batch_causes, |cause, ns| {
+        apportion(batch.ns as i64, &self.batch_causes, |cause, ns| {
             let total = WaitTotal {
-                ns,
+                ns: ns.into(),
                 count: batch.count,
-                inferred_ns: batch.inferred_ns.min(ns),
+                inferred_ns: batch.inferred_ns.min(ns.into()),
                 largest: LargestWait { ns: (ns as f64 * share_of_largest) as i64, ..batch.largest },
             };
             self.totals.add(CauseKey::new(cause, self.batch_waiter), total);

@@ -58,7 +58,7 @@ pub(super) fn y_ticks(unit: Unit, input: GridInput) -> Vec<GridMark> {
 pub(super) fn y_label(unit: Unit, y: f64) -> String {
     match unit {
         _ if y <= 0.0 => "0".into(),
-        Unit::Nanoseconds => units::duration(y as i64),
+        Unit::Nanoseconds => units::duration(y as i128),
         Unit::Bytes => units::bytes(y as u64),
         _ => units::count(y as u64),
     }
