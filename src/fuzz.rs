@@ -57,7 +57,7 @@ pub fn saved_view(input: &[u8]) {
     fs::write(path("view.ranklane"), input).unwrap();
     if let Ok(SavedView { view, colors, .. }) = SavedView::read(&path("view.ranklane")) {
         let picture = PictureSpec { view, size: [320, 200], theme: Theme::of(false), colors };
-        SAMPLE.with_borrow_mut(|sample| sample.write_picture(&picture, &path("view.png")).ok());
+        SAMPLE.with_borrow_mut(|sample| picture.write(sample, None, &path("view.png")).ok());
     }
 }
 
@@ -80,7 +80,7 @@ fn open_sample(cache_name: &str) -> Result<BlockingSession> {
         remote_commands: Default::default(),
     };
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
-    BlockingSession::open(&sample, &options, Box::new(|_, _| {}))
+    BlockingSession::open(&sample, &options, Box::new(|_, _| {}), |_| {})
 }
 
 /// Splits the input at each `FILE_SEPARATOR`, and writes the parts under `names`.

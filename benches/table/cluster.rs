@@ -1,6 +1,6 @@
-//! Indexing on two local ranks of Open MPI, against one.
+//! Indexing on two local ranks of Open MPI, against one process.
 
-use crate::bench::Bench;
+use crate::bench::{Bench, Run};
 use crate::figures::{Figures, Samples};
 use crate::support::mpi::MPIRUN_FLAGS;
 use std::path::Path;
@@ -15,7 +15,7 @@ struct Job {
 }
 
 struct Pair {
-    one_rank: Job,
+    one_rank: Run,
     two_ranks: Job,
 }
 
@@ -38,10 +38,10 @@ fn durations(sentence: &str) -> Vec<f64> {
 }
 
 /// The times are those that the program reports, which leave out the start of MPI.
-fn run_job(bench: &Bench, trace: &Path, ranks: &str) -> Job {
+fn run_on_two_ranks(bench: &Bench, trace: &Path) -> Job {
     bench.clear_cache();
     let mut command = Command::new("mpirun");
-    command.args(MPIRUN_FLAGS.split(' ')).args(["-n", ranks]);
+    command.args(MPIRUN_FLAGS.split(' ')).args(["-n", "2"]);
     command.arg(&bench.program).arg("index").arg(trace).args(["--threads", "1"]);
     let run = bench.measure(&command);
     let [seconds, serial_seconds] = durations(run.output.lines().next().unwrap())[..] else {
@@ -50,10 +50,17 @@ fn run_job(bench: &Bench, trace: &Path, ranks: &str) -> Job {
     Job { seconds, serial_seconds, system_seconds: run.system_seconds }
 }
 
+fn run_alone(bench: &Bench, trace: &Path) -> Run {
+    bench.clear_cache();
+    let mut command = Command::new(&bench.program);
+    command.arg("index").arg(trace).args(["--threads", "1"]);
+    bench.measure(&command)
+}
+
 /// One rank and two take turns, so that both meet the same load on the machine.
 pub fn indexing(bench: &Bench, trace: &Path) -> Figures {
     let run_pair =
-        || Pair { one_rank: run_job(bench, trace, "1"), two_ranks: run_job(bench, trace, "2") };
+        || Pair { one_rank: run_alone(bench, trace), two_ranks: run_on_two_ranks(bench, trace) };
     let _warm_up = run_pair();
     let pairs = Vec::from_iter((0..PAIRS).map(|_| run_pair()));
 
@@ -63,13 +70,13 @@ pub fn indexing(bench: &Bench, trace: &Path) -> Figures {
     let system_of_one = median(|pair| pair.one_rank.system_seconds);
     let system_of_two = median(|pair| pair.two_ranks.system_seconds);
     let serial_percent =
-        median(|pair| 100.0 * pair.one_rank.serial_seconds / pair.one_rank.seconds);
+        median(|pair| 100.0 * pair.two_ranks.serial_seconds / pair.two_ranks.seconds);
     vec![
         ("1 rank, s", median(|pair| pair.one_rank.seconds)),
         ("2 ranks, s", median(|pair| pair.two_ranks.seconds)),
         ("Speed-up", format!("{:.2}", speed_up.median())),
         ("Its least / most", format!("{:.2} / {:.2}", speed_up.min(), speed_up.max())),
         ("System time, 1 rank / 2 ranks, s", format!("{system_of_one} / {system_of_two}")),
-        ("Serial share of 1 rank's time, %", serial_percent),
+        ("Serial work and waiting of 2 ranks, %", serial_percent),
     ]
 }

@@ -40,9 +40,10 @@ pub(super) fn run(
     })
 }
 
-/// Returns `None` unless an MPI launcher has started this process.
+/// Returns how many tasks a launcher has started, or `None` if this process is alone.
 fn job_size() -> Option<usize> {
-    JOB_SIZE_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
+    let size = JOB_SIZE_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
+    size.filter(|&tasks| tasks > 1)
 }
 
 /// If this process is a rank of an MPI job, builds the index with the other ranks.
@@ -50,13 +51,24 @@ fn job_size() -> Option<usize> {
 fn index_as_job(trace: &Path, options: &Options, out: &mut impl Write) -> Outcome<Role> {
     use crate::cluster::MpiWorld;
     use crate::engine::{ProcessGroup, index_distributed};
+    use crate::model::Error;
 
-    if job_size().is_none() {
+    // Under a launcher that the MPI library does not know, MPI_Init can abort the process.
+    let Some(tasks) = job_size() else {
         return Ok(Role::Root);
-    }
+    };
     let Some(world) = MpiWorld::initialise() else {
         return Ok(Role::Root);
     };
+    if world.size() != tasks {
+        let ranks = units::counted(world.size() as u64, "rank");
+        return Err(Error::unusable(
+            format!("The job has {tasks} tasks, but MPI sees {ranks}."),
+            "Start it with the mpirun of the MPI that ranklane was built with, or with \
+             `srun --mpi=pmix`; `srun --mpi=list` has the choices.",
+        )
+        .into());
+    }
     let outcome = index_distributed(&world, trace, options);
     if world.rank() > 0 {
         // Every rank gets the same error, so only rank 0 prints it.
@@ -73,7 +85,7 @@ fn index_as_job(trace: &Path, options: &Options, out: &mut impl Write) -> Outcom
 
 #[cfg(not(feature = "mpi"))]
 fn index_as_job(_: &Path, _: &Options, _: &mut impl Write) -> Outcome<Role> {
-    if job_size().is_some_and(|size| size > 1) {
+    if job_size().is_some() {
         super::failure::warn(
             "This build has no MPI, so each process builds the whole index. \
              Build it with --features mpi.",

@@ -11,11 +11,23 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    /// Returns `None` for a local path. A local file of that very name wins over a host.
+    /// Returns `None` for a local path. A local file of that very name wins over a host, and so
+    /// does a slip in the name of one.
     pub fn of(given: &Path) -> Option<Address> {
         let address = Address::parse(given.to_str()?)?;
         let exists_here = given.symlink_metadata().is_ok();
-        if exists_here { None } else { Some(address) }
+        if exists_here || address.resembles_local_file() { None } else { Some(address) }
+    }
+
+    /// Returns whether the current folder has a file whose name is the same up to the colon, as the
+    /// names of runs with a time of day often are.
+    fn resembles_local_file(&self) -> bool {
+        if self.path.starts_with(['/', '~']) {
+            return false;
+        }
+        let start = format!("{}:", self.host);
+        let mut entries = std::fs::read_dir(".").into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().starts_with(&start))
     }
 
     pub fn parse(text: &str) -> Option<Address> {
@@ -35,14 +47,16 @@ impl Address {
     /// Returns the host as `ssh` takes it. Only plain names pass, because the user's ssh
     /// configuration can put the name into a shell command.
     pub(super) fn destination(&self) -> Result<String> {
-        let destination = self.host.replace(['[', ']'], "");
+        let Address { host, path } = self;
+        let destination = host.replace(['[', ']'], "");
         let is_plain = destination.chars().all(|c| c.is_alphanumeric() || "._-@:+".contains(c));
         let has_bad_part =
             destination.split('@').any(|part| part.is_empty() || part.starts_with('-'));
         if !is_plain || has_bad_part {
             return Err(Error::unusable(
-                format!("'{}' is no name of a host.", self.host),
-                "Write HOST:/PATH or USER@HOST:/PATH. Put options into ~/.ssh/config.",
+                format!("{host}:{path} does not exist here, and '{host}' is no name of a host."),
+                "Check the path, or write HOST:/PATH or USER@HOST:/PATH. Put options into \
+                 ~/.ssh/config.",
             ));
         }
         Ok(destination)

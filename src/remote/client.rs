@@ -5,14 +5,22 @@ use super::address::Address;
 use super::ssh::Ssh;
 use super::validation::Validator;
 use super::wire::{
-    ClientMessage, RELEASE, ServerMessage, encode_frame, invalid_data, read_frame, read_greeting,
+    ClientMessage, Greeting, PROBE, RELEASE, ServerMessage, encode_frame, invalid_data, read_frame,
+    read_greeting,
 };
 use crate::engine::{Mailbox, Options, Reply, Request, RequestId, Responder, Transport, Update};
 use crate::model::{Error, Result};
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use rustc_hash::FxHashMap;
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// After this long without a greeting, the user is told what may be wrong. A job can wait in its
+/// queue for any time, so there is no giving up.
+const PATIENCE: Duration = Duration::from_secs(8);
+const MAX_NOTICES: usize = 500;
 
 pub(super) struct SshTransport {
     connection: Arc<Connection>,
@@ -24,6 +32,7 @@ struct Connection {
     address: Address,
     ssh: Ssh,
     mailbox: Arc<Mailbox>,
+    is_logging_in: Arc<AtomicBool>,
     state: Mutex<State>,
 }
 
@@ -41,7 +50,9 @@ struct OpenRequest {
 
 impl SshTransport {
     pub fn connect(address: Address, options: &Options, mailbox: Arc<Mailbox>) -> Result<Self> {
-        let (ssh, pipes) = Ssh::start(&address, options)?;
+        let is_logging_in = Arc::new(AtomicBool::new(true));
+        let on_line = login_notices(mailbox.clone(), is_logging_in.clone());
+        let (ssh, pipes) = Ssh::start(&address, options, on_line)?;
         let (outgoing, to_send) = crossbeam_channel::unbounded();
         let open = ClientMessage::Open {
             path: address.path.clone(),
@@ -49,25 +60,31 @@ impl SshTransport {
             is_graph: options.is_graph,
         };
         outgoing.send(open).ok();
-        // If writing fails, the reading thread sees the connection end too, and reports it.
-        std::thread::spawn(move || write_messages(to_send, pipes.to_server));
 
         let state = Mutex::new(State::Connected(FxHashMap::default()));
-        let connection = Arc::new(Connection { address, ssh, mailbox, state });
+        let connection = Arc::new(Connection { address, ssh, mailbox, is_logging_in, state });
+        let (report_greeting, greeting) = crossbeam_channel::bounded(1);
+        let for_writer = connection.clone();
+        // If writing fails, the reading thread sees the connection end too, and reports it.
+        std::thread::spawn(move || for_writer.write_messages(greeting, to_send, pipes.to_server));
         let for_reader = connection.clone();
         std::thread::spawn(move || {
-            let error = for_reader.read_until_error(pipes.from_server);
+            let error = for_reader.read_until_error(pipes.from_server, report_greeting);
             for_reader.end(error);
         });
         Ok(SshTransport { connection, outgoing })
     }
 }
 
-fn write_messages(messages: Receiver<ClientMessage>, mut to_server: impl Write) -> io::Result<()> {
-    for message in messages {
-        to_server.write_all(&encode_frame(&message)?)?;
+/// Returns a function that passes what ssh says on to the user, until the login is over.
+fn login_notices(mailbox: Arc<Mailbox>, is_logging_in: Arc<AtomicBool>) -> impl FnMut(&str) {
+    let mut count = 0;
+    move |line| {
+        if is_logging_in.load(Relaxed) && !line.is_empty() && count < MAX_NOTICES {
+            count += 1;
+            mailbox.send(Update::Notice(line.into()));
+        }
     }
-    Ok(())
 }
 
 impl Transport for SshTransport {
@@ -120,22 +137,50 @@ impl Connection {
         }
     }
 
+    /// No message is written before the greeting, because a login script could take it.
+    fn write_messages(
+        &self,
+        greeting: Receiver<()>,
+        messages: Receiver<ClientMessage>,
+        mut to_server: impl Write,
+    ) -> io::Result<()> {
+        to_server.write_all(PROBE.as_bytes())?;
+        let mut greeted = greeting.recv_timeout(PATIENCE);
+        if greeted == Err(RecvTimeoutError::Timeout) {
+            self.mailbox.send(Update::Notice(self.ssh.silence_notice()));
+            greeted = greeting.recv().map_err(RecvTimeoutError::from);
+        }
+        if greeted.is_ok() {
+            for message in messages {
+                to_server.write_all(&encode_frame(&message)?)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Passes the server's messages on, and returns why the connection has ended.
-    fn read_until_error(&self, from_server: impl Read) -> Error {
+    fn read_until_error(&self, from_server: impl Read, report_greeting: Sender<()>) -> Error {
         let mut from_server = BufReader::new(from_server);
-        let Ok(release) = read_greeting(&mut from_server) else {
+        let Ok(Greeting { label, release }) = read_greeting(&mut from_server) else {
             return self.ssh.start_up_error();
         };
+        if !label.is_empty() {
+            return Error::unusable(
+                format!("The command on {} labels its lines, with '{label}'.", self.address.host),
+                "Start it without labels: no -l, --label or --tag-output, and no SLURM_LABELIO.",
+            );
+        }
         if release != RELEASE {
             return Error::unusable(
                 format!("{} has ranklane {release}, and this is {RELEASE}.", self.address.host),
                 "Install the same release on both.",
             );
         }
+        report_greeting.send(()).ok();
         let mut validator = Validator::default();
         loop {
             match self.read_message(&mut from_server, &mut validator) {
-                Ok(()) => {}
+                Ok(()) => self.is_logging_in.store(false, Relaxed),
                 Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
                     return self.disconnected(self.ssh.last_message());
                 }
@@ -146,7 +191,7 @@ impl Connection {
 
     fn read_message(
         &self,
-        from_server: &mut impl Read,
+        from_server: &mut impl BufRead,
         validator: &mut Validator,
     ) -> io::Result<()> {
         match validator.decode(&read_frame(from_server)?)? {

@@ -4,10 +4,10 @@ use super::wire::{
     ClientMessage, GREETING, RELEASE, ServerMessage, encode_frame, invalid_data, read_frame,
 };
 use crate::engine::{Options, Pending, Reply, RequestId, Session, Update, open_local};
-use crate::model::Error;
+use crate::model::{Error, expand_home};
 use crossbeam_channel::Sender;
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::path::Path;
 
 /// What the server's loop waits for.
 enum Event {
@@ -34,16 +34,19 @@ struct Server<'a, W> {
 /// Serves one trace until the client hangs up.
 pub(crate) fn serve(
     options: &Options,
-    mut from_client: impl Read + Send + 'static,
+    from_client: impl Read + Send + 'static,
     to_client: &mut impl Write,
 ) -> io::Result<()> {
     // The first line break ends whatever a login script has printed.
     write!(to_client, "\n{GREETING}{RELEASE}\n")?;
     to_client.flush()?;
-    let ClientMessage::Open { path, repairs_clocks, is_graph } = read_message(&mut from_client)?
-    else {
+    let mut from_client = BufReader::new(from_client);
+    // The first line is the probe, or what a login script has left of it, if anything.
+    let first_message = read_message(&mut from_client).or_else(|_| read_message(&mut from_client));
+    let ClientMessage::Open { path, repairs_clocks, is_graph } = first_message? else {
         return Err(invalid_data("the first message opens no trace"));
     };
+    let path = if path.is_empty() { ".".into() } else { expand_home(Path::new(&path)) };
 
     let (event_sender, events) = crossbeam_channel::unbounded();
     let wake_sender = event_sender.clone();
@@ -51,7 +54,7 @@ pub(crate) fn serve(
         wake_sender.send(Event::FromSession).ok();
     });
     let options = Options { repairs_clocks, is_graph, is_interactive: true, ..options.clone() };
-    let session = open_local(&expand_home(&path), &options, wake).map_err(io::Error::other)?;
+    let session = open_local(&path, &options, wake).map_err(io::Error::other)?;
     std::thread::spawn(move || read_messages(from_client, event_sender));
 
     let mut server = Server { requests: Vec::new(), session, to_client };
@@ -66,23 +69,12 @@ pub(crate) fn serve(
     Ok(())
 }
 
-/// No shell sees the path, so `~` is expanded here. An empty path is the current folder.
-fn expand_home(path: &str) -> PathBuf {
-    if let Some(rest) = path.strip_prefix('~')
-        && (rest.is_empty() || rest.starts_with('/'))
-        && let Some(home) = std::env::home_dir()
-    {
-        return home.join(rest.trim_start_matches('/'));
-    }
-    if path.is_empty() { ".".into() } else { path.into() }
-}
-
-fn read_message(from_client: &mut impl Read) -> io::Result<ClientMessage> {
+fn read_message(from_client: &mut impl BufRead) -> io::Result<ClientMessage> {
     postcard::from_bytes(&read_frame(from_client)?).map_err(invalid_data)
 }
 
 /// Stops after the first error, which it passes on too.
-fn read_messages(mut from_client: impl Read, events: Sender<Event>) {
+fn read_messages(mut from_client: impl BufRead, events: Sender<Event>) {
     loop {
         let message = read_message(&mut from_client);
         let has_failed = message.is_err();

@@ -54,7 +54,9 @@ impl Validator {
                 Update::Opened(_, status) | Update::Status(status) => {
                     definitions.is_some_and(|definitions| is_valid_status(status, definitions))
                 }
-                Update::Opening(_) | Update::Failed(_) | Update::Answered => true,
+                Update::Opening(_) | Update::Notice(_) | Update::Failed(_) | Update::Answered => {
+                    true
+                }
             },
             ServerMessage::Page(_, table) => {
                 definitions.is_some_and(|definitions| is_valid_table(table, definitions))

@@ -1,11 +1,13 @@
 //! The bytes between the two programs.
 //!
-//! The server first writes one line of greeting. After it, each message is a frame: a little-endian
-//! length of four bytes, and then that many bytes of deflated postcard.
+//! The client first writes the line `PROBE`, and the server a line of greeting. After that, each
+//! message is a frame: deflated postcard, as one line of Base64. Lines of text pass through
+//! launchers such as `srun`, which hold output back until a line ends.
 
 use crate::analysis::Table;
 use crate::engine::{Reply, Request, RequestId, Update};
 use crate::model::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
@@ -13,16 +15,18 @@ use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, ErrorKind, Read, Write};
 
 pub(super) const GREETING: &str = "ranklane serves ";
-/// The client and the server must agree on this text. Raise the protocol's number with any change to what travels.
-pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 3");
+/// The client and the server must agree on this text. Raise the protocol's number with any change
+/// to what travels.
+pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 4");
+/// A login script that reads a line takes this one, and no message. It is no Base64.
+pub(super) const PROBE: &str = "(ranklane)\n";
 
 /// The largest message is the definitions of a trace.
 const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 /// A login script may print this much before the greeting.
 const MAX_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 /// The other side's release is shown in an error message, so its length is limited.
-const MAX_RELEASE_BYTES: usize = 80;
-const LENGTH_BYTES: usize = size_of::<u32>();
+const MAX_RELEASE_CHARS: usize = 80;
 /// Tiles are sent while the user zooms, so speed counts for more than size.
 const COMPRESSION: Compression = Compression::new(2);
 
@@ -51,12 +55,18 @@ pub(super) fn invalid_data(cause: impl ToString) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, cause.to_string())
 }
 
-/// Skips to the greeting, and returns the release that it names.
-pub(super) fn read_greeting(from: &mut impl BufRead) -> io::Result<String> {
+pub(super) struct Greeting {
+    /// What a launcher has put before it, such as the number of its task.
+    pub label: String,
+    pub release: String,
+}
+
+/// Skips to the greeting.
+pub(super) fn read_greeting(from: &mut impl BufRead) -> io::Result<Greeting> {
+    let shortened = |text: &str| text.trim().chars().take(MAX_RELEASE_CHARS).collect();
     for line in from.take(MAX_BYTES_BEFORE_GREETING).split(b'\n') {
-        if let Some(release) = line?.strip_prefix(GREETING.as_bytes()) {
-            let length = release.len().min(MAX_RELEASE_BYTES);
-            return Ok(String::from_utf8_lossy(&release[..length]).into());
+        if let Some((label, release)) = String::from_utf8_lossy(&line?).split_once(GREETING) {
+            return Ok(Greeting { label: shortened(label), release: shortened(release) });
         }
     }
     Err(ErrorKind::UnexpectedEof.into())
@@ -67,31 +77,44 @@ pub(super) fn encode_frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
     if encoded.len() as u64 > MAX_MESSAGE_BYTES {
         return Err(invalid_data("a message is too large to send"));
     }
-    // The frame starts with room for the length, which is known only afterwards.
-    let mut deflater = DeflateEncoder::new(vec![0; LENGTH_BYTES], COMPRESSION);
+    let mut deflater = DeflateEncoder::new(Vec::new(), COMPRESSION);
     deflater.write_all(&encoded)?;
-    let mut frame = deflater.finish()?;
-    let length = (frame.len() - LENGTH_BYTES) as u32;
-    frame[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
+    let mut frame = BASE64_STANDARD.encode(deflater.finish()?).into_bytes();
+    frame.push(b'\n');
     Ok(frame)
 }
 
-/// Reads one frame, and returns its inflated bytes. Memory is taken only as bytes arrive, so a
-/// false length costs none.
-pub(super) fn read_frame(from: &mut impl Read) -> io::Result<Vec<u8>> {
-    let bad_frame = || invalid_data("a message is too large, or not whole");
-    let mut length = [0; LENGTH_BYTES];
-    from.read_exact(&mut length)?;
-    let length = u64::from(u32::from_le_bytes(length));
-    if length > MAX_MESSAGE_BYTES {
-        return Err(bad_frame());
+/// Reads one frame, and returns its inflated bytes.
+pub(super) fn read_frame(from: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let line = loop {
+        let line = read_line(from)?;
+        if !line.trim_ascii().is_empty() {
+            break line;
+        }
+    };
+    if line.starts_with(GREETING.as_bytes()) {
+        return Err(invalid_data("the command starts several tasks; ask for one, as in srun -n1"));
     }
-    let mut deflated = from.take(length);
+    let bad_frame = || invalid_data("a message is too large, or not whole");
+    let deflated = BASE64_STANDARD.decode(line.trim_ascii()).map_err(|_| bad_frame())?;
     let mut inflated = Vec::new();
-    DeflateDecoder::new(&mut deflated).take(MAX_MESSAGE_BYTES + 1).read_to_end(&mut inflated)?;
-    let has_unread_bytes = deflated.limit() > 0;
-    if has_unread_bytes || inflated.len() as u64 > MAX_MESSAGE_BYTES {
+    let mut inflater = DeflateDecoder::new(deflated.as_slice()).take(MAX_MESSAGE_BYTES + 1);
+    inflater.read_to_end(&mut inflated).map_err(|_| bad_frame())?;
+    if inflated.len() as u64 > MAX_MESSAGE_BYTES {
         return Err(bad_frame());
     }
     Ok(inflated)
+}
+
+fn read_line(from: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let max_bytes = 2 * MAX_MESSAGE_BYTES;
+    let mut line = Vec::new();
+    from.take(max_bytes).read_until(b'\n', &mut line)?;
+    if line.len() as u64 == max_bytes {
+        return Err(invalid_data("a message is too large"));
+    }
+    if line.last() != Some(&b'\n') {
+        return Err(ErrorKind::UnexpectedEof.into());
+    }
+    Ok(line)
 }

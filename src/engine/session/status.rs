@@ -3,6 +3,7 @@
 
 use crate::model::{
     ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, RmaWindow, Span, Time,
+    short_name,
 };
 use crate::store::{LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ pub(crate) enum Update {
     /// The share that is done of the work before `Opened`, such as unpacking an archive. It comes
     /// only where that work takes a while.
     Opening(f32),
+    /// A line for the user from the time before `Opened`, such as what ssh says during the login.
+    Notice(String),
     /// From now on, queries are answered from what has been read. It comes a second time when the
     /// clocks have been repaired: all times have then changed, and earlier answers are void.
     Opened(TraceInfo, Status),
@@ -31,6 +34,12 @@ pub(crate) struct TraceInfo {
     pub bytes: u64,
     pub definitions: Arc<Definitions>,
     pub index_folder: PathBuf,
+}
+
+impl TraceInfo {
+    pub fn short_name(&self) -> String {
+        short_name(&self.path)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -54,7 +54,7 @@ fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
         (fixture("dumpi/rma-fence"), 1),
         (fixture("gen-comms"), 1),
     ] {
-        for ranks in 1..=3 {
+        for ranks in 2..=3 {
             let home = Home::new();
             index_on_ranks(&home, ranks, &trace);
             let built = files(&home.path("cache"));
@@ -93,6 +93,19 @@ fn a_packed_trace_is_unpacked_and_indexed_by_the_job() {
     assert_eq!(built.len(), THREADS_PER_RANK * RANKS);
     assert_eq!(home.profile("", &packed), Home::new().profile("", &sample()));
     assert_eq!(segments(), built, "the report has built another index");
+}
+
+#[test]
+#[ignore = "needs Open MPI"]
+fn mpi_is_started_only_for_several_tasks_and_must_see_them_all() {
+    let home = Home::new();
+    let as_one_of = |tasks: &str| {
+        let mut command = home.command("index", Some(&sample()));
+        command.env("OMPI_MCA_ess_singleton_isolated", "1");
+        finish(command.env("SLURM_STEP_NUM_TASKS", tasks))
+    };
+    assert!(as_one_of("1").assert_success().out.starts_with("Indexed"));
+    as_one_of("4").assert_failure(1, &["4 tasks, but MPI sees 1 rank", "srun --mpi"]);
 }
 
 /// Writes two ranks, of which only the first has events.

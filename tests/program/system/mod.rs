@@ -8,4 +8,5 @@ mod cluster;
 mod desktop;
 #[cfg(feature = "gui")]
 mod installed;
+mod launchers;
 mod remote;

@@ -60,13 +60,6 @@ fn every_report_is_the_same_as_here_and_the_index_stays_there() {
     remote.assert_indexes_are_on_the_host();
 }
 
-/// The order of the messages in a file depends on the threads that have made the index.
-fn sorted_lines(file: &Path) -> Vec<String> {
-    let mut lines = Vec::from_iter(fs::read_to_string(file).unwrap().lines().map(String::from));
-    lines.sort();
-    lines
-}
-
 #[test]
 #[ignore = "needs sshd"]
 fn pictures_and_exports_are_the_same_as_here_whatever_the_name_of_the_trace() {
@@ -82,8 +75,8 @@ fn pictures_and_exports_are_the_same_as_here_whatever_the_name_of_the_trace() {
             ("export", "out.json"),
         ] {
             remote.assert_same_output(&local_home, &format!("{command} -o {file}"), &trace);
-            let is_same =
-                sorted_lines(&local_home.path(file)) == sorted_lines(&remote.home.path(file));
+            let read = |home: &Home| fs::read(home.path(file)).unwrap();
+            let is_same = read(&local_home) == read(&remote.home);
             assert!(is_same, "{command} -o {file} of {trace:?}");
         }
     }
@@ -107,10 +100,7 @@ fn what_is_wrong_on_the_other_side_is_named() {
     // With no input, the real server greets and ends.
     let served = finish(remote.home.command("serve", None).stdin(std::process::Stdio::null()));
     let greeting = format!("echo '{}'", served.out.trim());
-    assert_named(
-        &format!("{greeting}; printf '\\377\\377\\377\\377'; yes; :"),
-        "has ended: a message is too large",
-    );
+    assert_named(&format!("{greeting}; yes; :"), "has ended: a message is too large");
     assert_named(&format!("{greeting}; echo Out of memory >&2; :"), "has ended: Out of memory.");
 
     let absent = remote.run("info", Path::new("/no/trace"));
@@ -119,6 +109,21 @@ fn what_is_wrong_on_the_other_side_is_named() {
     let authorized_keys = remote.home.path("ssh/user.pub");
     fs::write(authorized_keys, "").unwrap();
     remote.run("info", &sample()).assert_failure(1, &["ssh cannot reach cluster"]);
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn settings_for_an_interactive_login_do_not_keep_a_host_from_connecting() {
+    let remote = Remote::start(Duration::ZERO);
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = taken.local_addr().unwrap();
+    let config = remote.home.path("ssh/config");
+    let more = format!(
+        "RemoteCommand tmux attach\nRequestTTY force\nExitOnForwardFailure yes\n\
+         LocalForward {address} {address}\n"
+    );
+    fs::write(&config, fs::read_to_string(&config).unwrap() + &more).unwrap();
+    remote.run("info", &sample()).assert_success();
 }
 
 #[test]
