@@ -23,7 +23,7 @@ fn table_of(entries: &[CacheEntry]) -> Result<Table> {
                 .row(RowTarget::Nowhere)
                 .with(TRACE, &entry.trace)
                 .with(INDEX_SIZE, entry.bytes)
-                .with(IDLE, entry.idle().as_nanos() as u64)
+                .with(IDLE, entry.idle().as_nanos() as i64)
                 .with(STATE, entry.state())
                 .push()?;
         }

@@ -76,6 +76,11 @@ pub(super) fn warn(text: &str) {
     print_to_stderr("warning", text);
 }
 
+/// Passes on a line that comes while a trace is opened, such as one of ssh.
+pub(super) fn print_notice(line: &str) {
+    writeln!(io::stderr(), "{}", units::printable(line)).ok();
+}
+
 fn print_to_stderr(severity: &str, text: &str) {
     let lines: Vec<_> = text.lines().map(units::printable).collect();
     // If standard error is closed, there is nobody left to tell.

@@ -1,13 +1,13 @@
 //! A trace opened for a command, and the part of it that the flags choose.
 
 use super::arguments::ScopeFlags;
-use super::failure::{Failure, Outcome, warn};
+use super::failure::{Failure, Outcome, print_notice, warn};
 use super::progress::progress_bar;
 use crate::analysis::Scope;
 use crate::engine::Options;
 use crate::model::{Error, NumberSet, Severity, Span, units};
 use crate::output::BlockingSession;
-use crate::settings::SavedView;
+use crate::settings::{SavedView, SecondRun, trace_exists};
 use crate::view::Snapshot;
 use std::path::{Path, PathBuf};
 
@@ -15,23 +15,40 @@ pub(super) struct Loaded {
     pub trace: BlockingSession,
     /// The default, unless a saved view was given in the place of the trace.
     pub saved: SavedView,
+    pub is_saved_view: bool,
     path: PathBuf,
     options: Options,
+}
+
+fn open_saved_view(file: &Path) -> Outcome<(PathBuf, SavedView)> {
+    let (trace, saved) = SavedView::open(file)?;
+    if !trace_exists(&trace) {
+        return Err(Failure::Trace(Error::unusable(
+            format!(
+                "The trace of {} has moved: {} does not exist.",
+                file.display(),
+                trace.display()
+            ),
+            "Open the view in the window to find it, or correct \"trace\" in the view's file.",
+        )));
+    }
+    Ok((trace, saved))
 }
 
 impl Loaded {
     /// Opens a trace, or the trace of a saved view.
     pub fn open(path: &Path, options: &Options) -> Outcome<Loaded> {
-        let (path, mut saved) = if SavedView::is_view_file(path) {
-            SavedView::open(path)?
+        let is_saved_view = SavedView::is_view_file(path);
+        let (path, mut saved) = if is_saved_view {
+            open_saved_view(path)?
         } else {
             (path.into(), SavedView::default())
         };
         let repairs_clocks = options.repairs_clocks && !saved.view.has_recorded_clocks();
         let options = Options { repairs_clocks, ..options.clone() };
-        let trace = BlockingSession::open(&path, &options, progress_bar())?;
+        let trace = BlockingSession::open(&path, &options, progress_bar(), print_notice)?;
         saved.view = saved.view.on_clocks_of(&trace.status, &trace.info.definitions);
-        Ok(Loaded { trace, saved, path, options })
+        Ok(Loaded { trace, saved, is_saved_view, path, options })
     }
 
     /// Opens a trace and runs `work` on it. If the cached index turns out to be damaged, builds a
@@ -56,11 +73,18 @@ impl Loaded {
     /// Opens the event graph of the same trace.
     pub fn open_graph(&self) -> Outcome<BlockingSession> {
         let options = Options { is_graph: true, ..self.options.clone() };
-        let graph = BlockingSession::open(&self.path, &options, progress_bar())?;
+        let graph = BlockingSession::open(&self.path, &options, progress_bar(), print_notice)?;
         for diagnostic in graph.status.diagnostics.iter() {
             warn(&units::printable(&diagnostic.message()));
         }
         Ok(graph)
+    }
+
+    /// Opens the run that the saved view compares its trace with.
+    pub fn open_second(&self, second: &SecondRun) -> Outcome<BlockingSession> {
+        let options =
+            Options { repairs_clocks: !second.view.has_recorded_clocks(), ..self.options.clone() };
+        Ok(BlockingSession::open(&second.trace, &options, progress_bar(), print_notice)?)
     }
 
     pub fn print_warnings(&self) {

@@ -14,16 +14,18 @@ mod render;
 mod report;
 
 use crate::engine::{Options, RemoteCommands};
+use crate::model::{Error, expand_home};
 use crate::settings::{Settings, Stored as _};
-use crate::store::Budget;
+use crate::store::{Budget, remove_unfinished_on_signal};
 use arguments::{Arguments, Clocks, Command, CommonFlags};
 use clap::Parser;
 use failure::{Failure, Outcome, warn};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 pub(crate) fn run() -> ExitCode {
     let arguments = Arguments::parse();
+    remove_unfinished_on_signal();
     let outcome = match &arguments.command {
         Some(command) => run_command(command, &arguments),
         None => open_window(arguments),
@@ -42,6 +44,9 @@ fn run_command(command: &Command, arguments: &Arguments) -> Outcome {
         warn(&error.to_string());
         Settings::default()
     });
+    if let Some(problem) = settings.problem() {
+        warn(&problem.to_string());
+    }
     let options = engine_options(&arguments.common, &settings);
     let out = &mut std::io::BufWriter::new(std::io::stdout().lock());
     match command {
@@ -51,12 +56,27 @@ fn run_command(command: &Command, arguments: &Arguments) -> Outcome {
         Command::Export(arguments) => export::run(arguments, &options)?,
         Command::Diff(arguments) => diff::run(arguments, &options, out)?,
         Command::Render(arguments) => render::run(arguments, &options)?,
-        Command::Serve => crate::remote::serve(&options, std::io::stdin(), out)?,
+        Command::Serve => serve(&options, out)?,
         Command::Manual => manual::print_page(out)?,
         Command::Completions { shell } => manual::print_completions(*shell, out)?,
         Command::Cache { action, format } => cache::run(*action, *format, &options.cache, out)?,
     }
     Ok(out.flush()?)
+}
+
+fn serve(options: &Options, out: &mut impl Write) -> Outcome {
+    let advice = "It is meant to be started by `ranklane HOST:/PATH`, with its input left open.";
+    crate::remote::serve(options, std::io::stdin(), out).map_err(|cause| match cause.kind() {
+        ErrorKind::UnexpectedEof => {
+            Error::unusable("The input of `ranklane serve` has ended before any request.", advice)
+                .into()
+        }
+        ErrorKind::InvalidData => {
+            Error::unusable(format!("`ranklane serve` cannot read its input: {cause}."), advice)
+                .into()
+        }
+        _ => cause.into(),
+    })
 }
 
 #[cfg(feature = "gui")]
@@ -101,7 +121,7 @@ fn read_settings() -> crate::model::Result<Settings> {
 fn engine_options(flags: &CommonFlags, settings: &Settings) -> Options {
     let mut cache = settings.cache();
     if let Some(folder) = &flags.cache_dir {
-        cache.folder = folder.clone();
+        cache.folder = expand_home(folder);
     }
     if let Some(limit_bytes) = flags.cache_limit {
         cache.limit_bytes = limit_bytes;

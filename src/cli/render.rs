@@ -5,7 +5,7 @@ use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
 use crate::engine::{MapPositionQuery, Options, ViewPosition};
 use crate::model::{Error, Span, Time};
-use crate::output::{BlockingSession, PictureSpec};
+use crate::output::{BlockingSession, LowerRun, PictureSpec};
 use crate::view::{Snapshot, Theme};
 
 pub(super) fn run(arguments: &RenderArguments, options: &Options) -> Outcome {
@@ -20,10 +20,23 @@ pub(super) fn run(arguments: &RenderArguments, options: &Options) -> Outcome {
             colors: loaded.saved.colors.clone(),
         };
         match arguments.view {
-            ViewKind::Timeline => Ok(loaded.trace.write_picture(&picture, &arguments.output)?),
+            ViewKind::Timeline => draw_timeline(loaded, &picture, arguments),
             ViewKind::Graph => draw_graph(loaded.open_graph()?, picture, arguments),
         }
     })
+}
+
+fn draw_timeline(
+    loaded: &mut Loaded,
+    picture: &PictureSpec,
+    arguments: &RenderArguments,
+) -> Outcome {
+    let Some(second) = &loaded.saved.second else {
+        return Ok(picture.write(&mut loaded.trace, None, &arguments.output)?);
+    };
+    let trace = &mut loaded.open_second(second)?;
+    let lower = LowerRun { trace, view: &second.view, offset_ns: second.offset_ns };
+    Ok(picture.write(&mut loaded.trace, Some(lower), &arguments.output)?)
 }
 
 fn view_to_draw(loaded: &Loaded, arguments: &RenderArguments) -> Outcome<Snapshot> {
@@ -33,8 +46,11 @@ fn view_to_draw(loaded: &Loaded, arguments: &RenderArguments) -> Outcome<Snapsho
         return Err(Error::unusable(cause, "Choose an earlier --from.").into());
     }
     let mut view = loaded.view(&arguments.scope);
-    view.visible_ns = view.visible_ns.map(|[from, to]| [from, to.min(whole.end.0)]);
-    view.hides_waiting = !arguments.waits;
+    if loaded.saved.second.is_none() {
+        view.visible_ns = view.visible_ns.map(|[from, to]| [from, to.min(whole.end.0)]);
+    }
+    let shows_waiting = arguments.waits || (loaded.is_saved_view && !view.hides_waiting);
+    view.hides_waiting = !shows_waiting;
     view.critical_path |= arguments.critical_path;
     if let Some(search) = &arguments.search {
         view.search = search.clone();
@@ -76,5 +92,5 @@ fn draw_graph(
         // Lateness is the only counter of an event graph.
         picture.view.counter = Some(graph.info.definitions.counters[0].name.clone());
     }
-    Ok(graph.write_picture(&picture, &arguments.output)?)
+    Ok(picture.write(&mut graph, None, &arguments.output)?)
 }

@@ -15,6 +15,7 @@ mod events;
 mod ids;
 mod links;
 mod number_set;
+mod paths;
 mod polling;
 mod roles;
 mod time;
@@ -47,6 +48,7 @@ pub(crate) use links::{
     Collective, CollectiveMember, CollectiveOp, Endpoint, EpochPair, Message, MessageKind,
 };
 pub(crate) use number_set::NumberSet;
+pub(crate) use paths::{expand_home, short_name};
 pub(crate) use polling::PollingLoop;
 pub(crate) use roles::{Activity, ActivityTimes, Group, RegionRole, RoleSet};
 pub(crate) use time::{Span, Time};

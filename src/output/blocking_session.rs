@@ -1,9 +1,7 @@
 //! A session for callers that can wait for each answer: commands, and the window's exports.
 
-use super::files::{ExportResult, write_file};
+use super::files::ExportResult;
 use super::graph::{GraphFormat, GraphWriter};
-use super::raster::write_png;
-use super::svg::write_svg;
 use super::table::{TableFormat, TablePrinter};
 use super::trace_events::TraceEventWriter;
 use crate::analysis::comm::messages::MessagesBy;
@@ -12,10 +10,9 @@ use crate::engine::{
     AnalyseWaits, Options, PagedReportQuery, Pending, Phase, RegisteredQuery, Session, Status,
     TraceInfo, Update,
 };
-use crate::model::{Cancel, Error, Result};
+use crate::model::{Cancel, Result};
 use crate::remote;
 use crate::store::Budget;
-use crate::view::{ChosenColors, Medium, Snapshot, Theme, View};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -26,13 +23,6 @@ const CANCEL_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// Is told what is being done, and which share of it is done.
 pub(crate) type OnProgress = Box<dyn Fn(&'static str, f32) + Send>;
 
-pub(crate) struct PictureSpec {
-    pub view: Snapshot,
-    pub size: [u32; 2],
-    pub theme: &'static Theme,
-    pub colors: ChosenColors,
-}
-
 /// An open trace whose index is finished.
 pub(crate) struct BlockingSession {
     pub session: Session,
@@ -40,7 +30,7 @@ pub(crate) struct BlockingSession {
     pub status: Status,
     /// Lets another thread stop the waiting.
     pub cancel: Cancel,
-    budget: Budget,
+    pub(super) budget: Budget,
     progress: OnProgress,
 }
 
@@ -57,7 +47,12 @@ impl BlockingSession {
     }
 
     /// Opens a trace, and waits until its index is built.
-    pub fn open(path: &Path, options: &Options, progress: OnProgress) -> Result<BlockingSession> {
+    pub fn open(
+        path: &Path,
+        options: &Options,
+        progress: OnProgress,
+        on_notice: fn(&str),
+    ) -> Result<BlockingSession> {
         let session = remote::open(path, options, Box::new(|_| {}))?;
         let mut opened = None;
         loop {
@@ -72,7 +67,11 @@ impl BlockingSession {
                     progress("Opening", share);
                     continue;
                 }
-                _ => continue,
+                Update::Notice(line) => {
+                    on_notice(&line);
+                    continue;
+                }
+                Update::Answered => continue,
             };
             if status.phase == Phase::Done
                 && let Some(info) = opened
@@ -185,28 +184,5 @@ impl BlockingSession {
         self.stream(query(Report::GraphNodes), |page| writer.nodes(page))?;
         self.stream(query(Report::GraphEdges), |page| writer.edges(page))?;
         Ok(writer.finish()?)
-    }
-
-    /// Writes SVG if the file's name says so, and otherwise PNG.
-    pub fn write_picture(&mut self, picture: &PictureSpec, file: &Path) -> Result<()> {
-        let info = self.info.clone();
-        let status = self.status.clone();
-        let mut view = View::new(info, status, picture.theme, &self.budget, Medium::Figure);
-        view.set_colors(picture.theme, &picture.colors);
-        let [width, height] = picture.size;
-        // A large picture is the same picture, sharper, so that its text stays readable.
-        let scale = (width / 1600).min(height / 800).max(1);
-        view.resize([width as i32, height as i32], scale as f32);
-        view.restore(&picture.view).map_err(|cause| {
-            Error::unusable(format!("The view's filter is wrong: {cause}."), "Correct it.")
-        })?;
-        view.settle(&mut self.session)?;
-        let scene = view.scene(isize::MAX);
-
-        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-            write_file(file, |out| Ok(write_svg(&scene, out)?))
-        } else {
-            write_file(file, |out| Ok(write_png(&scene, out)?))
-        }
     }
 }

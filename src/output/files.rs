@@ -1,6 +1,7 @@
 //! Writes a file so that it ends up either complete or unchanged.
 
 use crate::model::{Error, Result};
+use crate::store::Unfinished;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -34,6 +35,13 @@ pub(crate) fn write_file(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> ExportResult,
 ) -> Result<()> {
+    // Renaming needs no right to write to the file, and the superuser has that right anyway.
+    if path.metadata().is_ok_and(|file| file.is_file() && file.permissions().readonly()) {
+        return Err(Error::unusable(
+            format!("{} is read-only, and is left as it is.", path.display()),
+            "Choose another name, or make the file writable.",
+        ));
+    }
     // Renaming would replace a device or a link instead of writing to it.
     let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
     let result =
@@ -59,6 +67,11 @@ fn write_and_rename(
     write: impl FnOnce(&mut BufWriter<&File>) -> ExportResult,
 ) -> ExportResult {
     let temporary = temporary_file_beside(path)?;
+    let _unfinished = Unfinished::new(temporary.path());
+    if let Ok(replaced) = path.metadata() {
+        // Not every file system keeps permissions.
+        temporary.as_file().set_permissions(replaced.permissions()).ok();
+    }
     write_buffered(temporary.as_file(), write)?;
     temporary.persist(path).map_err(|failure| failure.error)?;
     Ok(())

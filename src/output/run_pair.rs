@@ -12,7 +12,22 @@ use crate::model::{Call, Definitions, LaneId, RegionId, Result, Span};
 /// The run before, and the run after.
 pub(crate) struct RunPair<'a>(pub [&'a mut BlockingSession; 2]);
 
+/// A table that compares two runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Difference {
+    Time(ChangesBy),
+    ReceiveOrder,
+}
+
 impl RunPair<'_> {
+    /// Compares the whole runs.
+    pub fn table_of(&mut self, difference: Difference) -> Result<Table> {
+        match difference {
+            Difference::Time(by) => self.changes(by, [Scope::whole(), Scope::whole()]),
+            Difference::ReceiveOrder => self.receive_order_changes(),
+        }
+    }
+
     /// Asks each run the query that `query_for` makes from its position, 0 or 1.
     fn ask_both<Q: RegisteredQuery>(
         &mut self,

@@ -55,7 +55,33 @@ impl Stored for Notebook {
         "None is shown, and none is saved for this trace, until you mend or remove the file.";
 }
 
+/// It follows the name of a bookmark that a saved view has in another wording.
+const OTHER_WORDING: &str = " (as in the saved view)";
+
+impl Bookmark {
+    fn says_the_same_as(&self, other: &Bookmark) -> bool {
+        self.name.trim_end_matches(OTHER_WORDING) == other.name.trim_end_matches(OTHER_WORDING)
+            && self.note == other.note
+            && self.view == other.view
+    }
+}
+
 impl Notebook {
+    /// Adds a bookmark. If one with its id has another name or note, both are kept.
+    pub fn add(&mut self, mut bookmark: Bookmark) {
+        if self.bookmarks.iter().any(|known| known.id == bookmark.id) {
+            if self.bookmarks.iter().any(|known| known.says_the_same_as(&bookmark)) {
+                return;
+            }
+            while self.bookmarks.iter().any(|known| known.id == bookmark.id) {
+                bookmark.id = bookmark.id.wrapping_add(1);
+            }
+            bookmark.name =
+                format!("{}{OTHER_WORDING}", bookmark.name.trim_end_matches(OTHER_WORDING));
+        }
+        self.bookmarks.push(bookmark);
+    }
+
     /// Returns the notebook's file. Its name is the 64-bit FNV-1a hash of the trace's path, which
     /// must stay the same in every release.
     pub fn file(settings_file: &Path, trace: &Path) -> PathBuf {

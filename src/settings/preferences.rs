@@ -1,10 +1,13 @@
 //! What the user has chosen, kept in `settings.json`.
 
+use super::bad_values::{BadValue, remove_bad_values};
 use super::stored::{Stored, UnknownKeys};
+use crate::model::{Error, expand_home};
 use crate::store::Cache;
 use crate::view::ChosenColors;
 use directories::ProjectDirs;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -41,6 +44,17 @@ pub(crate) struct Settings {
     pub scale: Option<f32>,
     #[serde(flatten)]
     unknown: UnknownKeys,
+    #[serde(skip)]
+    faults: Option<Box<Faults>>,
+}
+
+/// The values in the file that cannot be used.
+#[derive(Clone, Debug, PartialEq)]
+struct Faults {
+    file: PathBuf,
+    bad_values: Vec<BadValue>,
+    /// The settings as they were read, without those values.
+    as_read: Value,
 }
 
 /// The window's size, in the system's points.
@@ -66,6 +80,7 @@ impl Default for Settings {
             window: None,
             scale: None,
             unknown: UnknownKeys::new(),
+            faults: None,
         }
     }
 }
@@ -79,14 +94,48 @@ impl Stored for Settings {
     const VERSION: u32 = VERSION;
     const ADVICE: &str =
         "The defaults are used and nothing is saved until you mend or remove the file.";
+
+    fn from_json(mut json: Value, file: &Path) -> serde_json::Result<Settings> {
+        let bad_values = remove_bad_values::<Settings>(&mut json);
+        let mut settings: Settings = serde_json::from_value(json)?;
+        if !bad_values.is_empty() {
+            let as_read = serde_json::to_value(&settings)?;
+            settings.faults = Some(Box::new(Faults { file: file.into(), bad_values, as_read }));
+        }
+        Ok(settings)
+    }
+
+    /// A bad value stays in the file for the user to mend, until that setting is changed.
+    fn to_json(&self) -> serde_json::Result<Value> {
+        let mut json = serde_json::to_value(self)?;
+        let Some(faults) = &self.faults else { return Ok(json) };
+        for BadValue { key, value, .. } in &faults.bad_values {
+            if json.get(key) == faults.as_read.get(key) {
+                json[key] = value.clone();
+            }
+        }
+        Ok(json)
+    }
 }
 
 impl Settings {
+    /// Says which values in the file were left out.
+    pub fn problem(&self) -> Option<Error> {
+        let Faults { file, bad_values, .. } = self.faults.as_deref()?;
+        let describe = |bad: &BadValue| format!("\"{}\" is not used ({})", bad.key, bad.cause);
+        let list: Vec<String> = bad_values.iter().map(describe).collect();
+        Some(Error::unusable(
+            format!("In {}, {}.", file.display(), list.join("; ")),
+            "Correct it there. The other settings apply.",
+        ))
+    }
+
     /// `None` where the user has no home folder.
     pub fn file() -> Option<PathBuf> {
         let chosen = std::env::var_os("RANKLANE_CONFIG_DIR").filter(|dir| !dir.is_empty());
-        let folder =
-            chosen.map(PathBuf::from).or_else(|| Some(project_dirs()?.config_dir().into()));
+        let folder = chosen
+            .map(|dir| expand_home(dir.as_ref()))
+            .or_else(|| Some(project_dirs()?.config_dir().into()));
         Some(folder?.join("settings.json"))
     }
 
@@ -102,8 +151,12 @@ impl Settings {
     /// The chosen cache, or the system's usual place for one.
     pub fn cache(&self) -> Cache {
         let usual = || Some(project_dirs()?.cache_dir().to_owned());
+        let chosen = self.cache_dir.as_deref().filter(|folder| !folder.as_os_str().is_empty());
         Cache {
-            folder: self.cache_dir.clone().or_else(usual).unwrap_or_else(Settings::spare_cache_dir),
+            folder: chosen
+                .map(expand_home)
+                .or_else(usual)
+                .unwrap_or_else(Settings::spare_cache_dir),
             limit_bytes: self.cache_limit_bytes,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::notebook::Bookmark;
 use super::stored::{Stored, UnknownKeys};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Time, expand_home};
 use crate::remote::Address;
 use crate::view::{ChosenColors, Snapshot};
 use serde::{Deserialize, Serialize};
@@ -21,8 +21,23 @@ pub(crate) struct SavedView {
     pub colors: ChosenColors,
     #[serde(default)]
     pub bookmarks: Vec<Bookmark>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub second: Option<SecondRun>,
     #[serde(flatten)]
     unknown: UnknownKeys,
+}
+
+/// The run that a view compares its trace with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct SecondRun {
+    /// In the file, it is written like the path of the first.
+    pub trace: PathBuf,
+    pub view: Snapshot,
+    /// The time of the first run at which it starts.
+    pub offset_ns: i64,
+    #[serde(flatten)]
+    pub unknown: UnknownKeys,
 }
 
 impl Default for SavedView {
@@ -33,6 +48,7 @@ impl Default for SavedView {
             view: Snapshot::default(),
             colors: ChosenColors::new(),
             bookmarks: Vec::new(),
+            second: None,
             unknown: UnknownKeys::new(),
         }
     }
@@ -58,19 +74,35 @@ impl SavedView {
     /// Returns the path of the view's trace, and the view.
     pub fn open(file: &Path) -> Result<(PathBuf, SavedView)> {
         let real_file = file.canonicalize().map_err(|cause| Error::unreadable(file, cause))?;
-        let saved = SavedView::read(file)?;
-        let local_trace = real_file.with_file_name(&saved.trace);
-        let is_remote = Address::parse(&saved.trace).is_some() && !local_trace.exists();
-        let trace = if is_remote { PathBuf::from(&saved.trace) } else { local_trace };
-        Ok((trace, saved))
+        let mut saved = SavedView::read(file)?;
+        if let Some(second) = &mut saved.second {
+            second.trace = resolve(&real_file, &second.trace);
+            second.offset_ns = second.offset_ns.clamp(-Time::MAX.0, Time::MAX.0);
+        }
+        Ok((resolve(&real_file, Path::new(&saved.trace)), saved))
     }
 
-    /// Records the trace of a view that is about to be saved as `file`. A relative path is
+    /// Records the traces of a view that is about to be saved as `file`. A relative path is
     /// preferred, so that a colleague can copy the run's folder with the view in it.
-    pub fn set_trace(&mut self, file: &Path, trace: &Path) {
-        let relative = relative_path(file, trace);
-        self.trace = relative.as_deref().unwrap_or(trace).to_string_lossy().into();
+    pub fn set_traces(&mut self, file: &Path, trace: &Path, second: Option<SecondRun>) {
+        let as_text = |trace: &Path| -> String {
+            relative_path(file, trace).as_deref().unwrap_or(trace).to_string_lossy().into()
+        };
+        self.trace = as_text(trace);
+        self.second = second.map(|run| SecondRun { trace: as_text(&run.trace).into(), ..run });
     }
+}
+
+/// Returns where a trace is that the view in `file` names.
+fn resolve(file: &Path, trace: &Path) -> PathBuf {
+    let local_trace = file.with_file_name(expand_home(trace));
+    let is_remote = Address::parse(&trace.to_string_lossy()).is_some() && !local_trace.exists();
+    if is_remote { trace.to_owned() } else { local_trace }
+}
+
+/// A remote trace is taken to exist.
+pub(crate) fn trace_exists(trace: &Path) -> bool {
+    trace.exists() || Address::of(trace).is_some()
 }
 
 /// Returns the path from the folder of `file` to `trace`, if it is short and avoids the root.

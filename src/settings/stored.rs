@@ -6,13 +6,14 @@ use crate::model::{Error, Result};
 use crate::output::write_file;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
 /// The keys that a later release has added. They are written back as they are.
-pub(super) type UnknownKeys = serde_json::Map<String, serde_json::Value>;
+pub(super) type UnknownKeys = serde_json::Map<String, Value>;
 
 pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
     /// The words before the file's name in an error, such as "The settings in".
@@ -20,6 +21,14 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
     const VERSION: u32;
     /// What follows for the user if the file cannot be read.
     const ADVICE: &str;
+
+    fn from_json(json: Value, _file: &Path) -> serde_json::Result<Self> {
+        serde_json::from_value(json)
+    }
+
+    fn to_json(&self) -> serde_json::Result<Value> {
+        serde_json::to_value(self)
+    }
 
     /// Returns the default if there is no such file.
     fn read(file: &Path) -> Result<Self> {
@@ -34,12 +43,11 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
         };
         // Editors on Windows add a byte order mark.
         let text = text.trim_start_matches('\u{feff}');
-        let json: serde_json::Value =
-            serde_json::from_str(text).map_err(|cause| unreadable(&cause))?;
+        let json: Value = serde_json::from_str(text).map_err(|cause| unreadable(&cause))?;
         if json["version"].as_u64().is_some_and(|version| version > Self::VERSION.into()) {
             return Err(unreadable(&"a later release wrote it"));
         }
-        serde_json::from_value(json).map_err(|cause| unreadable(&cause))
+        Self::from_json(json, file).map_err(|cause| unreadable(&cause))
     }
 
     /// Changes the file as it is now, so that two windows do not undo each other's work.
@@ -50,8 +58,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
         // If the file is a symbolic link, its target is replaced and the link stays.
         let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
         write_file(&target, |out| {
-            serde_json::to_writer_pretty(&mut *out, &content).map_err(io::Error::from)?;
-            writeln!(out)?;
+            writeln!(out, "{:#}", content.to_json().map_err(io::Error::from)?)?;
             out.flush()?;
             Ok(out.get_ref().sync_all()?)
         })

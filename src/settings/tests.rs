@@ -86,3 +86,31 @@ fn a_settings_file_that_cannot_be_read_is_left_alone() {
         assert_eq!(std::fs::read_to_string(&file).unwrap(), text);
     }
 }
+
+#[test]
+fn a_bad_value_costs_only_itself_and_stays_in_the_file() {
+    let text = r#"{"theme": "dark", "scale": "large", "recent": ["/a", 7]}"#;
+    let (_folder, file) = file_with(text);
+    let settings = Settings::read(&file).unwrap();
+    assert_eq!((settings.theme, settings.scale), (ThemeChoice::Dark, None));
+    assert_eq!(settings.recent, [PathBuf::from("/a")]);
+    assert!(settings.problem().unwrap().to_string().contains("\"scale\" is not used"));
+
+    Settings::update(&file, |settings| settings.remember(Path::new("/b"))).unwrap();
+    let written: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    assert_eq!(written["scale"], "large");
+    assert_eq!(written["recent"], serde_json::json!(["/b", "/a"]));
+}
+
+#[test]
+fn an_edited_bookmark_is_added_once_however_often_its_view_is_opened() {
+    let own = Bookmark { id: 1, note: "mine".into(), ..Bookmark::default() };
+    let edited = Bookmark { note: "theirs".into(), ..own.clone() };
+    let mut notebook = Notebook::default();
+    for bookmark in [&own, &edited, &own, &edited] {
+        notebook.add(bookmark.clone());
+    }
+    let notes = Vec::from_iter(notebook.bookmarks.iter().map(|bookmark| bookmark.note.as_str()));
+    assert_eq!(notes, ["mine", "theirs"]);
+    assert_ne!(notebook.bookmarks[0].id, notebook.bookmarks[1].id);
+}

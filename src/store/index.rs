@@ -128,7 +128,7 @@ impl Index {
         };
         let draft = self.folder().join("manifest.draft");
         write_checked(&draft, &manifest)?;
-        fs::rename(draft, self.folder().join(MANIFEST))
+        self.folder.finish(&draft)
     }
 
     /// Withdraws a damaged index, so that the next opening builds a new one.

@@ -4,6 +4,7 @@
 //! the series are kept in memory, so memory does not grow with the number of events.
 //!
 //! From the lowest up:
+//! - `unfinished`: what to remove if a signal ends the process
 //! - `disk`: encodings, segment files, series, and sorting with spill to disk
 //! - `cache`: the cache folder and its size limit; the memory budget
 //! - `lane`: what is stored for one lane
@@ -17,6 +18,7 @@ mod disk;
 mod index;
 mod lane;
 mod links;
+mod unfinished;
 
 pub(crate) use cache::{Budget, Cache, CacheEntry, CacheKey, Unpacked};
 pub(crate) use derived::{
@@ -38,3 +40,4 @@ pub(crate) use links::{
     LinkIndex, LinkRecord, LinkWriter, MessageCounts, SPARSITY_PER_TIER, async_slice_grid,
     scan_epoch_pairs,
 };
+pub(crate) use unfinished::{Unfinished, remove_unfinished_on_signal};

@@ -81,7 +81,7 @@ fn what_is_stored_changes_only_with_the_version() {
     let stored = crc32fast::hash(&fs::read(folder.join("0.segment")).unwrap());
     assert_eq!(
         (version.as_str(), stored),
-        ("ranklane index 7,", 0x8627_0367),
+        ("ranklane index 8,", 0x8627_0367),
         "raise the number in MAGIC, then update both"
     );
 }
@@ -200,6 +200,24 @@ fn a_kill_or_a_change_during_indexing_never_gives_a_wrong_answer() {
 
     archive.events(0).enter(20, 0).leave(25, 0);
     assert_eq!(home.profile("", &archive.write(&home.path("t"))), "a 2 15 15");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_import_leaves_nothing() {
+    use crate::support::process::{ChildGuard, run_tool};
+    let home = Home::new();
+    let mut archive = Archive::with_ranks(2, &["a"]);
+    archive.events(0).enter(0, 0).leave(10, 0);
+    let trace = archive.write(&home.path("t"));
+    crate::traces::replace_by_pipe(&home.path("t/traces/1.def"));
+    let mut import = ChildGuard::spawn(&mut home.command("index", Some(&trace)));
+    wait_for_index(&home, |_| true);
+    run_tool(
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", import.0.id())]),
+    );
+    assert!(!import.0.wait().unwrap().success());
+    assert_eq!(files(&home.path("cache")), [] as [PathBuf; 0]);
 }
 
 #[test]

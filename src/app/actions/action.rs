@@ -12,6 +12,8 @@ pub(crate) enum Action {
     // Opening and closing.
     /// Opens a trace or a saved view.
     Open(PathBuf),
+    /// Opens a trace with the saved view that has lost it.
+    OpenMovedTrace(PathBuf),
     /// Asks for a file or a folder, in the system's dialog.
     PickFile(Purpose),
     /// Asks for a trace in our own dialog.
@@ -39,7 +41,9 @@ pub(crate) enum Action {
         page: &'static str,
     },
     AddBookmark,
+    /// Writes a file. If it exists, the user is asked first.
     Write(Export, PathBuf),
+    Overwrite(Export, PathBuf),
     ToggleGraph,
     /// Switches between repaired and recorded times.
     ToggleClocks,
@@ -91,6 +95,7 @@ impl Action {
         match purpose {
             Purpose::Trace => Action::Open(path),
             Purpose::SecondTrace => Action::Compare(path),
+            Purpose::MovedTrace => Action::OpenMovedTrace(path),
             Purpose::CacheFolder => Action::UseCacheFolder(path),
             Purpose::Save(export) => Action::Write(export, path),
         }

@@ -1,9 +1,14 @@
 //! What a file is picked for.
 
+use crate::settings::SavedView;
+use std::path::PathBuf;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
     Trace,
     SecondTrace,
+    /// The trace of a saved view, which is no longer where the view says.
+    MovedTrace,
     CacheFolder,
     Save(Export),
 }
@@ -28,6 +33,15 @@ impl Export {
             Export::Table => "table.csv",
             Export::TraceEvents => "trace-events.json",
         }
+    }
+
+    /// Adds the extension to a name that lacks it.
+    pub fn complete(self, mut file: PathBuf) -> PathBuf {
+        let lacks_view_extension = self == Export::View && !SavedView::is_view_file(&file);
+        if file.extension().is_none() || lacks_view_extension {
+            file.add_extension(self.extension());
+        }
+        file
     }
 
     pub fn extension(self) -> &'static str {

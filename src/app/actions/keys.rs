@@ -30,15 +30,22 @@ pub(crate) fn collect(context: &egui::Context, actions: &mut Vec<Action>) {
 fn pressed(input: &InputState, widget_has_focus: bool) -> Vec<Action> {
     let mut actions = Vec::new();
     for event in &input.events {
-        let &Event::Key { key, pressed: true, repeat, modifiers, .. } = event else { continue };
+        let &Event::Key { key, physical_key, pressed: true, repeat, modifiers } = event else {
+            continue;
+        };
         if repeat && HELD_KEYS.contains(&key) {
             continue;
         }
-        let is_triggered = |shortcut: &KeyboardShortcut| {
-            let is_for_widget = widget_has_focus && shortcut.modifiers.is_none();
-            !is_for_widget && matches(shortcut, key, modifiers)
+        let entry_of = |key| {
+            let is_triggered = |shortcut: &KeyboardShortcut| {
+                let is_for_widget = widget_has_focus && shortcut.modifiers.is_none();
+                !is_for_widget && matches(shortcut, key, modifiers)
+            };
+            entries().find(|entry| entry.keys.iter().any(is_triggered))
         };
-        if let Some(entry) = entries().find(|entry| entry.keys.iter().any(is_triggered)) {
+        // On a French keyboard, the digits' keys give symbols unless Shift is down.
+        let digit_on_key = physical_key.filter(|&key| is_digit(key) && !modifiers.shift);
+        if let Some(entry) = entry_of(key).or_else(|| entry_of(digit_on_key?)) {
             actions.push(entry.action.clone());
         }
     }
@@ -58,7 +65,13 @@ fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool 
     if is_symbol && shortcut.modifiers.is_none() && modifiers.command == modifiers.alt {
         return true;
     }
-    key == Key::Plus && modifiers.matches_logically(shortcut.modifiers)
+    (key == Key::Plus || is_digit(key))
+        && !modifiers.alt
+        && modifiers.matches_logically(shortcut.modifiers)
+}
+
+fn is_digit(key: Key) -> bool {
+    (Key::Num0..=Key::Num9).contains(&key)
 }
 
 /// Returns this frame's share of the movement that the keys which are down ask for.

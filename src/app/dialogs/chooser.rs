@@ -4,6 +4,7 @@ use super::folder_listing::{self, Item};
 use crate::app::actions::{Action, Purpose};
 use crate::app::support::task::Task;
 use crate::app::widgets::{self, ListRow, ROW_POINTS};
+use crate::model::expand_home;
 use egui::{Button, ScrollArea, TextEdit, Ui};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,7 @@ pub(crate) struct Chooser {
 /// What the user has done in one frame.
 enum Step {
     EnterFolder(PathBuf),
-    /// Puts a file's path in the text field. Saving over a file takes a second click.
+    /// Puts a file's path in the text field.
     Propose(PathBuf),
     Choose(PathBuf),
 }
@@ -51,6 +52,7 @@ impl Chooser {
         let title = match self.purpose {
             Purpose::Trace => "Open a trace",
             Purpose::SecondTrace => "Compare with another run",
+            Purpose::MovedTrace => "Find the view's trace",
             Purpose::CacheFolder => "Choose a folder for indexes",
             Purpose::Save(_) => "Save as",
         };
@@ -89,20 +91,13 @@ impl Chooser {
         if typed == self.folder.to_string_lossy() {
             return self.folder.clone();
         }
-        if let Some(rest) = typed.strip_prefix("~/")
-            && let Some(folders) = directories::BaseDirs::new()
-        {
-            return folders.home_dir().join(rest);
-        }
-        self.folder.join(typed)
+        self.folder.join(expand_home(Path::new(typed)))
     }
 
     fn button_title(&self) -> &'static str {
-        let exists = || self.items.iter().flatten().any(|item| item.path == self.typed_path());
         match self.purpose {
-            Purpose::Trace | Purpose::SecondTrace => "Open",
+            Purpose::Trace | Purpose::SecondTrace | Purpose::MovedTrace => "Open",
             Purpose::CacheFolder => "Use",
-            Purpose::Save(_) if exists() => "Replace",
             Purpose::Save(_) => "Save",
         }
     }

@@ -52,7 +52,7 @@ fn open_dialog(
 ) -> Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> {
     let dialog = AsyncFileDialog::new().set_directory(folder);
     match purpose {
-        Purpose::Trace | Purpose::SecondTrace => {
+        Purpose::Trace | Purpose::SecondTrace | Purpose::MovedTrace => {
             let dialog = dialog
                 .set_title("Open a trace")
                 .add_filter("Traces and saved views", &TRACE_EXTENSIONS)

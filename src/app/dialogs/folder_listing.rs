@@ -26,7 +26,7 @@ impl Item {
 
     fn suits(&self, purpose: Purpose) -> bool {
         match purpose {
-            Purpose::Trace | Purpose::SecondTrace => {
+            Purpose::Trace | Purpose::SecondTrace | Purpose::MovedTrace => {
                 TRACE_EXTENSIONS.iter().any(|extension| self.has_extension(extension))
             }
             Purpose::Save(export) => self.has_extension(export.extension()),

@@ -9,5 +9,6 @@ mod folder_listing;
 pub(super) mod help;
 pub(super) mod picture_dialog;
 pub(super) mod remote_dialog;
+pub(super) mod replace_dialog;
 mod suggestions;
 pub(super) mod welcome;

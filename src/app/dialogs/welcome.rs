@@ -68,6 +68,7 @@ fn show_progress(ui: &mut Ui, document: &Document, actions: &mut Vec<Action>) {
     ui.label(format!("Opening {}…", document.name()));
     widgets::progress_bar(ui, document.opening);
     ui.add_space(6.0);
+    widgets::notices(ui, &document.notices);
     if ui.button("Cancel").clicked() {
         actions.push(Action::Close);
     }

@@ -6,13 +6,19 @@ use crate::app::actions::Export;
 use crate::app::support::task::Task;
 use crate::app::widgets;
 use crate::model::{Error, Result};
-use crate::output::{BlockingSession, PictureSpec, TableFormat, write_file};
-use crate::settings::{Bookmark, SavedView, Stored};
+use crate::output::{
+    BlockingSession, Difference, LowerRun, PictureSpec, RunPair, TableFormat, write_file,
+    write_table,
+};
+use crate::settings::{Bookmark, SavedView, SecondRun, Stored};
 use crate::view::{Theme, View};
+use std::io::Write;
 use std::path::PathBuf;
 
 /// The width and height in pixels.
 pub(crate) const MIN_PICTURE_SIZE: [u32; 2] = [320, 200];
+/// Without it, a spreadsheet on Windows does not read a file as UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Default)]
 pub(crate) struct Exports {
@@ -31,6 +37,16 @@ pub(crate) struct ExportRequest<'a> {
     /// The query of the report panel, if that is open.
     pub panel_query: Option<ScopedReport>,
     pub bookmarks: &'a [Bookmark],
+    pub compared: Option<ComparedRun>,
+}
+
+/// The second run, for an export that is about both.
+pub(crate) struct ComparedRun {
+    pub run: SecondRun,
+    /// It is `None` while the run is loading.
+    pub session: Option<BlockingSession>,
+    /// The table that compares the two.
+    pub difference: Difference,
 }
 
 impl Exports {
@@ -44,11 +60,8 @@ impl Exports {
     }
 
     pub fn start(&mut self, context: &egui::Context, request: ExportRequest) {
-        let ExportRequest { export, mut file, view, session, panel_query, bookmarks } = request;
-        let lacks_view_extension = export == Export::View && !SavedView::is_view_file(&file);
-        if file.extension().is_none() || lacks_view_extension {
-            file.add_extension(export.extension());
-        }
+        let ExportRequest { export, file, view, session, panel_query, bookmarks, compared } =
+            request;
         let picture = PictureSpec {
             view: view.snapshot(),
             size: *self.picture_size(view),
@@ -61,7 +74,7 @@ impl Exports {
         };
         let trace = view.trace().info().path.clone();
         let bookmarks = bookmarks.to_vec();
-        let job = ExportJob { export, file, trace, session, picture, query, bookmarks };
+        let job = ExportJob { export, file, trace, session, picture, query, bookmarks, compared };
         self.running.push(Some(Task::start(context, move || job.write())));
         self.status = Some("Writing the file…".into());
     }
@@ -94,33 +107,49 @@ struct ExportJob {
     picture: PictureSpec,
     query: ScopedReport,
     bookmarks: Vec<Bookmark>,
+    compared: Option<ComparedRun>,
 }
 
 impl ExportJob {
     fn write(self) -> Result<PathBuf> {
-        let ExportJob { export, file, trace, session, picture, query, bookmarks } = self;
-        let session = session.ok_or(Error::unusable(
-            "Only a trace that has been read to its end can be exported.",
-            "Try again when it is.",
-        ));
-        match export {
-            Export::View => SavedView::update(&file, |saved| {
-                saved.set_trace(&file, &trace);
+        let ExportJob { export, file, trace, session, picture, query, bookmarks, compared } = self;
+        match (export, compared) {
+            (Export::View, compared) => SavedView::update(&file, |saved| {
+                saved.set_traces(&file, &trace, compared.map(|compared| compared.run));
                 saved.view = picture.view;
                 saved.colors = picture.colors;
                 saved.bookmarks = bookmarks;
             })?,
-            Export::Svg | Export::Png => session?.write_picture(&picture, &file)?,
-            Export::Table => {
-                write_file(&file, |out| {
-                    session?.write_report(query, TableFormat::Csv, out)?;
-                    Ok(())
-                })?;
+            (Export::Svg | Export::Png, None) => {
+                picture.write(&mut loaded(session)?, None, &file)?
             }
-            Export::TraceEvents => {
-                write_file(&file, |out| session?.write_trace_events(&query.scope, out))?;
+            (Export::Svg | Export::Png, Some(ComparedRun { run, session: second, .. })) => {
+                let trace = &mut loaded(second)?;
+                let lower = LowerRun { trace, view: &run.view, offset_ns: run.offset_ns };
+                picture.write(&mut loaded(session)?, Some(lower), &file)?;
+            }
+            (Export::Table, compared) => write_file(&file, |out| {
+                let first = &mut loaded(session)?;
+                write!(out, "{BYTE_ORDER_MARK}")?;
+                if let Some(ComparedRun { session: second, difference, .. }) = compared {
+                    let table = RunPair([first, &mut loaded(second)?]).table_of(difference)?;
+                    write_table(&table, TableFormat::Csv, out)?;
+                } else {
+                    first.write_report(query, TableFormat::Csv, out)?;
+                }
+                Ok(())
+            })?,
+            (Export::TraceEvents, _) => {
+                write_file(&file, |out| loaded(session)?.write_trace_events(&query.scope, out))?;
             }
         }
         Ok(file)
     }
+}
+
+fn loaded(session: Option<BlockingSession>) -> Result<BlockingSession> {
+    session.ok_or(Error::unusable(
+        "Only a trace that has been read to its end can be exported.",
+        "Try again when it is.",
+    ))
 }

@@ -158,11 +158,7 @@ impl Notes {
     }
 
     fn insert(&mut self, bookmark: Bookmark) {
-        self.change(move |notebook| {
-            if notebook.bookmarks.iter().all(|known| known.id != bookmark.id) {
-                notebook.bookmarks.push(bookmark.clone());
-            }
-        });
+        self.change(move |notebook| notebook.add(bookmark.clone()));
     }
 
     /// Stores the name and the note of a bookmark that the user has edited.

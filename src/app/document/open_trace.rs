@@ -4,7 +4,7 @@ use super::notes::Notes;
 use crate::app::support::frames::redraw;
 use crate::app::support::logging;
 use crate::engine::{Options, Phase, Session, Status, TraceInfo, Update, ViewPosition};
-use crate::model::{Error, units};
+use crate::model::{Error, short_name, units};
 use crate::output::BlockingSession;
 use crate::remote;
 use crate::settings::SavedView;
@@ -16,6 +16,8 @@ pub(crate) struct Document {
     session: Option<Session>,
     /// The progress towards having a `view`, from 0 to 1.
     pub opening: f32,
+    /// What ssh has said during the latest login.
+    pub notices: Vec<String>,
     /// `None` until the trace's definitions are read.
     pub view: Option<View>,
     /// Why the trace, or the rest of it, could not be read.
@@ -56,6 +58,7 @@ impl Document {
             path,
             session: None,
             opening: 0.0,
+            notices: Vec::new(),
             view: None,
             error: None,
             is_retry_after_damage: false,
@@ -67,6 +70,7 @@ impl Document {
     }
 
     fn connect(&mut self, context: &egui::Context, options: &Options) {
+        self.notices.clear();
         let context = context.clone();
         let wake = Box::new(move |is_busy| redraw(&context, is_busy));
         match remote::open(&self.path, options, wake) {
@@ -92,10 +96,8 @@ impl Document {
         self.is_reconnecting = self.error.is_none();
     }
 
-    /// Returns the last two parts of the path, because the file is nearly always `traces.otf2`.
     pub fn name(&self) -> String {
-        let parts: Vec<_> = self.path.iter().map(|part| part.to_string_lossy()).collect();
-        let mut name = parts[parts.len().saturating_sub(2)..].join("/");
+        let mut name = short_name(&self.path);
         if let Some(address) = remote::Address::parse(&self.path.to_string_lossy())
             && !name.starts_with(&format!("{}:", address.host))
         {
@@ -115,6 +117,7 @@ impl Document {
             }
             match (update, &mut self.view) {
                 (Update::Opening(share), _) => self.opening = share,
+                (Update::Notice(line), _) => self.notices.push(line),
                 (Update::Opened(info, status), view) => {
                     milestones.has_opened |= view.is_none();
                     self.start_view(info, status, theme, options);

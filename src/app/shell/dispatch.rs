@@ -12,6 +12,7 @@ impl App {
     pub fn act(&mut self, context: &Context, action: Action) {
         match action {
             Action::Open(path) => self.open_path(context, path),
+            Action::OpenMovedTrace(trace) => self.open_moved_trace(context, trace),
             Action::PickFile(purpose) => self.pick_file(context, purpose),
             Action::OpenChooser => self.open_chooser(context, Purpose::Trace),
             Action::OpenRemoteDialog => {
@@ -29,7 +30,8 @@ impl App {
             Action::Find(pattern) => self.find(pattern),
             Action::ShowPanel { tab, page } => self.show_panel(tab, page),
             Action::AddBookmark => self.add_bookmark(),
-            Action::Write(export, file) => self.write(context, export, file),
+            Action::Write(export, file) => self.write_or_ask(context, export, file),
+            Action::Overwrite(export, file) => self.write(context, export, file),
             Action::ToggleGraph => self.toggle_graph(context),
             Action::ToggleClocks => self.toggle_clocks(context),
 

@@ -3,7 +3,7 @@
 use super::state::{App, Dialog, active_document};
 use crate::app::actions::{Action, keys};
 use crate::app::bars::{clock_bar, graph_bar, menu_bar, status_bar};
-use crate::app::dialogs::{help, picture_dialog, welcome};
+use crate::app::dialogs::{help, picture_dialog, replace_dialog, welcome};
 use crate::app::document::Document;
 use crate::app::reports;
 use crate::app::sidebar::Tab;
@@ -95,6 +95,7 @@ impl App {
                 None => false,
             },
             Dialog::Remote(dialog) => dialog.show(context, &self.preferences.content, actions),
+            Dialog::Replace(export, file) => replace_dialog::show(context, *export, file, actions),
             Dialog::Help => help::show(context),
             Dialog::Palette(palette) => palette.show(context, view, actions),
             Dialog::Cache(window) => window.show(context, &self.options.cache, actions),

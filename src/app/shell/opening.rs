@@ -8,9 +8,9 @@ use crate::app::reports::Panels;
 use crate::app::support::sample;
 use crate::app::support::task::Task;
 use crate::engine::{Options, Phase, Status};
-use crate::model::Result;
+use crate::model::{Result, expand_home};
 use crate::remote::Address;
-use crate::settings::SavedView;
+use crate::settings::{SavedView, trace_exists};
 use crate::view::SharedAxis;
 use egui::{Context, ViewportCommand};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 impl App {
     /// Opens a trace or a saved view.
     pub(super) fn open_path(&mut self, context: &Context, path: PathBuf) {
+        let path = expand_home(&path);
         if SavedView::is_view_file(&path) {
             self.reading_view_file = Some(Task::start(context, move || read_view_file(&path)));
         } else {
@@ -32,19 +33,35 @@ impl App {
         self.replace_document(context, Some(document));
     }
 
-    /// If the file's trace does not exist on this machine, the view is applied to the open trace.
+    /// If the file's trace does not exist on this machine, the view is applied to the open trace,
+    /// and the user is asked to find the right one.
     pub(super) fn open_view_file(&mut self, context: &Context, file: ViewFile) {
-        let needs_its_trace = match self.view() {
-            Some(view) => file.trace_exists && view.trace().info().path != file.trace,
-            None => true,
-        };
-        if needs_its_trace {
+        let is_open = self.view().is_some_and(|view| view.trace().info().path == file.trace);
+        if file.trace_exists && !is_open {
             let repairs_clocks =
                 self.options.repairs_clocks && !file.saved.view.has_recorded_clocks();
             self.open_trace(context, &file.trace, repairs_clocks);
         }
+        self.view_of_moved_trace = if file.trace_exists { None } else { Some(file.clone()) };
+        if self.document.is_none() {
+            return;
+        }
+        if let Some(second) = &file.saved.second {
+            self.open_second(context, &second.trace);
+            if let Some(comparison) = &mut self.comparison {
+                comparison.runs.shared_axis = SharedAxis::with_offset(second.offset_ns);
+                comparison.runs.second.notes.view_to_restore =
+                    Some(SavedView::of(second.view.clone()));
+            }
+        }
         if let Some(document) = &mut self.document {
             document.notes.view_to_restore = Some(file.saved);
+        }
+    }
+
+    pub(super) fn open_moved_trace(&mut self, context: &Context, trace: PathBuf) {
+        if let Some(file) = self.view_of_moved_trace.take() {
+            self.open_view_file(context, ViewFile { trace, trace_exists: true, ..file });
         }
     }
 
@@ -189,6 +206,6 @@ fn why_no_graph(status: &Status, has_second_run: bool) -> Option<&'static str> {
 
 fn read_view_file(file: &Path) -> Result<ViewFile> {
     let (trace, saved) = SavedView::open(file)?;
-    let trace_exists = trace.exists() || Address::of(&trace).is_some();
+    let trace_exists = trace_exists(&trace);
     Ok(ViewFile { saved, trace, trace_exists })
 }

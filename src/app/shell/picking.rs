@@ -29,9 +29,13 @@ impl App {
 
     pub(super) fn poll_file_dialog(&mut self, context: &Context, actions: &mut Vec<Action>) {
         match Task::finish(&mut self.picking) {
-            Some(Ok(Picked::Path(path))) => {
-                actions.push(Action::for_picked(self.picking_for, path))
-            }
+            Some(Ok(Picked::Path(path))) => actions.push(match self.picking_for {
+                // The system's dialog has asked about this very name.
+                Purpose::Save(export) if export.complete(path.clone()) == path => {
+                    Action::Overwrite(export, path)
+                }
+                purpose => Action::for_picked(purpose, path),
+            }),
             Some(Ok(Picked::NoDialog) | Err(_)) => self.open_chooser(context, self.picking_for),
             Some(Ok(Picked::Cancelled)) | None => {}
         }

@@ -1,17 +1,18 @@
 //! Errors that leave the timeline usable. They are shown above it, and written to the log file.
 
 use super::state::App;
-use crate::app::actions::Action;
+use crate::app::actions::{Action, Purpose};
 use crate::app::dialogs::failure;
 use crate::app::document::Document;
 use crate::app::support::logging;
-use crate::app::widgets::style;
-use crate::model::Error;
+use crate::app::widgets::{self, style};
+use crate::model::{Error, units};
 use egui::Ui;
 
 impl App {
     pub(super) fn show_problems(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         self.show_document_failure(ui, actions);
+        self.show_moved_trace(ui, actions);
         let of_notes = self.document.as_mut().and_then(|document| document.notes.problem());
         let problems = [Some(&mut self.preferences.problem), Some(&mut self.problem), of_notes];
         for (position, problem) in problems.into_iter().flatten().enumerate() {
@@ -26,6 +27,25 @@ impl App {
                 }
             });
         }
+    }
+
+    fn show_moved_trace(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let Some(file) = &self.view_of_moved_trace else { return };
+        let trace = units::printable(&file.trace.to_string_lossy()).into_owned();
+        banner(ui, "moved trace").show(ui, |ui| {
+            widgets::warning(ui, format!("The trace of this view is no longer at {trace}."));
+            if self.view().is_some() {
+                ui.label("The view is shown on the trace that is open.");
+            }
+            ui.horizontal(|ui| {
+                if ui.button("Find the trace…").clicked() {
+                    actions.push(Action::PickFile(Purpose::MovedTrace));
+                }
+                if ui.button("Dismiss").clicked() {
+                    self.view_of_moved_trace = None;
+                }
+            });
+        });
     }
 
     /// Shows why the first of the runs that has a view can be read no further.
@@ -52,6 +72,7 @@ fn banner(ui: &Ui, name: &str) -> egui::Panel {
 fn show_failure(ui: &mut Ui, document: &Document, error: &Error, actions: &mut Vec<Action>) {
     if document.is_reconnecting {
         ui.label("Reconnecting…");
+        widgets::notices(ui, &document.notices);
         return;
     }
     failure::show(ui, error, actions);

@@ -5,6 +5,7 @@ use crate::app::bars::comparison_bar::ComparisonBar;
 use crate::app::document::{Comparison, Document};
 use crate::app::reports::Changes;
 use crate::app::timeline::Timeline;
+use crate::app::widgets;
 use crate::app::widgets::style::{self, color};
 use crate::view::SharedAxis;
 use egui::{Align, Layout, Rect, Response, StrokeKind, Ui, UiBuilder, vec2};
@@ -92,5 +93,8 @@ fn show_opening(ui: &mut Ui, document: &Document) {
         Some(error) => error.to_string(),
         None => format!("Opening… {:.0}%", document.opening * 100.0),
     };
+    if document.failure().is_none() {
+        widgets::notices(ui, &document.notices);
+    }
     ui.centered_and_justified(|ui| ui.label(text));
 }

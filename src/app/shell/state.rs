@@ -2,7 +2,7 @@
 
 use super::frame_log::FrameLog;
 use super::split_view::SplitView;
-use crate::app::actions::{Action, Purpose};
+use crate::app::actions::{Action, Export, Purpose};
 use crate::app::bars::filter_bar::FilterBar;
 use crate::app::dialogs::cache_window::CacheWindow;
 use crate::app::dialogs::chooser::Chooser;
@@ -36,6 +36,7 @@ pub(crate) struct Start {
 
 pub(super) enum Dialog {
     Picture,
+    Replace(Export, PathBuf),
     Chooser(Chooser),
     Remote(RemoteDialog),
     Cache(CacheWindow),
@@ -44,6 +45,7 @@ pub(super) enum Dialog {
 }
 
 /// A `.ranklane` file that has been read.
+#[derive(Clone)]
 pub(super) struct ViewFile {
     pub saved: SavedView,
     pub trace: PathBuf,
@@ -78,6 +80,8 @@ pub(crate) struct App {
     pub(super) picking_for: Purpose,
     pub(super) unpacking_sample: Option<Task<PathBuf>>,
     pub(super) reading_view_file: Option<Task<ViewFile>>,
+    /// A view whose trace is not where it says, until the user has found that or given up.
+    pub(super) view_of_moved_trace: Option<ViewFile>,
 
     /// The latest error of a background task, until the user dismisses it.
     pub(super) problem: Option<Error>,
@@ -110,11 +114,15 @@ impl App {
             picking_for: Purpose::Trace,
             unpacking_sample: None,
             reading_view_file: None,
+            view_of_moved_trace: None,
             problem: None,
             logged_errors: BTreeSet::new(),
             frame_log: FrameLog::from_environment(),
             shape: None,
         };
+        if let Some(problem) = app.preferences.content.problem() {
+            app.preferences.problem = Some(problem);
+        }
         style::install(context);
         app.apply_preferences(context);
         if let Some(trace) = start.trace {

@@ -1,11 +1,13 @@
 //! The actions on the traces that are open. Most act on the active run, and end the status bar's
 //! message about the last export.
 
-use super::state::{App, active_document};
+use super::split_view::SplitView;
+use super::state::{App, Dialog, active_document};
 use crate::app::actions::{Alignment, Export};
-use crate::app::document::{Document, ExportRequest};
+use crate::app::document::{ComparedRun, Document, ExportRequest};
 use crate::app::sidebar::Tab;
 use crate::model::Rank;
+use crate::settings::SecondRun;
 use crate::view::{Command, View};
 use egui::Context;
 use std::path::PathBuf;
@@ -67,10 +69,22 @@ impl App {
         }
     }
 
+    pub(super) fn write_or_ask(&mut self, context: &Context, export: Export, file: PathBuf) {
+        let file = export.complete(file);
+        if file.is_file() {
+            self.dialog = Some(Dialog::Replace(export, file));
+        } else {
+            self.write(context, export, file);
+        }
+    }
+
     pub(super) fn write(&mut self, context: &Context, export: Export, file: PathBuf) {
-        let Some(document) = active_document(&mut self.document, &mut self.comparison) else {
-            return;
+        let compared = self.comparison.as_ref().and_then(|split| self.compared_run(split, export));
+        let document = match compared {
+            Some(_) => self.document.as_mut(),
+            None => active_document(&mut self.document, &mut self.comparison),
         };
+        let Some(document) = document else { return };
         let session = document.blocking_session(&self.options);
         let Document { view: Some(view), notes, .. } = document else { return };
         self.exports.status = None;
@@ -80,8 +94,31 @@ impl App {
         }
         let panel_query = self.panels.query(view);
         let bookmarks = notes.bookmarks();
-        let request = ExportRequest { export, file, view, session, panel_query, bookmarks };
+        let request =
+            ExportRequest { export, file, view, session, panel_query, bookmarks, compared };
         self.exports.start(context, request);
+    }
+
+    /// Returns the second run, if an export is about both.
+    fn compared_run(&self, split: &SplitView, export: Export) -> Option<ComparedRun> {
+        let is_about_both = match export {
+            Export::View | Export::Svg | Export::Png => true,
+            Export::Table => !split.changes.is_hidden,
+            Export::TraceEvents => false,
+        };
+        let second = &split.runs.second;
+        let run = SecondRun {
+            trace: second.path.clone(),
+            view: second.view.as_ref().map(View::snapshot).unwrap_or_default(),
+            offset_ns: split.runs.shared_axis.offset_ns(),
+            ..SecondRun::default()
+        };
+        let difference = split.changes.difference();
+        is_about_both.then(|| ComparedRun {
+            run,
+            session: second.blocking_session(&self.options),
+            difference,
+        })
     }
 
     pub(super) fn align(&mut self, context: &Context, alignment: Alignment) {

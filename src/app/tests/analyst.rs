@@ -169,7 +169,7 @@ fn pictures_and_tables_are_exported_and_an_unreadable_view_is_not_overwritten() 
     driver.act_and_settle(Action::SetTheme(ThemeChoice::Dark));
     driver.key(Modifiers::NONE, Key::Num4);
     for (export, start) in
-        [(Export::Svg, "<svg"), (Export::Table, "op,instances"), (Export::TraceEvents, "{")]
+        [(Export::Svg, "<svg"), (Export::Table, "\u{feff}op,instances"), (Export::TraceEvents, "{")]
     {
         driver.act_and_settle(Action::Write(export, home.path().join("out")));
         driver.see("Saved ");

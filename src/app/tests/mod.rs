@@ -1,6 +1,7 @@
 mod analyst;
 mod driver;
 mod exploring;
+mod keeping;
 mod mishaps;
 mod pages;
 mod structure;

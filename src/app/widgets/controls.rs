@@ -1,6 +1,7 @@
 //! Buttons, tabs, titles, progress bars and the frame of a dialog.
 
 use super::style::{self, color};
+use crate::model::units::printable;
 use egui::{Button, Color32, Context, ProgressBar, Rect, Response, RichText, Role, Ui, pos2};
 
 /// Names a widget for screen readers. The tests find widgets by these names too.
@@ -81,4 +82,18 @@ pub(crate) fn modal(
         content(ui);
     });
     !shown.should_close()
+}
+
+/// Shows the latest lines of a login. A web address in one can be copied with a click.
+pub(crate) fn notices(ui: &mut Ui, lines: &[String]) {
+    const SHOWN_LINES: usize = 12;
+    for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
+        let line = printable(line);
+        ui.label(&*line);
+        if let Some(address) = line.split_whitespace().find(|word| word.starts_with("https://"))
+            && ui.button("Copy the address").clicked()
+        {
+            ui.copy_text(address.into());
+        }
+    }
 }

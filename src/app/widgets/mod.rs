@@ -7,7 +7,7 @@ pub(super) mod style;
 pub(super) mod table;
 
 pub(crate) use controls::{
-    modal, progress_bar, quiet_button, section_title, set_accessible_name, short_progress_bar, tab,
-    warning, was_submitted, whole_texture,
+    modal, notices, progress_bar, quiet_button, section_title, set_accessible_name,
+    short_progress_bar, tab, warning, was_submitted, whole_texture,
 };
 pub(crate) use list::{ListRow, ROW_POINTS, shortened, shortened_path};

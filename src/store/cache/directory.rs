@@ -30,6 +30,7 @@ impl Cache {
                 folders.push(entry.path());
             }
         }
+        folders.sort();
         folders
     }
 

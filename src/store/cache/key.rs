@@ -8,7 +8,7 @@
 //! The hashes are specified, so every build of a release finds the same folder.
 
 use crate::store::disk::MAGIC;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xxhash_rust::xxh64::xxh64;
 
 /// Only folders with this suffix are ever removed, so any folder can serve as the cache.
@@ -26,6 +26,15 @@ impl CacheKey {
         let path_hash = xxh64(self.trace.to_string_lossy().as_bytes(), 0);
         format!("{}{path_hash:016x}-{:016x}-", version_prefix(), self.fingerprint)
     }
+}
+
+/// Returns whether two folders of the cache have names that differ only in `RANDOM`.
+pub(super) fn has_same_key(a: &Path, b: &Path) -> bool {
+    fn key_of(folder: &Path) -> Option<&str> {
+        let name = folder.file_name()?.to_str()?.strip_suffix(FOLDER_SUFFIX)?;
+        Some(name.rsplit_once('-')?.0)
+    }
+    key_of(a).is_some() && key_of(a) == key_of(b)
 }
 
 /// Returns how the names of all folders of this version begin.

@@ -3,6 +3,7 @@
 //! A user of the folder holds a shared lock on its label file. Where the file system has no locks,
 //! it leaves a lease instead: an empty file `lease-PROCESS-RANDOM`, which it removes when done.
 
+use crate::store::unfinished::Unfinished;
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -26,7 +27,7 @@ static OWN_LEASE_PREFIX: LazyLock<String> = LazyLock::new(|| {
 /// Marks a folder as in use until it is dropped.
 pub(super) struct FolderLock {
     label: File,
-    _lease: Option<NamedTempFile>,
+    _lease: Option<(NamedTempFile, Unfinished)>,
 }
 
 impl FolderLock {
@@ -51,6 +52,10 @@ impl FolderLock {
     }
 
     fn new(label: File, lease: Option<NamedTempFile>) -> FolderLock {
+        let lease = lease.map(|file| {
+            let unfinished = Unfinished::new(file.path());
+            (file, unfinished)
+        });
         let lock = FolderLock { label, _lease: lease };
         lock.mark_used();
         lock

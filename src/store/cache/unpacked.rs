@@ -1,7 +1,7 @@
 //! The files of a packed trace, as an entry of the cache. It is listed and evicted like an index.
 
 use super::directory::Cache;
-use super::folder::{IndexFolder, MANIFEST};
+use super::folder::IndexFolder;
 use super::key::CacheKey;
 use crate::model::{Error, Result};
 use std::fs;
@@ -26,7 +26,9 @@ impl Unpacked {
         let unpacked = Unpacked { folder: cache.create(key)? };
         unpack(&unpacked.files())?;
         // An empty manifest is enough to mark the folder as finished.
-        fs::write(unpacked.folder.path().join(MANIFEST), "")
+        let draft = unpacked.folder.path().join("manifest.draft");
+        fs::write(&draft, "")
+            .and_then(|()| unpacked.folder.finish(&draft))
             .map_err(|cause| Error::cache(&cache.folder, cause.kind()))?;
         Ok(unpacked)
     }

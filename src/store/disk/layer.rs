@@ -6,6 +6,7 @@
 use super::checked_file::{read_checked, write_checked};
 use super::segment::{Segments, is_damage};
 use crate::model::{Error, Result};
+use crate::store::unfinished::Unfinished;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub(crate) struct LayerDraft {
     pub segments: Segments,
     folder: TempDir,
     published_folder: PathBuf,
+    _unfinished: Unfinished,
 }
 
 impl LayerDraft {
@@ -37,8 +39,9 @@ impl LayerDraft {
         let folder = TempDir::with_prefix_in(&prefix, index_folder)
             .or_else(|_| TempDir::with_prefix(&prefix))
             .map_err(|cause| Error::cache(index_folder, cause.kind()))?;
+        let _unfinished = Unfinished::new(folder.path());
         let segments = Segments::create(folder.path(), writers)?;
-        Ok(LayerDraft { segments, folder, published_folder: index_folder.join(name) })
+        Ok(LayerDraft { segments, folder, published_folder: index_folder.join(name), _unfinished })
     }
 
     /// Stores `root`, and moves the layer into place. The writers must have been flushed.

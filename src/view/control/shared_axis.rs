@@ -13,6 +13,10 @@ pub(crate) struct SharedAxis {
 }
 
 impl SharedAxis {
+    pub fn with_offset(offset_ns: i64) -> SharedAxis {
+        SharedAxis { offset_ns, synced_window: None }
+    }
+
     pub fn offset_ns(&self) -> i64 {
         self.offset_ns
     }

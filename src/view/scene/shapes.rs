@@ -2,7 +2,7 @@
 
 use crate::view::data::Bar;
 use crate::view::geometry::Rect;
-use crate::view::style::Color;
+use crate::view::style::{Color, Theme};
 use std::sync::Arc;
 
 /// In pixels. The ends of a line can be far outside the picture.
@@ -82,6 +82,27 @@ impl Shape {
     /// Each stripe has a dark line beside it, so that it shows on calls of its own colour.
     pub const HATCH_SHADOW_ALPHA: u32 = 96;
     pub const HATCH_GROUND: Color = Color::hex(0x000000);
+
+    fn move_down(&mut self, px: i32) {
+        match self {
+            Shape::Clip(rect)
+            | Shape::Fill { rect, .. }
+            | Shape::Bars { rect, .. }
+            | Shape::Hatch { rect, .. }
+            | Shape::Shares { rect, .. }
+            | Shape::Image { rect, .. } => {
+                rect.top += px;
+                rect.bottom += px;
+            }
+            Shape::Line { ends, .. } => ends.iter_mut().for_each(|[_, y]| *y += f64::from(px)),
+            Shape::Triangle { corners, .. } => {
+                corners.iter_mut().for_each(|[_, y]| *y += f64::from(px));
+            }
+            Shape::Disc { center: [_, y], .. } => *y += f64::from(px),
+            Shape::Text { at: [_, y], .. } => *y += px as f32,
+            Shape::Title(_) => {}
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -89,4 +110,29 @@ pub(crate) struct Scene {
     pub size: [i32; 2],
     /// From back to front.
     pub shapes: Vec<Shape>,
+}
+
+impl Scene {
+    /// Makes the scene taller by another of the same width.
+    pub fn add_below(&mut self, lower: Scene) {
+        let [width, height] = lower.size;
+        let clip = Shape::Clip(Rect::new([0, width], [0, height]));
+        for mut shape in std::iter::once(clip).chain(lower.shapes) {
+            shape.move_down(self.size[1]);
+            self.shapes.push(shape);
+        }
+        self.size[1] += height;
+    }
+
+    /// Makes the scene taller by a line of text.
+    pub fn add_title(&mut self, text: String, height: i32, theme: &Theme) {
+        let size = [self.size[0], height];
+        let rect = Rect::new([0, size[0]], [0, height]);
+        let middle = height as f32 / 2.0;
+        let shapes = vec![
+            Shape::Fill { rect, color: theme.panel, alpha: OPAQUE },
+            Shape::Text { at: [middle, middle], size: middle, text, color: theme.text },
+        ];
+        self.add_below(Scene { size, shapes });
+    }
 }

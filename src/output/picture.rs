@@ -1,0 +1,104 @@
+//! Writes the picture of one run, or of two on one time axis.
+
+use super::blocking_session::BlockingSession;
+use super::files::write_file;
+use super::raster::write_png;
+use super::svg::write_svg;
+use crate::model::{Error, Result, units};
+use crate::view::{ChosenColors, Medium, Scene, SharedAxis, Snapshot, Theme, View};
+use std::path::Path;
+
+/// The height of the line that names each of two runs.
+const TITLE_POINTS: u32 = 26;
+
+pub(crate) struct PictureSpec {
+    pub view: Snapshot,
+    pub size: [u32; 2],
+    pub theme: &'static Theme,
+    pub colors: ChosenColors,
+}
+
+/// The run that is drawn under the first.
+pub(crate) struct LowerRun<'a> {
+    pub trace: &'a mut BlockingSession,
+    pub view: &'a Snapshot,
+    /// The time of the first run at which it starts.
+    pub offset_ns: i64,
+}
+
+impl PictureSpec {
+    /// Writes SVG if the file's name says so, and otherwise PNG.
+    pub fn write(
+        &self,
+        trace: &mut BlockingSession,
+        lower: Option<LowerRun>,
+        file: &Path,
+    ) -> Result<()> {
+        let scene = match lower {
+            Some(lower) => self.scene_of_two(trace, lower)?,
+            None => self.scene_of_one(trace)?,
+        };
+        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
+            write_file(file, |out| Ok(write_svg(&scene, out)?))
+        } else {
+            write_file(file, |out| Ok(write_png(&scene, out)?))
+        }
+    }
+
+    /// A large picture is the same picture, sharper, so that its text stays readable.
+    fn scale(&self) -> u32 {
+        let [width, height] = self.size;
+        (width / 1600).min(height / 800).max(1)
+    }
+
+    fn scene_of_one(&self, trace: &mut BlockingSession) -> Result<Scene> {
+        let mut view = self.new_view(trace, self.size[1]);
+        restore(&mut view, &self.view, trace)?;
+        view.settle(&mut trace.session)?;
+        Ok(view.scene(isize::MAX))
+    }
+
+    fn scene_of_two(&self, upper: &mut BlockingSession, lower: LowerRun) -> Result<Scene> {
+        let [width, height] = self.size;
+        let title_px = TITLE_POINTS * self.scale();
+        let upper_px = (height / 2).saturating_sub(title_px);
+        let lower_px = height.saturating_sub(upper_px + 2 * title_px);
+        let mut first = self.new_view(upper, upper_px);
+        let mut second = self.new_view(lower.trace, lower_px);
+
+        // The axis comes first, since the saved range may reach beyond the shorter run.
+        SharedAxis::with_offset(lower.offset_ns).follow(&mut first, &mut second);
+        restore(&mut first, &self.view, upper)?;
+        restore(&mut second, lower.view, lower.trace)?;
+        SharedAxis::line_up(&mut first, &mut second);
+        SharedAxis::with_offset(lower.offset_ns).follow(&mut first, &mut second);
+
+        let mut scene = Scene { size: [width as i32, 0], shapes: Vec::new() };
+        for (word, mut view, trace) in [("Before", first, upper), ("After", second, lower.trace)] {
+            view.settle(&mut trace.session)?;
+            let title = format!("{word}: {}", units::printable(&trace.info.short_name()));
+            scene.add_title(title, title_px as i32, self.theme);
+            scene.add_below(view.scene(isize::MAX));
+        }
+        Ok(scene)
+    }
+
+    fn new_view(&self, trace: &BlockingSession, height: u32) -> View {
+        let info = trace.info.clone();
+        let status = trace.status.clone();
+        let mut view = View::new(info, status, self.theme, &trace.budget, Medium::Figure);
+        view.set_colors(self.theme, &self.colors);
+        view.resize([self.size[0] as i32, height as i32], self.scale() as f32);
+        view
+    }
+}
+
+fn restore(view: &mut View, snapshot: &Snapshot, trace: &mut BlockingSession) -> Result<()> {
+    // The details of the selected call have its cause only if the waits are known by then.
+    if !snapshot.hides_waiting && trace.status.can_wait(&trace.info.definitions) {
+        trace.analyse_waits()?;
+    }
+    view.restore(snapshot).map_err(|cause| {
+        Error::unusable(format!("The view's filter is wrong: {cause}."), "Correct it.")
+    })
+}
