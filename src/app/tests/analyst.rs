@@ -184,6 +184,7 @@ fn pictures_and_tables_are_exported_and_an_unreadable_view_is_not_overwritten() 
 
     fs::write(home.path().join("old.ranklane"), "{ half a file").unwrap();
     driver.act_and_settle(Action::Write(Export::View, home.path().join("old.ranklane")));
+    driver.click("Replace it");
     driver.see("It is left as it is");
     assert_eq!(fs::read_to_string(home.path().join("old.ranklane")).unwrap(), "{ half a file");
 }
