@@ -35,7 +35,7 @@ const COMM_CONSTRUCTORS: &[&str] = &[
 const WINDOW_CONSTRUCTORS: &[&str] =
     &["win_create", "win_create_dynamic", "win_allocate", "win_allocate_shared"];
 const POSTS: &[&str] =
-    &["isend", "ibsend", "issend", "irsend", "isendrecv", "isendrecv_replace", "start", "startall"];
+    &["isend", "ibsend", "irsend", "isendrecv", "isendrecv_replace", "start", "startall"];
 /// The collective file operations whose names do not end in `_all` or `_ordered`.
 const COLLECTIVE_FILE_CALLS: &[&str] =
     &["open", "close", "sync", "set_view", "set_size", "set_info", "preallocate", "seek_shared"];
@@ -64,6 +64,8 @@ fn role_of(function: &str) -> RegionRole {
         "finalize" => RegionRole::MpiFinalize,
         "recv" => RegionRole::Receive,
         "sendrecv" | "sendrecv_replace" => RegionRole::SendReceive,
+        "ssend" => RegionRole::SynchronousSend,
+        "issend" => RegionRole::PostSynchronousSend,
         "mrecv" => RegionRole::MatchedReceive,
         "irecv" | "imrecv" => RegionRole::PostReceive,
         "waitall" => RegionRole::WaitAll,

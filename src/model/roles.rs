@@ -47,6 +47,10 @@ pub(crate) enum RegionRole {
     MatchedReceive,
     /// `MPI_Irecv` or `MPI_Imrecv`.
     PostReceive,
+    /// `MPI_Ssend`.
+    SynchronousSend,
+    /// `MPI_Issend`.
+    PostSynchronousSend,
     /// It starts some other operation and returns at once, like `MPI_Isend` or `MPI_Start`.
     Post,
     WaitAll,
@@ -99,7 +103,7 @@ impl RegionRole {
             Receive | SendReceive | MatchedReceive | PostReceive | Post | WaitAll | WaitOne
             | Cancel | Probe | AllToAllCollective | Collective | NeighborCollective
             | PostCollective | CreateComm | CreateWindow | FreeComm | FreeWindow | Fence
-            | OtherMpi => Activity::Mpi,
+            | SynchronousSend | PostSynchronousSend | OtherMpi => Activity::Mpi,
         }
     }
 
@@ -110,7 +114,13 @@ impl RegionRole {
     /// Whether a call starts an operation and returns at once. If the trace records no completion,
     /// the operation seems to finish in that call.
     pub fn only_posts(self) -> bool {
-        matches!(self, RegionRole::Post | RegionRole::PostReceive | RegionRole::PostCollective)
+        use RegionRole::*;
+        matches!(self, Post | PostReceive | PostSynchronousSend | PostCollective)
+    }
+
+    /// Whether its message needs a posted receive, however small it is.
+    pub fn sends_synchronously(self) -> bool {
+        matches!(self, RegionRole::SynchronousSend | RegionRole::PostSynchronousSend)
     }
 }
 
@@ -121,6 +131,19 @@ pub(crate) struct RoleSet(u64);
 const _: () = assert!(RegionRole::VARIANTS.len() <= u64::BITS as usize);
 
 impl RoleSet {
+    /// These calls always have a partner, so if none is known, the trace lacks it.
+    pub const NEED_PARTNERS: RoleSet = RoleSet::of(&[
+        RegionRole::Receive,
+        RegionRole::SendReceive,
+        RegionRole::MatchedReceive,
+        RegionRole::WaitAll,
+        RegionRole::WaitOne,
+        RegionRole::Probe,
+        RegionRole::AllToAllCollective,
+        RegionRole::Collective,
+        RegionRole::NeighborCollective,
+    ]);
+
     pub const fn of(roles: &[RegionRole]) -> RoleSet {
         let mut set = RoleSet(0);
         let mut position = 0;

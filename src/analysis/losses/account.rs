@@ -10,19 +10,6 @@ use crate::model::{LaneId, RegionId, RegionRole, Result, RoleSet, Span, Time};
 use crate::store::ProfileAccumulator;
 use rayon::prelude::*;
 
-/// These calls always have a partner, so if none is known, the trace lacks it.
-const NEED_PARTNERS: RoleSet = RoleSet::of(&[
-    RegionRole::Receive,
-    RegionRole::SendReceive,
-    RegionRole::MatchedReceive,
-    RegionRole::WaitAll,
-    RegionRole::WaitOne,
-    RegionRole::Probe,
-    RegionRole::AllToAllCollective,
-    RegionRole::Collective,
-    RegionRole::NeighborCollective,
-]);
-
 /// What one region takes in the main part, over all lanes.
 #[derive(Clone, Copy, Default)]
 pub(in crate::analysis) struct RegionTime {
@@ -169,7 +156,7 @@ impl Account {
             if entry_of(role.activity()) != Entry::Transfer || time.own_ns == 0 {
                 continue;
             }
-            let has_no_partner = NEED_PARTNERS.contains(role) && !partners.has_any(region);
+            let has_no_partner = RoleSet::NEED_PARTNERS.contains(role) && !partners.has_any(region);
             let missing_ns = partners.missing_ns(region) as f64 * part_of_run;
             if has_no_partner || 2.0 * missing_ns >= time.own_ns as f64 {
                 time.is_unexplained = true;

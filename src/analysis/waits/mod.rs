@@ -5,12 +5,12 @@
 //!
 //! From the lowest up, each importing only from those before it:
 //!
-//! - `excerpts`, `slice`: the stack events of a part of the run, in memory
+//! - `excerpts`, `slice`, `slicing`: the stack events of a part of the run, in memory
 //! - `stored`: the results as they are kept in the index
-//! - `detect`: finds the waits of a slice
+//! - `detect`, `stream`: find the dependencies of a slice, and of the whole run
 //! - `root_causes`: attributes each wait to lanes and regions
 //! - `critical_path`: follows the waits back from the end of the run
-//! - `build`: runs those three over the whole run
+//! - `build`: runs those over the whole run
 //! - `queries`: totals for a range, and the chain behind one wait
 //! - `reports`: the tables
 
@@ -22,10 +22,15 @@ mod queries;
 pub(crate) mod reports;
 mod root_causes;
 mod slice;
+mod slicing;
 mod stored;
+mod stream;
 
+pub(super) use detect::{Arrival, Collector, Dependency, Meeting};
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};
 pub(super) use queries::{TimedCause, TimedCauseQuery, find_delay};
+pub(super) use slice::TimeSlice;
 pub(super) use stored::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
 pub(crate) use stored::{PathSegment, Waits};
+pub(super) use stream::DependencyStream;

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// lie before it.
 const LEAD_IN_DIVISOR: i64 = 8;
 
-pub(super) struct TimeSlice<'a> {
+pub(in crate::analysis) struct TimeSlice<'a> {
     pub context: &'a QueryContext<'a>,
     pub span: Span,
     run_end: Time,
@@ -122,6 +122,16 @@ impl<'a> TimeSlice<'a> {
             return None;
         }
         self.call_at(position).filter(|call| self.is_mpi(call.region))
+    }
+
+    /// Returns the role of the innermost call around `position`.
+    #[inline]
+    pub fn role_at(&self, position: EventPosition) -> RegionRole {
+        let region = match self.excerpt(position.lane).event(position.enter_index) {
+            Some(enter) if position.open_calls > 0 => enter.region(),
+            _ => self.call_at(position).map_or(RegionId::OUTSIDE, |call| call.region),
+        };
+        self.role(region)
     }
 
     /// Returns when the MPI call around `position` starts. Outside MPI calls, it returns the time

@@ -2,4 +2,3 @@
 
 mod driver;
 mod page_writer;
-mod slicing;

@@ -4,8 +4,8 @@
 //! all ranks are taken for one operation, and a call waits for the last of them that it lasts for.
 //! As that is a guess, the times must bear it out: see `Pending::is_borne_out`.
 
-use super::dependency::{Blocked, Dependency};
-use super::detected::Detected;
+use super::collector::{Collector, SyncPoint};
+use super::dependency::{Arrival, Blocked, Dependency, Meeting};
 use super::polls::Polls;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
@@ -48,10 +48,17 @@ struct OperationId {
 
 /// One member's call of an operation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Arrival {
+struct Member {
     entry: Time,
     lane: LaneId,
     exit: Time,
+    enter_index: u64,
+}
+
+impl Member {
+    fn arrival(&self) -> Arrival {
+        Arrival { time: self.entry, lane: self.lane, enter_index: Some(self.enter_index) }
+    }
 }
 
 /// A stretch that may wait for an operation.
@@ -64,7 +71,7 @@ struct Pending {
 impl Pending {
     /// Returns whether the times show that the stretch has waited for `partner`: it ends soon after
     /// the partner comes, or the two leave together although they came apart.
-    fn is_borne_out(&self, partner: Arrival) -> bool {
+    fn is_borne_out(&self, partner: Member) -> bool {
         let Span { start, end } = self.blocked.span;
         let wait_ns = partner.entry - start;
         if end - partner.entry <= wait_ns / PROMPT_EXIT_DIVISOR {
@@ -77,13 +84,23 @@ impl Pending {
             _ => (end - partner.exit).abs() <= wait_ns / 2,
         }
     }
+
+    /// Returns whether a stretch that has not waited would have, had the others come later. For a
+    /// blocking call, the sign is that the first member is still inside.
+    fn would_wait(&self, first: Member) -> bool {
+        match self.kind {
+            WaitKind::NonBlocking => self.blocked.call.is_some_and(|call| !call.communicates),
+            WaitKind::Polling => false,
+            _ => first.exit >= self.blocked.span.start,
+        }
+    }
 }
 
 pub(super) struct BareCollectives {
     /// The roles that may be collectives without a record.
     roles: RoleSet,
     lanes: Vec<LaneScanner>,
-    arrivals: FxHashMap<OperationId, Vec<Arrival>>,
+    arrivals: FxHashMap<OperationId, Vec<Member>>,
     pending: Vec<Pending>,
 }
 
@@ -111,7 +128,7 @@ impl BareCollectives {
         Ok(BareCollectives { roles, lanes, arrivals: FxHashMap::default(), pending: Vec::new() })
     }
 
-    pub fn find(&mut self, slice: &TimeSlice, polls: &Polls) -> Detected {
+    pub fn find<C: Collector>(&mut self, slice: &TimeSlice, polls: &Polls) -> C {
         let scan = |scanner: &mut LaneScanner| scanner.scan(slice, polls, self.roles);
         let scanned: Vec<Scanned> = self.lanes.par_iter_mut().map(scan).collect();
         for Scanned { arrivals, pending } in scanned {
@@ -124,17 +141,20 @@ impl BareCollectives {
             arrivals.sort();
         }
 
-        let mut detected = Detected::default();
+        let mut collector = C::default();
+        let mut meetings: FxHashMap<OperationId, Meeting> = FxHashMap::default();
         let is_last_slice = slice.is_last();
         let has_ended =
             |pending: &mut Pending| is_last_slice || pending.blocked.latest_end() < slice.span.end;
         for pending in self.pending.extract_if(.., has_ended) {
             if let Some(arrivals) = self.arrivals.get(&pending.operation) {
-                resolve(&pending, arrivals, &mut detected);
+                let add_meeting = || collector.add_meeting(arrivals.iter().map(Member::arrival));
+                let meeting = *meetings.entry(pending.operation).or_insert_with(add_meeting);
+                resolve(&pending, arrivals, meeting, &mut collector);
             }
         }
         self.forget_finished_operations();
-        detected
+        collector
     }
 
     /// A lane that comes to an operation later can only wait for one that comes later still.
@@ -146,31 +166,40 @@ impl BareCollectives {
     }
 }
 
-fn resolve(pending: &Pending, arrivals: &[Arrival], detected: &mut Detected) {
+fn resolve<C: Collector>(
+    pending: &Pending,
+    arrivals: &[Member],
+    meeting: Meeting,
+    collector: &mut C,
+) {
     let blocked = pending.blocked;
     let count = arrivals.partition_point(|arrival| blocked.lasts_until(arrival.entry));
     let Some(&last) = arrivals[..count].last() else { return };
+    let dependency = Dependency::new(pending.kind, blocked, last.arrival());
+    let dependency = dependency.among(meeting.up_to(count)).inferred();
     if last.lane != blocked.lane && last.entry > blocked.span.start {
         if !pending.is_borne_out(last) {
             return;
         }
-        detected.add(Dependency::new(pending.kind, blocked, last.lane, last.entry).inferred());
+        collector.add(dependency);
         if let Some(call) = blocked.call {
-            detected.partners.add_known(call.region);
+            collector.note_known_partner(call.region);
         }
+    } else if C::WANTS_ALL && pending.would_wait(arrivals[0]) {
+        collector.add(dependency);
     }
     if last.entry >= blocked.span.start {
-        detected.add_sync_point(blocked.lane, last.entry);
+        collector.add_sync_point(blocked.lane, SyncPoint::at(last.entry));
         if matches!(pending.kind, WaitKind::NonBlocking | WaitKind::Polling) {
             // The last member does not block, and so adds no point of its own.
-            detected.add_sync_point(last.lane, last.entry);
+            collector.add_sync_point(last.lane, SyncPoint::at(last.entry));
         }
     }
 }
 
 #[derive(Default)]
 struct Scanned {
-    arrivals: Vec<(OperationId, Arrival)>,
+    arrivals: Vec<(OperationId, Member)>,
     pending: Vec<Pending>,
 }
 
@@ -216,7 +245,12 @@ impl LaneScanner {
         let count = self.call_counts.entry(call.region).or_default();
         let operation = OperationId { region: call.region, number: *count };
         *count += 1;
-        let arrival = Arrival { entry: call.start, lane: self.lane, exit: call.end };
+        let arrival = Member {
+            entry: call.start,
+            lane: self.lane,
+            exit: call.end,
+            enter_index: call.enter_index,
+        };
         scanned.arrivals.push((operation, arrival));
         if let Some(kind) = kind_of(role) {
             let blocked = Blocked::in_call(self.lane, call);

@@ -1,7 +1,7 @@
 //! Finds where a lane blocks until an MPI operation is complete.
 
+use super::collector::Collector;
 use super::dependency::Blocked;
-use super::detected::Detected;
 use super::polls::Polls;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{Call, EventPosition, RegionRole, WaitKind};
@@ -35,31 +35,39 @@ pub(super) struct Completions<'a> {
 }
 
 impl Completions<'_> {
-    /// Returns where a receive or a collective blocks. A lone test does not. An operation that
-    /// finishes outside any MPI call is counted in `detected`.
+    /// Returns where a receive or a collective blocks. A lone test never waits, so only a replay
+    /// gets it.
     #[inline(always)]
-    pub fn of_receive(&self, finish: EventPosition, detected: &mut Detected) -> Option<Completion> {
+    pub fn of_receive<C: Collector>(
+        &self,
+        finish: EventPosition,
+        collector: &mut C,
+    ) -> Option<Completion> {
         if !self.slice.span.contains(finish.time) {
             return None;
         }
         let Some(call) = self.slice.mpi_call_at(finish) else {
-            detected.outside_mpi += 1;
+            collector.note_outside_mpi();
             return None;
         };
-        detected.partners.add_known(call.region);
+        collector.note_known_partner(call.region);
         let completion = self.in_call(finish, call)?;
         let is_lone_test = !completion.is_loop && self.slice.role(call.region) == RegionRole::Test;
-        if is_lone_test { None } else { Some(completion) }
+        if is_lone_test && !C::WANTS_ALL { None } else { Some(completion) }
     }
 
     /// Returns where a send blocks.
     #[inline(always)]
-    pub fn of_send(&self, finish: EventPosition, detected: &mut Detected) -> Option<Completion> {
+    pub fn of_send(
+        &self,
+        finish: EventPosition,
+        collector: &mut impl Collector,
+    ) -> Option<Completion> {
         if !self.slice.span.contains(finish.time) {
             return None;
         }
         let call = self.slice.mpi_call_at(finish)?;
-        detected.partners.add_known(call.region);
+        collector.note_known_partner(call.region);
         self.in_call(finish, call)
     }
 
@@ -70,12 +78,13 @@ impl Completions<'_> {
         &self,
         finish: EventPosition,
         known_ns: i64,
-        detected: &mut Detected,
+        collector: &mut impl Collector,
     ) {
         if self.slice.span.contains(finish.time)
             && let Some(call) = self.slice.mpi_call_at(finish)
         {
-            detected.partners.add_missing(call.region, (call.duration_ns() - known_ns).max(0));
+            let unexplained_ns = (call.duration_ns() - known_ns).max(0);
+            collector.note_missing_partner(finish.lane, call, unexplained_ns);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The one record into which every kind of synchronisation is turned.
 
-use crate::model::{Call, CommId, LaneId, Span, Time, Wait, WaitKind};
+use crate::model::{Call, CommId, EventPosition, LaneId, Span, Time, Wait, WaitKind};
 
 /// Clocks that break no recorded order can still be this far apart.
 const MAX_CLOCK_ERROR_NS: i64 = 1_000_000;
@@ -10,7 +10,7 @@ const CLOCK_ERROR_DIVISOR: i64 = 20;
 
 /// A stretch in which a lane does nothing of its own. Mostly, it is one call.
 #[derive(Clone, Copy)]
-pub(super) struct Blocked {
+pub(in crate::analysis) struct Blocked {
     pub lane: LaneId,
     /// Of a polling loop, it is the last call. An idle thread has none.
     pub call: Option<Call>,
@@ -36,29 +36,86 @@ impl Blocked {
     }
 }
 
+/// The point that a lane must reach before another can go on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::analysis) struct Arrival {
+    pub time: Time,
+    pub lane: LaneId,
+    /// The call that it enters. That orders it among the lane's waits of the same instant.
+    pub enter_index: Option<u64>,
+}
+
+impl Arrival {
+    /// Returns one that follows all else that the lane does at that instant.
+    #[inline]
+    pub fn at(lane: LaneId, time: Time) -> Arrival {
+        Arrival { time, lane, enter_index: None }
+    }
+
+    /// Returns the entry, at `time`, of the call around `position`.
+    #[inline]
+    pub fn entering(position: EventPosition, time: Time) -> Arrival {
+        let enter_index = (position.open_calls > 0).then_some(position.enter_index);
+        Arrival { time, lane: position.lane, enter_index }
+    }
+}
+
+/// The first arrivals at one operation, as positions among all that a collector has been given.
+#[derive(Clone, Copy)]
+pub(in crate::analysis) struct Meeting {
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Meeting {
+    pub const NONE: Meeting = Meeting { first: 0, count: 0 };
+
+    #[inline]
+    pub fn up_to(self, count: usize) -> Meeting {
+        Meeting { count: self.count.min(count as u32), ..self }
+    }
+}
+
 /// A lane that cannot go on until another has reached some point.
 #[derive(Clone, Copy)]
-pub(super) struct Dependency {
+pub(in crate::analysis) struct Dependency {
     pub kind: WaitKind,
     pub blocked: Blocked,
-    pub partner: LaneId,
-    /// When the partner reaches that point.
-    pub arrival: Time,
+    pub arrival: Arrival,
+    /// If the lane needs several others, these are all of them, and `arrival` is the last.
+    pub meeting: Meeting,
     pub comm: CommId,
+    pub tag: u32,
     /// Whether the trace does not record that the two belong together.
     pub is_inferred: bool,
+    /// If it is later than the end of `blocked`, the wait is explained only from this time.
+    pub known_at: Time,
 }
 
 impl Dependency {
     /// Returns one that is recorded, and is on no communicator.
     #[inline]
-    pub fn new(kind: WaitKind, blocked: Blocked, partner: LaneId, arrival: Time) -> Dependency {
-        Dependency { kind, blocked, partner, arrival, comm: CommId::UNDEFINED, is_inferred: false }
+    pub fn new(kind: WaitKind, blocked: Blocked, arrival: Arrival) -> Dependency {
+        Dependency {
+            kind,
+            blocked,
+            arrival,
+            meeting: Meeting::NONE,
+            comm: CommId::UNDEFINED,
+            tag: 0,
+            is_inferred: false,
+            known_at: Time::ZERO,
+        }
     }
 
     #[inline]
     pub fn on(self, comm: CommId) -> Dependency {
         Dependency { comm, ..self }
+    }
+
+    #[inline]
+    pub fn among(self, meeting: Meeting) -> Dependency {
+        Dependency { meeting, ..self }
     }
 
     pub fn inferred(self) -> Dependency {
@@ -69,25 +126,25 @@ impl Dependency {
     /// if the partner was first.
     #[inline]
     pub fn to_wait(self) -> Option<Wait> {
-        let Dependency { kind, blocked, partner, arrival, comm, is_inferred } = self;
-        let Blocked { lane, call, span } = blocked;
-        let duration_ns = arrival.min(span.end) - span.start;
+        let Blocked { lane, call, span } = self.blocked;
+        let arrived = self.arrival.time;
+        let duration_ns = arrived.min(span.end) - span.start;
         if duration_ns <= 0 {
             return None;
         }
-        let resumed = if blocked.lasts_until(arrival) { arrival.max(span.end) } else { span.end };
-        let start = span.start;
+        let has_met = self.blocked.lasts_until(arrived);
+        let resumed = if has_met { arrived.max(span.end) } else { span.end };
         Some(Wait {
-            kind,
+            kind: self.kind,
             lane,
             call,
-            start,
+            start: span.start,
             duration_ns,
-            resumed,
-            partner,
-            comm,
-            tag: 0,
-            is_inferred,
+            resumed: resumed.max(self.known_at),
+            partner: self.arrival.lane,
+            comm: self.comm,
+            tag: self.tag,
+            is_inferred: self.is_inferred,
         })
     }
 }

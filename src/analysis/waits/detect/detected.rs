@@ -1,26 +1,13 @@
-//! What the sources produce: candidate waits, and the points at which lanes synchronise.
+//! Collects the candidate waits, and the points at which lanes synchronise.
 
+use super::collector::{Collector, Hold, SyncPoint};
 use super::dependency::Dependency;
 use crate::analysis::waits::stored::KnownPartners;
-use crate::model::{CommId, LaneId, Span, Time, Wait, WaitKind};
+use crate::model::{Call, LaneId, RegionId, Wait, WaitKind};
 use std::cmp::Reverse;
 
 /// A wait for a lock is blamed on at most this many of the holds during it, the longest ones.
 const MAX_HOLDS_PER_WAIT: usize = 8;
-
-/// The moment at which the last member enters an operation that blocks all members until then.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::analysis::waits) struct SyncPoint {
-    pub time: Time,
-    pub comm: CommId,
-}
-
-/// A time for which a lane holds a lock.
-#[derive(Clone, Copy)]
-pub(in crate::analysis::waits) struct Hold {
-    pub holder: LaneId,
-    pub span: Span,
-}
 
 #[derive(Default)]
 pub(in crate::analysis::waits) struct Detected {
@@ -34,27 +21,21 @@ pub(in crate::analysis::waits) struct Detected {
     pub outside_mpi: u64,
 }
 
-impl Detected {
-    /// Adds the wait that a dependency causes, if it causes one.
-    #[inline]
-    pub(super) fn add(&mut self, dependency: Dependency) {
-        if let Some(wait) = dependency.to_wait() {
-            self.waits.push(wait);
-        }
-    }
+impl Collector for Detected {
+    const WANTS_ALL: bool = false;
 
-    /// Adds a wait, or merges it with the last one if that is of the same call. The messages of one
-    /// call mostly follow each other, so this leaves far fewer candidates to sort.
+    /// Adds the wait that a dependency causes, or merges it with the last one if that is of the same
+    /// call. The messages of one call mostly follow each other, so this leaves far fewer to sort.
     #[inline]
-    pub(super) fn add_or_merge(&mut self, wait: Wait) {
+    fn add(&mut self, dependency: Dependency) {
+        let Some(wait) = dependency.to_wait() else { return };
         let is_merged = self.waits.last_mut().is_some_and(|last| merge_if_same_call(last, &wait));
         if !is_merged {
             self.waits.push(wait);
         }
     }
 
-    /// Adds the wait for a lock, whose partner is the last of its holders.
-    pub(super) fn add_for_lock(&mut self, dependency: Dependency, mut holds: Vec<Hold>) {
+    fn add_for_lock(&mut self, dependency: Dependency, mut holds: Vec<Hold>) {
         let Some(wait) = dependency.to_wait() else { return };
         for hold in &mut holds {
             hold.span = hold.span.intersect(wait.span());
@@ -66,9 +47,22 @@ impl Detected {
         self.lock_waits.push((wait, holds));
     }
 
-    /// Notes that a lane is in step with every other that gets a point at the same time.
-    pub(super) fn add_sync_point(&mut self, lane: LaneId, time: Time) {
-        self.sync_points.push((lane, SyncPoint { time, comm: CommId::UNDEFINED }));
+    #[inline]
+    fn add_sync_point(&mut self, lane: LaneId, point: SyncPoint) {
+        self.sync_points.push((lane, point));
+    }
+
+    #[inline]
+    fn note_known_partner(&mut self, region: RegionId) {
+        self.partners.add_known(region);
+    }
+
+    fn note_missing_partner(&mut self, _: LaneId, call: Call, unexplained_ns: i64) {
+        self.partners.add_missing(call.region, unexplained_ns);
+    }
+
+    fn note_outside_mpi(&mut self) {
+        self.outside_mpi += 1;
     }
 }
 

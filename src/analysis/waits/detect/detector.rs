@@ -1,28 +1,29 @@
-//! Runs every source of waits on a time slice.
+//! Runs every source of dependencies on a time slice.
 
 use super::bare_collectives::BareCollectives;
+use super::collector::Collector;
 use super::completion::Completions;
-use super::detected::Detected;
+use super::dependency::Dependency;
 use super::polls::Polls;
 use super::threads::ThreadSources;
 use super::{collectives, epochs, messages, run_end, tracer, window_locks};
 use crate::analysis::query::{Filter, QueryContext, Scope};
 use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Result, Wait};
+use crate::model::Result;
 
-pub(in crate::analysis::waits) struct WaitDetector {
+pub(in crate::analysis::waits) struct DependencyDetector {
     polls: Polls,
     bare_collectives: BareCollectives,
     threads: ThreadSources,
     /// The waits of the ranks that end early, until the slice in which the last one ends.
-    at_run_end: Vec<Wait>,
+    at_run_end: Vec<Dependency>,
 }
 
-impl WaitDetector {
-    pub fn new(context: &QueryContext, phases: &Phases, threads: &Threads) -> Result<WaitDetector> {
+impl DependencyDetector {
+    pub fn new(context: &QueryContext, phases: &Phases, threads: &Threads) -> Result<Self> {
         let index = context.index;
-        Ok(WaitDetector {
+        Ok(DependencyDetector {
             polls: Polls::new(index),
             bare_collectives: BareCollectives::new(index)?,
             threads: ThreadSources::new(index, phases, threads),
@@ -30,9 +31,9 @@ impl WaitDetector {
         })
     }
 
-    /// Finds the waits of the lanes that go on in the slice, and some that go on later. Slices must
-    /// come in time order.
-    pub fn find(&mut self, slice: &TimeSlice) -> Result<Vec<Detected>> {
+    /// Finds the dependencies of the lanes that go on in the slice, and of some that go on later.
+    /// Slices must come in time order.
+    pub fn find<C: Collector>(&mut self, slice: &TimeSlice) -> Result<Vec<C>> {
         let scope = Scope { span: slice.span, filter: Filter::default() };
         let context = slice.context.within(&scope);
         self.polls.scan(slice);
@@ -45,8 +46,12 @@ impl WaitDetector {
         results.push(window_locks::find(slice)?);
         results.extend(self.threads.find(slice)?);
         results.push(tracer::find(slice)?);
-        let ending = self.at_run_end.extract_if(.., |wait| wait.resumed < slice.span.end);
-        results.push(Detected { waits: ending.collect(), ..Detected::default() });
+        let mut at_run_end = C::default();
+        let has_ended = |dependency: &mut Dependency| dependency.arrival.time < slice.span.end;
+        for dependency in self.at_run_end.extract_if(.., has_ended) {
+            at_run_end.add(dependency);
+        }
+        results.push(at_run_end);
         Ok(results)
     }
 }

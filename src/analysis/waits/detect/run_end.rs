@@ -1,21 +1,21 @@
 //! Finds the ranks that end while another still works. A job holds all its cores until the last
 //! rank is done, so they wait for that one, whether or not a call shows it.
 
-use super::dependency::{Blocked, Dependency};
+use super::dependency::{Arrival, Blocked, Dependency};
 use crate::analysis::run::{Phases, ThreadKind, Threads};
-use crate::model::{DiagnosticKind, LaneId, RegionRole, Span, Wait, WaitKind};
+use crate::model::{DiagnosticKind, LaneId, RegionRole, Span, WaitKind};
 use crate::store::Index;
 
 /// With any of these, a rank's events may end although the rank went on.
 const SIGNS_OF_LOST_EVENTS: &[DiagnosticKind] =
     &[DiagnosticKind::CutOffFile, DiagnosticKind::DamagedData, DiagnosticKind::UnclosedCall];
 
-pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Wait> {
+pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dependency> {
     let may_lack_events = index.diagnostics().is_some_and(|diagnostics| {
         diagnostics.iter().any(|diagnostic| SIGNS_OF_LOST_EVENTS.contains(&diagnostic.kind))
     });
     let last = phases.done;
-    let wait_of = |lane: LaneId| {
+    let dependency_of = |lane: LaneId| {
         let reader = index.lane(lane);
         let (_, last_event) = reader.info().lifetime?;
         let has_ended = !may_lack_events || reader.usage().roles.contains(RegionRole::MpiFinalize);
@@ -23,8 +23,8 @@ pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Wai
             return None;
         }
         let blocked = Blocked { lane, call: None, span: Span::new(last_event, last.time) };
-        Dependency::new(WaitKind::EndedEarly, blocked, last.lane, last.time).to_wait()
+        Some(Dependency::new(WaitKind::EndedEarly, blocked, Arrival::at(last.lane, last.time)))
     };
     let lanes = index.definitions.drawn_lanes().iter();
-    lanes.filter(|&lane| threads.kind(lane) == ThreadKind::Main).filter_map(wait_of).collect()
+    lanes.filter(|&lane| threads.kind(lane) == ThreadKind::Main).filter_map(dependency_of).collect()
 }

@@ -3,8 +3,8 @@
 //! An MPI library may acquire the lock in the call that asks for it, or as late as in the call that
 //! releases it. So both calls of a lock epoch can wait.
 
-use super::dependency::{Blocked, Dependency};
-use super::detected::{Detected, Hold};
+use super::collector::{Collector, Hold};
+use super::dependency::{Arrival, Blocked, Dependency};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
     AsyncSlice, AsyncSliceFamily, AsyncSliceKind, CommId, Result, Span, Time, WaitKind,
@@ -31,27 +31,27 @@ struct Release {
     epoch: AsyncSlice,
 }
 
-pub(super) fn find(slice: &TimeSlice) -> Result<Detected> {
-    let mut detected = Detected::default();
+pub(super) fn find<C: Collector>(slice: &TimeSlice) -> Result<C> {
+    let mut collector = C::default();
     let epochs = lock_epochs(slice, slice.span)?;
     let calls = lock_calls(slice, &epochs);
     let Some(span_of_calls) = calls.iter().map(|lock| lock.blocked.span).reduce(Span::hull) else {
-        return Ok(detected);
+        return Ok(collector);
     };
     let releases = sorted_releases(slice, span_of_calls.hull(slice.span))?;
     for lock in &calls {
-        let conflicts = conflicting_releases(lock, &releases);
+        let conflicts = conflicting_releases::<C>(lock, &releases);
         let Some(last) = conflicts.first() else { continue };
-        let holder = last.epoch.endpoint.finish.lane;
-        let dependency = Dependency::new(WaitKind::WindowLock, lock.blocked, holder, last.time);
+        let released = Arrival::entering(last.epoch.endpoint.finish, last.time);
+        let dependency = Dependency::new(WaitKind::WindowLock, lock.blocked, released);
         let hold_of = |release: &&Release| Hold {
             holder: release.epoch.endpoint.finish.lane,
             span: Span::new(release.granted, release.time),
         };
         let holds = conflicts.iter().map(hold_of).collect();
-        detected.add_for_lock(dependency.on(CommId(lock.epoch.subject)), holds);
+        collector.add_for_lock(dependency.on(CommId(lock.epoch.subject)), holds);
     }
-    Ok(detected)
+    Ok(collector)
 }
 
 /// Returns the lock epochs that touch `span`.
@@ -90,16 +90,21 @@ fn sorted_releases(slice: &TimeSlice, span: Span) -> Result<Vec<Release>> {
 }
 
 /// Returns the releases during a call of the locks that conflict with its own, the latest first.
-fn conflicting_releases<'a>(lock: &LockCall, releases: &'a [Release]) -> Vec<&'a Release> {
+/// A replay needs only the latest, but also if that was before the call.
+fn conflicting_releases<'a, C: Collector>(
+    lock: &LockCall,
+    releases: &'a [Release],
+) -> Vec<&'a Release> {
     let window = lock.epoch.subject;
     let count_before = |time: Time| {
         releases.partition_point(|release| (release.window, release.time) < (window, time))
     };
     let end = count_before(lock.blocked.latest_end());
-    let start = count_before(lock.blocked.span.start + 1).min(end);
+    let earliest = if C::WANTS_ALL { Time::ZERO } else { lock.blocked.span.start + 1 };
+    let start = count_before(earliest).min(end);
     let latest_first = releases[start..end].iter().rev().take(MAX_RELEASES_PER_CALL);
     let conflicting = latest_first.filter(|release| blocks(&release.epoch, lock.epoch));
-    conflicting.take(MAX_CONFLICTS_PER_CALL).collect()
+    conflicting.take(if C::WANTS_ALL { 1 } else { MAX_CONFLICTS_PER_CALL }).collect()
 }
 
 /// Returns whether the epoch `waiter` cannot get its lock while `holder` has its own.

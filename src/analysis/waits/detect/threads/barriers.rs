@@ -4,8 +4,8 @@
 //! all open at the same time count as one barrier.
 
 use super::sync_calls::BarrierMember;
-use crate::analysis::waits::detect::dependency::{Blocked, Dependency};
-use crate::analysis::waits::detect::detected::Detected;
+use crate::analysis::waits::detect::collector::{Collector, SyncPoint};
+use crate::analysis::waits::detect::dependency::{Arrival, Blocked, Dependency};
 use crate::model::{Span, Time, WaitKind};
 
 /// Adds the waits in the barriers that some thread leaves before `slice_end`. Returns the members
@@ -13,7 +13,7 @@ use crate::model::{Span, Time, WaitKind};
 pub(super) fn find(
     mut members: Vec<BarrierMember>,
     slice_end: Time,
-    detected: &mut Detected,
+    collector: &mut impl Collector,
 ) -> Vec<BarrierMember> {
     // The members of each lane are in order already, which a stable sort makes use of.
     members.sort_by_key(|member| (member.call.region, member.call.start));
@@ -23,7 +23,7 @@ pub(super) fn find(
         let (barrier, later) = remaining.split_at(size_of_first_barrier(remaining));
         remaining = later;
         if barrier.iter().any(|member| member.call.end < slice_end) {
-            add_waits(barrier, detected);
+            add_waits(barrier, collector);
             still_inside.extend(barrier.iter().filter(|member| member.call.end >= slice_end));
         }
     }
@@ -46,13 +46,18 @@ fn size_of_first_barrier(members: &[BarrierMember]) -> usize {
     members.len()
 }
 
-fn add_waits(barrier: &[BarrierMember], detected: &mut Detected) {
-    let last = barrier.iter().max_by_key(|member| (member.idle_since, member.lane));
-    let Some(last) = last.filter(|_| barrier.len() > 1) else { return };
+fn add_waits(barrier: &[BarrierMember], collector: &mut impl Collector) {
+    let arrivals = barrier.iter().map(|member| Arrival {
+        time: member.idle_since,
+        lane: member.lane,
+        enter_index: Some(member.call.enter_index),
+    });
+    let Some(last) = arrivals.clone().max().filter(|_| barrier.len() > 1) else { return };
+    let meeting = collector.add_meeting(arrivals);
     for member in barrier {
         let span = Span::new(member.idle_since, member.call.end);
         let blocked = Blocked { lane: member.lane, call: Some(member.call), span };
-        detected.add(Dependency::new(WaitKind::ThreadBarrier, blocked, last.lane, last.idle_since));
-        detected.add_sync_point(member.lane, last.idle_since);
+        collector.add(Dependency::new(WaitKind::ThreadBarrier, blocked, last).among(meeting));
+        collector.add_sync_point(member.lane, SyncPoint::at(last.time));
     }
 }

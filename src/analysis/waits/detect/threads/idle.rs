@@ -1,8 +1,8 @@
 //! Idle threads: outside parallel regions, a team's workers wait for their master to fork.
 
 use crate::analysis::run::{Phases, ThreadKind, Threads};
-use crate::analysis::waits::detect::dependency::{Blocked, Dependency};
-use crate::analysis::waits::detect::detected::Detected;
+use crate::analysis::waits::detect::collector::Collector;
+use crate::analysis::waits::detect::dependency::{Arrival, Blocked, Dependency};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
     Activity, AsyncSlice, LaneId, Lanes, RegionRole, Span, StackEvent, StackEventKind, Time,
@@ -64,13 +64,18 @@ impl IdleWorkers {
     }
 
     /// `forks` are those of the process that touch the slice.
-    pub fn find(&mut self, slice: &TimeSlice, mut forks: Vec<Fork>, detected: &mut Detected) {
+    pub fn find(
+        &mut self,
+        slice: &TimeSlice,
+        mut forks: Vec<Fork>,
+        collector: &mut impl Collector,
+    ) {
         forks.sort_by_key(|fork| (fork.span.start, fork.lane));
         let team = Team { master: self.master, end: self.end, forks, cuts: self.cuts(slice) };
         let by_worker: Vec<Vec<Dependency>> =
             self.workers.par_iter_mut().map(|worker| worker.scan(slice, &team)).collect();
         for dependency in by_worker.into_iter().flatten() {
-            detected.add(dependency);
+            collector.add(dependency);
         }
     }
 
@@ -173,6 +178,6 @@ impl Worker {
     fn idle_until(&self, end: Time, partner: LaneId, arrival: Time) -> Dependency {
         let blocked =
             Blocked { lane: self.lane, call: None, span: Span::new(self.idle_since, end) };
-        Dependency::new(WaitKind::IdleThread, blocked, partner, arrival)
+        Dependency::new(WaitKind::IdleThread, blocked, Arrival::at(partner, arrival))
     }
 }

@@ -1,8 +1,8 @@
 //! The waits for a critical section, a lock or a mutex. A thread waits from the entry of the call
 //! that takes the lock until the thread before it lets go.
 
-use crate::analysis::waits::detect::dependency::{Blocked, Dependency};
-use crate::analysis::waits::detect::detected::{Detected, Hold};
+use crate::analysis::waits::detect::collector::{Collector, Hold};
+use crate::analysis::waits::detect::dependency::{Arrival, Blocked, Dependency};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
     AsyncSlice, AsyncSliceFamily, AsyncSliceKind, Rank, RegionRole, Result, Span, Time, WaitKind,
@@ -22,7 +22,7 @@ struct HoldKey {
 }
 
 /// `bands` are the holds that touch the slice.
-pub(super) fn find(slice: &TimeSlice, mut bands: Vec<AsyncSlice>) -> Result<Detected> {
+pub(super) fn find<C: Collector>(slice: &TimeSlice, mut bands: Vec<AsyncSlice>) -> Result<C> {
     let key_of = |band: &AsyncSlice| HoldKey {
         rank: slice.definitions().lane(band.lane()).rank,
         lock: band.subject,
@@ -50,16 +50,20 @@ pub(super) fn find(slice: &TimeSlice, mut bands: Vec<AsyncSlice>) -> Result<Dete
     let mut holds: Vec<(HoldKey, Hold)> = bands.iter().map(hold_of).collect();
     holds.sort_by_key(|(key, hold)| (*key, hold.holder));
 
-    let mut detected = Detected::default();
+    let mut collector = C::default();
     for (key, blocked) in requests {
         let during = holds_during(&holds, key, &blocked);
-        if let Some(&last) = during.first() {
-            let released = last.span.end.min(key.acquired);
-            let dependency = Dependency::new(WaitKind::ThreadLock, blocked, last.holder, released);
-            detected.add_for_lock(dependency, during);
+        let last = match during.first() {
+            None if C::WANTS_ALL => previous_hold(&holds, key),
+            last => last.copied(),
+        };
+        if let Some(last) = last.filter(|hold| hold.holder != blocked.lane) {
+            let released = Arrival::at(last.holder, last.span.end.min(key.acquired));
+            let dependency = Dependency::new(WaitKind::ThreadLock, blocked, released);
+            collector.add_for_lock(dependency, during);
         }
     }
-    Ok(detected)
+    Ok(collector)
 }
 
 /// Returns the time from asking for a lock to getting it, if the thread gets it in the slice.
@@ -82,4 +86,10 @@ fn holds_during(holds: &[(HoldKey, Hold)], own: HoldKey, request: &Blocked) -> V
     };
     let latest_first = holds[..count].iter().rev().take(MAX_HOLDS_EXAMINED).take_while(is_during);
     latest_first.map(|(_, hold)| *hold).filter(|hold| hold.holder != request.lane).collect()
+}
+
+fn previous_hold(holds: &[(HoldKey, Hold)], own: HoldKey) -> Option<Hold> {
+    let count = holds.partition_point(|(key, _)| *key < own);
+    let (key, hold) = holds[..count].last()?;
+    (key.rank == own.rank && key.lock == own.lock).then_some(*hold)
 }

@@ -1,8 +1,8 @@
 //! The waits in a join and on a condition variable. The partner is taken to be the last thread of
 //! the process that ends, or that signals, before the call returns.
 
-use crate::analysis::waits::detect::dependency::{Blocked, Dependency};
-use crate::analysis::waits::detect::detected::Detected;
+use crate::analysis::waits::detect::collector::Collector;
+use crate::analysis::waits::detect::dependency::{Arrival, Blocked, Dependency};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{LaneId, LaneKind, Lanes, RegionRole, RoleSet, Time, WaitKind};
 use crate::store::Index;
@@ -16,6 +16,8 @@ pub(super) struct Sleepers {
     lanes: Vec<LaneId>,
     /// The last event of each thread, in time order.
     thread_ends: Vec<(Time, LaneId)>,
+    /// How many of those have ended before some join has returned.
+    joined_count: usize,
     /// The signals in the slice and the last one before it, in time order.
     signals: Vec<(Time, LaneId)>,
     /// The calls that have been entered, and have not ended in an earlier slice.
@@ -34,10 +36,16 @@ impl Sleepers {
         }
         thread_ends.sort();
         let lanes = lanes.iter().filter(|&lane| index.lane(lane).usage().roles.overlaps(ROLES));
-        Sleepers { lanes: lanes.collect(), thread_ends, signals: Vec::new(), sleeping: Vec::new() }
+        Sleepers {
+            lanes: lanes.collect(),
+            thread_ends,
+            joined_count: 0,
+            signals: Vec::new(),
+            sleeping: Vec::new(),
+        }
     }
 
-    pub fn find(&mut self, slice: &TimeSlice, detected: &mut Detected) {
+    pub fn find<C: Collector>(&mut self, slice: &TimeSlice, collector: &mut C) {
         self.scan(slice);
         let has_ended = |(_, blocked): &mut (WaitKind, Blocked)| blocked.span.end < slice.span.end;
         for (kind, blocked) in self.sleeping.extract_if(.., has_ended) {
@@ -46,7 +54,16 @@ impl Sleepers {
             let waker =
                 wakers[..count].iter().rev().take(2).find(|(_, lane)| *lane != blocked.lane);
             if let Some(&(time, partner)) = waker {
-                detected.add(Dependency::new(kind, blocked, partner, time).inferred());
+                collector
+                    .add(Dependency::new(kind, blocked, Arrival::at(partner, time)).inferred());
+            }
+            // Which thread a join is for is not recorded, so in a replay it needs all that have
+            // ended since the join before it.
+            if C::WANTS_ALL && kind == WaitKind::Join && count > self.joined_count {
+                for &(time, partner) in &self.thread_ends[self.joined_count..count] {
+                    collector.add(Dependency::new(kind, blocked, Arrival::at(partner, time)));
+                }
+                self.joined_count = count;
             }
         }
     }

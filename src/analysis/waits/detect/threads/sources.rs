@@ -6,7 +6,7 @@ use super::sync_calls::{SyncCalls, SyncScanner};
 use super::tasks::TaskEvents;
 use super::{barriers, locks};
 use crate::analysis::run::{Phases, Threads};
-use crate::analysis::waits::detect::detected::Detected;
+use crate::analysis::waits::detect::collector::Collector;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{AsyncSlice, AsyncSliceFamily, AsyncSliceKind, Lanes, Result};
 use crate::store::Index;
@@ -30,7 +30,7 @@ impl ThreadSources {
     }
 
     /// Slices must come in time order.
-    pub fn find(&mut self, slice: &TimeSlice) -> Result<Vec<Detected>> {
+    pub fn find<C: Collector>(&mut self, slice: &TimeSlice) -> Result<Vec<C>> {
         if self.processes.is_empty() {
             return Ok(Vec::new());
         }
@@ -42,7 +42,7 @@ impl ThreadSources {
         forks.sort_unstable_by_key(|fork| fork.lane);
 
         let find = |process: &mut ProcessSources| process.find(slice, &forks);
-        let mut results: Vec<Detected> = self.processes.par_iter_mut().map(find).collect();
+        let mut results: Vec<C> = self.processes.par_iter_mut().map(find).collect();
         results.push(locks::find(slice, holds)?);
         Ok(results)
     }
@@ -58,27 +58,27 @@ struct ProcessSources {
 
 impl ProcessSources {
     /// `all_forks` are those of all processes, sorted by lane.
-    fn find(&mut self, slice: &TimeSlice, all_forks: &[Fork]) -> Detected {
-        let mut detected = Detected::default();
-        self.find_in_barriers_and_tasks(slice, &mut detected);
+    fn find<C: Collector>(&mut self, slice: &TimeSlice, all_forks: &[Fork]) -> C {
+        let mut collector = C::default();
+        self.find_in_barriers_and_tasks(slice, &mut collector);
         if let Some(idle_workers) = &mut self.idle_workers {
             let start = all_forks.partition_point(|fork| fork.lane.0 < self.lanes.start);
             let end = all_forks.partition_point(|fork| fork.lane.0 < self.lanes.end);
-            idle_workers.find(slice, all_forks[start..end].to_vec(), &mut detected);
+            idle_workers.find(slice, all_forks[start..end].to_vec(), &mut collector);
         }
-        self.sleepers.find(slice, &mut detected);
-        detected
+        self.sleepers.find(slice, &mut collector);
+        collector
     }
 
-    fn find_in_barriers_and_tasks(&mut self, slice: &TimeSlice, detected: &mut Detected) {
+    fn find_in_barriers_and_tasks(&mut self, slice: &TimeSlice, collector: &mut impl Collector) {
         let by_lane: Vec<SyncCalls> =
             self.scanners.par_iter_mut().map(|scanner| scanner.scan(slice)).collect();
         self.task_events.advance(by_lane.iter().flat_map(|calls| &calls.task_events));
         for idle in by_lane.iter().flat_map(|calls| &calls.task_waits) {
-            self.task_events.explain(idle, detected);
+            self.task_events.explain(idle, collector);
         }
         let members = by_lane.into_iter().flat_map(|calls| calls.barrier_members).collect();
-        for member in barriers::find(members, slice.span.end, detected) {
+        for member in barriers::find(members, slice.span.end, collector) {
             let found = self.scanners.binary_search_by_key(&member.lane, |scanner| scanner.lane);
             if let Ok(position) = found {
                 self.scanners[position].mark_as_released(member.call);

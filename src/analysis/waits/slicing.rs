@@ -5,7 +5,6 @@ use crate::analysis::query::QueryContext;
 use crate::model::{Span, Time};
 
 const BYTES_PER_STACK_EVENT: usize = 24;
-const BYTES_PER_WAIT: usize = 500;
 /// Larger slices are slower, because they do not fit in the CPU cache.
 const PREFERRED_BYTES: usize = 48 << 20;
 /// With less, most of the work would be to find each lane's position again.
@@ -20,7 +19,7 @@ const RETRY_DIVISOR: f64 = 4.0;
 /// How much a slice held.
 pub(super) struct SliceSize {
     pub stack_events: usize,
-    pub waits: usize,
+    pub result_bytes: usize,
 }
 
 pub(super) struct SlicePlanner {
@@ -64,7 +63,7 @@ impl SlicePlanner {
 
     /// Moves on past `span`, which is done.
     pub fn advance(&mut self, span: Span, size: SliceSize) {
-        let bytes = size.stack_events * BYTES_PER_STACK_EVENT + size.waits * BYTES_PER_WAIT;
+        let bytes = size.stack_events * BYTES_PER_STACK_EVENT + size.result_bytes;
         let growth = (self.target_bytes as f64 / bytes as f64).min(MAX_GROWTH);
         self.width_ns = (span.ns() as f64 * growth).ceil();
         self.remaining.start = span.end;
