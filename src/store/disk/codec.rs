@@ -173,6 +173,15 @@ impl<'a> Decoder<'a> {
         Decoder { padded, position: 0 }
     }
 
+    /// Goes on where another decoder of the same chunk has stopped.
+    pub fn resume(padded: &'a [u8], position: usize) -> Decoder<'a> {
+        Decoder { padded, position }
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
     pub fn is_done(&self) -> bool {
         self.position + PADDING >= self.padded.len()
     }

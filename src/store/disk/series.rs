@@ -190,6 +190,11 @@ impl SeriesReader<'_> {
         self.segments.read(entry.extent, &mut self.buffer)
     }
 
+    /// Goes on at a position in the chunk that was read last.
+    pub fn resume(&self, position: usize) -> Decoder<'_> {
+        Decoder::resume(&self.buffer, position)
+    }
+
     /// Reads the chunk that `next_entry` finds.
     pub fn next_chunk(
         &mut self,

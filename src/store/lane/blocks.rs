@@ -230,36 +230,37 @@ pub(super) fn innermost(stack: &[RegionId]) -> RegionId {
     stack.last().copied().unwrap_or(RegionId::OUTSIDE)
 }
 
-/// A decoded block. Its buffers are reused from one block to the next.
+/// The state between two events of a block.
 #[derive(Default)]
-pub(crate) struct Block {
-    /// The time of the last event before the block.
-    pub start: Time,
-    /// The position of its first event in the lane.
-    pub(super) first_position: u64,
-    /// The calls that are open at its start.
-    pub stack: Vec<RegionId>,
-    pub events: Vec<StackEvent>,
+pub(super) struct EventDecoder {
+    now: Time,
+    stack: Vec<RegionId>,
 }
 
-impl Block {
-    /// Replaces this block by the one in `chunk`.
-    pub(super) fn decode(&mut self, mut chunk: Decoder) {
-        self.start = Time(chunk.get() as i64);
-        self.first_position = chunk.get();
+impl EventDecoder {
+    /// Reads the head of a block, and returns the position of its first event.
+    pub fn start_block(&mut self, chunk: &mut Decoder) -> u64 {
+        self.now = Time(chunk.get() as i64);
+        let first_position = chunk.get();
         let depth = chunk.get();
         self.stack.clear();
         for _ in 0..depth {
             self.stack.push(RegionId(chunk.get() as u32));
         }
+        first_position
+    }
 
-        let mut stack = Vec::with_capacity(self.stack.len() + USUAL_DEPTH);
-        stack.extend_from_slice(&self.stack);
-        // As a local, the vector's length stays in a register.
-        let mut events = std::mem::take(&mut self.events);
-        events.clear();
-        let mut now = self.start;
-        while !chunk.is_done() {
+    /// Appends the block's next events to `out`, up to `max_count`.
+    pub fn decode(&mut self, input: &mut Decoder, max_count: usize, out: &mut Vec<StackEvent>) {
+        // As locals, these stay in registers while events are stored.
+        let mut chunk = input.clone();
+        let mut events = std::mem::take(out);
+        let mut stack = std::mem::take(&mut self.stack);
+        let mut now = self.now;
+        for _ in 0..max_count {
+            if chunk.is_done() {
+                break;
+            }
             let word = chunk.get_short();
             now = now + (word >> KIND_BITS) as i64;
             let kind = StackEventKind::from_bits(word);
@@ -273,7 +274,38 @@ impl Block {
             };
             events.push(event);
         }
-        self.events = events;
+        *input = chunk;
+        *out = events;
+        self.stack = stack;
+        self.now = now;
+    }
+
+    pub fn depth(&self) -> usize {
+        self.stack.len()
+    }
+}
+
+/// A decoded block. Its buffers are reused from one block to the next.
+#[derive(Default)]
+pub(crate) struct Block {
+    /// The time of the last event before the block.
+    pub start: Time,
+    /// The position of its first event in the lane.
+    pub(super) first_position: u64,
+    /// The calls that are open at its start.
+    pub stack: Vec<RegionId>,
+    pub events: Vec<StackEvent>,
+    decoder: EventDecoder,
+}
+
+impl Block {
+    /// Replaces this block by the one in `chunk`.
+    pub(super) fn decode(&mut self, mut chunk: Decoder) {
+        self.first_position = self.decoder.start_block(&mut chunk);
+        self.start = self.decoder.now;
+        self.stack.clone_from(&self.decoder.stack);
+        self.events.clear();
+        self.decoder.decode(&mut chunk, usize::MAX, &mut self.events);
     }
 
     /// Visits the short calls, in the order in which they end.

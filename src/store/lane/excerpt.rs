@@ -1,11 +1,16 @@
 //! The stack events of one lane in a span, decoded into memory to answer many small queries.
 
-use super::blocks::{Block, innermost};
-use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind};
+use super::blocks::{Block, EventDecoder, innermost};
+use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind, Time};
 use crate::store::disk::{Cursor, SeriesReader};
+use prefetch_index::prefetch_index;
 
 /// So many events beyond each edge are kept, which mostly completes the call there.
 const MARGIN_EVENTS: usize = 3;
+/// A moving excerpt decodes this many events at a time,
+const EVENTS_PER_STEP: usize = 48;
+/// and asks whether it may go on after this many.
+const EVENTS_PER_QUESTION: usize = 1024;
 
 /// `LaneReader::excerpt` fills it, and reuses its memory.
 #[derive(Default)]
@@ -57,15 +62,32 @@ impl Excerpt {
         self.initial_depth = stack.len() as u32;
     }
 
-    /// Gives back memory that an earlier, fuller span has left.
-    pub fn shrink(&mut self) {
-        self.events.shrink_to(self.events.len() * 3 / 2);
+    #[inline]
+    pub fn covers(&self, span: Span) -> bool {
+        self.span.intersect(span) == span
+    }
+
+    pub fn count_in(&self, span: Span) -> usize {
+        let count_before = |time| self.events.partition_point(|event| event.time < time);
+        count_before(span.end).saturating_sub(count_before(span.start))
+    }
+
+    /// Returns whether `span` has more than `count` events after its start.
+    #[inline]
+    pub fn has_more_than(&self, count: usize, span: Span, cursor: &mut Cursor) -> bool {
+        let first = cursor.partition_point(&self.events, |event| event.time <= span.start);
+        self.events.get(first + count).is_some_and(|event| event.time < span.end)
     }
 
     /// Returns the event at a position in the lane, if the excerpt has it.
     #[inline]
     pub fn event(&self, position: u64) -> Option<StackEvent> {
         self.events.get(position.wrapping_sub(self.first_position) as usize).copied()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, position: u64) {
+        prefetch_index(&self.events, position.wrapping_sub(self.first_position) as usize);
     }
 
     /// Returns the call that is entered at `position`, if the excerpt has all of it.
@@ -125,6 +147,91 @@ impl Excerpt {
             inner = event.inner;
         }
         visit(Span::new(since, span.end), inner);
+    }
+}
+
+/// An excerpt that moves forward through its lane, and decodes each event once.
+pub(crate) struct MovingExcerpt<'a> {
+    pub excerpt: Excerpt,
+    blocks: SeriesReader<'a>,
+    decoder: EventDecoder,
+    /// Where the next event is in the block that was read last.
+    position: usize,
+}
+
+impl<'a> MovingExcerpt<'a> {
+    pub(super) fn new(blocks: SeriesReader<'a>) -> MovingExcerpt<'a> {
+        MovingExcerpt {
+            excerpt: Excerpt::default(),
+            blocks,
+            decoder: EventDecoder::default(),
+            position: 0,
+        }
+    }
+
+    /// Moves on to `span`, or to the part of it that does not lie before the last. `may_add` is told
+    /// of all the events in it. Returns false, leaving the excerpt incomplete, if that refuses.
+    pub fn move_to(&mut self, span: Span, may_add: impl Fn(usize) -> bool) -> Result<bool> {
+        self.drop_before(span.start);
+        self.excerpt.span = Span::new(span.start.max(self.excerpt.span.start), span.end);
+        let mut counted = 0;
+        while !self.reaches(span.end) && self.decode_more()? {
+            let count = self.excerpt.events.len();
+            if count - counted >= EVENTS_PER_QUESTION && !self.reaches(span.end) {
+                if !may_add(count - counted) {
+                    return Ok(false);
+                }
+                counted = count;
+            }
+        }
+        let events = &mut self.excerpt.events;
+        // It gives back the memory that a much fuller span has left.
+        if events.capacity() > 4 * events.len() {
+            events.shrink_to(2 * events.len());
+        }
+        let count = events.partition_point(|event| event.time < span.end);
+        Ok(may_add(count.saturating_sub(counted)))
+    }
+
+    fn reaches(&self, time: Time) -> bool {
+        self.excerpt
+            .events
+            .iter()
+            .nth_back(MARGIN_EVENTS - 1)
+            .is_some_and(|event| event.time >= time)
+    }
+
+    fn drop_before(&mut self, time: Time) {
+        let excerpt = &mut self.excerpt;
+        let count =
+            excerpt.events.partition_point(|event| event.time < time).saturating_sub(MARGIN_EVENTS);
+        if count == 0 {
+            return;
+        }
+        excerpt.initial_region = excerpt.events[count - 1].inner;
+        excerpt.first_position += count as u64;
+        excerpt.events.drain(..count);
+        let enters = excerpt.events.iter().filter(|event| event.enters()).count();
+        let leaves = excerpt.events.len() - enters;
+        excerpt.initial_depth = (self.decoder.depth() + leaves).saturating_sub(enters) as u32;
+    }
+
+    /// Returns false at the end of the lane.
+    fn decode_more(&mut self) -> Result<bool> {
+        if self.blocks.resume(self.position).is_done() {
+            let Some(mut chunk) = self.blocks.next_chunk(|_| true)? else { return Ok(false) };
+            self.decoder.start_block(&mut chunk);
+            self.position = chunk.position();
+        }
+        let events = &mut self.excerpt.events;
+        // Thousands of lanes cannot afford the doubling that a vector does by itself.
+        if events.capacity() < events.len() + EVENTS_PER_STEP {
+            events.reserve_exact(EVENTS_PER_STEP + events.len() / 4);
+        }
+        let mut chunk = self.blocks.resume(self.position);
+        self.decoder.decode(&mut chunk, EVENTS_PER_STEP, events);
+        self.position = chunk.position();
+        Ok(true)
     }
 }
 

@@ -9,6 +9,7 @@ mod column;
 mod excerpt;
 mod histogram;
 mod index;
+mod prefix_times;
 mod profile;
 mod pyramid;
 mod reader;
@@ -21,8 +22,9 @@ mod writer;
 
 pub(crate) use blocks::Block;
 pub(crate) use column::ColumnAccumulator;
-pub(crate) use excerpt::Excerpt;
+pub(crate) use excerpt::{Excerpt, MovingExcerpt};
 pub(crate) use index::{LaneIndex, LaneInfo};
+pub(crate) use prefix_times::PrefixTimes;
 pub(crate) use profile::{ProfileAccumulator, RegionTotal};
 pub(crate) use reader::LaneReader;
 pub(crate) use replay::StackReplay;

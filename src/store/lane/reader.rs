@@ -1,7 +1,7 @@
 //! The queries on one lane.
 
 use super::blocks::{Block, duration_class};
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, MovingExcerpt};
 use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::profile::{ProfileAccumulator, RegionTotal};
 use super::replay::StackReplay;
@@ -52,6 +52,11 @@ impl<'a> LaneReader<'a> {
         may_add: impl Fn(usize) -> bool,
     ) -> Result<bool> {
         excerpt.load(self.index.blocks.reader(self.segments), span, may_add)
+    }
+
+    /// Returns an excerpt at the lane's start.
+    pub fn moving_excerpt(&self) -> MovingExcerpt<'a> {
+        MovingExcerpt::new(self.index.blocks.reader(self.segments))
     }
 
     /// Visits the stored columns of `level` that start in `span`, each with its number and its
