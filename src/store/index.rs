@@ -30,6 +30,7 @@ struct Manifest<'a> {
 struct Finished {
     links: LinkIndex,
     diagnostics: Diagnostics,
+    end: Time,
 }
 
 pub(crate) struct Index {
@@ -99,6 +100,7 @@ impl Index {
         let finished = Finished {
             links: manifest.links.into_owned(),
             diagnostics: manifest.diagnostics.into_owned(),
+            end: end_of(manifest.lanes.iter().map(|lane| lane.info)),
         };
         Index {
             groups: manifest.definitions.groups(),
@@ -114,7 +116,8 @@ impl Index {
     /// Completes the index, and lets other processes find it.
     pub fn publish(&self, mut links: LinkIndex, diagnostics: Diagnostics) -> Result<()> {
         links.arrange_windows();
-        let finished = self.finished.get_or_init(|| Finished { links, diagnostics });
+        let end = self.end();
+        let finished = self.finished.get_or_init(|| Finished { links, diagnostics, end });
         self.write_manifest(finished).map_err(|cause| Error::cache(self.folder(), cause))
     }
 
@@ -170,8 +173,10 @@ impl Index {
 
     /// Returns the time of the last event.
     pub fn end(&self) -> Time {
-        let lifetimes = self.lane_indexes().filter_map(|lane| lane.info.lifetime);
-        lifetimes.map(|(_, last)| last).max().unwrap_or_default()
+        match self.finished.get() {
+            Some(finished) => finished.end,
+            None => end_of(self.lane_indexes().map(|lane| lane.info)),
+        }
     }
 
     /// Returns `None` until the index is finished.
@@ -224,6 +229,10 @@ impl Index {
     fn shared_scratch_folder(&self) -> PathBuf {
         self.folder().join("scratch")
     }
+}
+
+fn end_of(lanes: impl Iterator<Item = LaneInfo>) -> Time {
+    lanes.filter_map(|lane| lane.lifetime).map(|(_, last)| last).max().unwrap_or_default()
 }
 
 fn read_published(folder: &Path) -> io::Result<(Manifest<'static>, Segments)> {

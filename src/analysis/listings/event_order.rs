@@ -3,6 +3,7 @@
 //! The index does not hold raw events, so they are read from the trace's own files.
 
 use crate::analysis::query::QueryContext;
+use crate::import::Source;
 use crate::model::{LaneId, Record, Result, Time};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -38,13 +39,11 @@ impl EventKey {
 /// Visits a lane's events in a range, until `visit` breaks. Decoding a record is costly, so `visit`
 /// gets a function that does it.
 pub(super) fn visit_events(
-    context: &QueryContext,
+    source: &dyn Source,
     lane: LaneId,
     range: Range<EventKey>,
     mut visit: impl FnMut(EventKey, &mut dyn FnMut() -> Record) -> ControlFlow<()>,
 ) -> Result<()> {
-    context.cancel.check()?;
-    let source = context.files.source(context.cancel)?;
     // No event has a negative time, so the first one gets position 0.
     let mut key = EventKey(Time(-1), lane, 0);
     source.records(lane, range.start.time(), &mut |time, decode| {
@@ -94,11 +93,13 @@ pub(super) fn find_keys(
     if take.count() == 0 {
         return Ok(Vec::new());
     }
+    let source = context.files.source(context.cancel)?;
     let candidates = Mutex::new(Candidates { keys: Vec::new(), range });
     let lock = || candidates.lock().unwrap_or_else(PoisonError::into_inner);
     lanes.par_iter().try_for_each(|&lane| {
+        context.cancel.check()?;
         let range = lock().range.clone();
-        let keys = keys_of_lane(context, lane, range, take)?;
+        let keys = keys_of_lane(source, lane, range, take)?;
         lock().add(keys, take);
         Ok(())
     })?;
@@ -130,13 +131,13 @@ impl Candidates {
 
 /// Returns the wanted keys of one lane, and perhaps as many others.
 fn keys_of_lane(
-    context: &QueryContext,
+    source: &dyn Source,
     lane: LaneId,
     range: Range<EventKey>,
     take: Take,
 ) -> Result<Vec<EventKey>> {
     let mut keys = Vec::new();
-    visit_events(context, lane, range, |key, _| {
+    visit_events(source, lane, range, |key, _| {
         keys.push(key);
         match take {
             Take::First(count) if keys.len() == count => return ControlFlow::Break(()),

@@ -147,9 +147,11 @@ fn decode_events(context: &QueryContext, keys: &[EventKey]) -> Result<Vec<Decode
     let mut lanes: Vec<LaneId> = keys.iter().map(|key| key.lane()).collect();
     lanes.sort_unstable();
     lanes.dedup();
+    let source = context.files.source(context.cancel)?;
     let decode_lane = |&lane: &LaneId| {
+        context.cancel.check()?;
         let mut events = Vec::new();
-        visit_events(context, lane, first..last.next(), |key, decode| {
+        visit_events(source, lane, first..last.next(), |key, decode| {
             events.push(DecodedEvent::new(key, decode()));
             ControlFlow::Continue(())
         })?;

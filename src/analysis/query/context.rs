@@ -16,6 +16,7 @@ const SLICES_PER_PASS: usize = 256;
 
 /// Opens the trace's own files, which only the queries that list raw records need.
 pub(crate) trait LazySource: Sync {
+    /// It checks that no file has changed, so it is too slow to be called for each lane.
     fn source(&self, cancel: &Cancel) -> Result<&dyn Source>;
 }
 
