@@ -85,3 +85,35 @@ fn calls_in_no_order_are_no_loop() {
     }
     assert_eq!(TestTrace::new(&[lane]).table(FOUND_LOOP, &Scope::whole(), "index"), [""; 0]);
 }
+
+#[test]
+fn the_slowest_rank_equals_a_count_even_if_its_calls_span_many_iterations() {
+    let mut random = Random(3);
+    let mut run = ranks(6);
+    for start in (0..300).map(|iteration| 100 * iteration) {
+        let work_ns = 1 + random.ns_below(99);
+        run[0].mpi_call([start, start + 100 - work_ns], &[]);
+        run[0].work(3, [start + 100 - work_ns, start + 100]);
+    }
+    for lane in &mut run[1..] {
+        while lane.end().0 < 25_000 {
+            let start = lane.end().0;
+            let ready = start + random.ns_below(40 << lane.rank);
+            lane.work(1, [start, ready]);
+            lane.mpi_call([ready, ready + 1 + random.ns_below(3_000)], &[]);
+        }
+    }
+    let report = Report::Iterations { ends_with: Some(name_of(RegionId(3))) };
+    let keys = "start_ns duration_ns slowest_rank work_ns";
+    let rows = TestTrace::new(&run).numbers(report, &Scope::whole(), keys);
+    assert!(rows.len() >= 299);
+    for [start, duration_ns, rank, work_ns] in rows {
+        let span = Span::new(Time(start), Time(start + duration_ns));
+        let work_of = |lane: &TestLane| -> i64 {
+            let work = lane.intervals().filter(|(_, region)| region.0 != MPI);
+            work.map(|(interval, _)| interval.intersect(span).ns()).sum()
+        };
+        let slowest = run.iter().rev().max_by_key(|lane| work_of(lane)).unwrap();
+        assert_eq!([rank, work_ns], [slowest.rank.into(), work_of(slowest)], "at {start}");
+    }
+}
