@@ -6,11 +6,12 @@ use crate::model::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::fmt::Display;
 
-/// Beside a window, its frames come first, then the picture's tiles, then the import and tables,
-/// and last the analysis of waits. These are values for `nice`.
-const PICTURE_NICENESS: i32 = 10;
-pub(super) const BULK_NICENESS: i32 = 17;
-const ANALYSIS_NICENESS: i32 = 19;
+/// Beside a window, its frames and the picture's tiles come first, then the import and tables, and
+/// last the analysis of waits. These are values for `nice`. Higher ones would let any other busy
+/// program starve the workers.
+const PICTURE_NICENESS: i32 = 1;
+pub(super) const BULK_NICENESS: i32 = 3;
+const ANALYSIS_NICENESS: i32 = 4;
 
 pub(super) struct Pools {
     picture: ThreadPool,
