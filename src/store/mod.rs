@@ -22,8 +22,8 @@ mod unfinished;
 
 pub(crate) use cache::{Budget, Cache, CacheEntry, CacheKey, Unpacked};
 pub(crate) use derived::{
-    CoveragePyramid, CoverageWriter, CoveredSpan, GraphNode, GraphNodes, STEP_NS, WaitWriter,
-    read_waits,
+    CoveragePyramid, CoverageWriter, CoveredSpan, GraphNode, GraphNodes, STEP_NS, TimeMap,
+    TimeMapWriter, WaitWriter, read_waits,
 };
 pub(crate) use disk::{
     Blob, Bounds, Cursor, Packed, RecordReader, RecordWriter, SegmentWriter, Segments, Series,
@@ -33,8 +33,8 @@ pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;
 pub(crate) use lane::{
     Block, Cell, CellPart, ColumnAccumulator, Excerpt, FULL_SHARE, GroupShares, LaneIndex,
-    LaneInfo, LaneReader, LaneWriter, LaneWriterBuffers, ProfileAccumulator, RegionTotal,
-    SUMMARY_DEPTHS, SampleSummary, StackReplay, Summary, Track,
+    LaneInfo, LaneReader, LaneWriter, LaneWriterBuffers, MovingExcerpt, PrefixTimes,
+    ProfileAccumulator, RegionTotal, SUMMARY_DEPTHS, SampleSummary, StackReplay, Summary, Track,
 };
 pub(crate) use links::{
     LinkIndex, LinkRecord, LinkWriter, MessageCounts, SPARSITY_PER_TIER, async_slice_grid,

@@ -5,7 +5,8 @@
 //!
 //! From the lowest up, each importing only from those before it:
 //!
-//! - `excerpts`, `slice`, `slicing`: the stack events of a part of the run, in memory
+//! - `excerpts`, `distant_calls`, `long_spans`, `slice`, `slicing`: the stack events of a part of the
+//!   run, in memory
 //! - `stored`: the results as they are kept in the index
 //! - `detect`, `stream`: find the dependencies of a slice, and of the whole run
 //! - `root_causes`: attributes each wait to lanes and regions
@@ -17,7 +18,9 @@
 mod build;
 mod critical_path;
 mod detect;
+mod distant_calls;
 mod excerpts;
+mod long_spans;
 mod queries;
 pub(crate) mod reports;
 mod root_causes;
@@ -26,7 +29,7 @@ mod slicing;
 mod stored;
 mod stream;
 
-pub(super) use detect::{Arrival, Collector, Dependency, Meeting};
+pub(super) use detect::{Arrival, Blocked, Collector, Dependency, Meeting};
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};
 pub(super) use queries::{TimedCause, TimedCauseQuery, find_delay};

@@ -2,14 +2,16 @@
 //!
 //! A message or collective records the positions of its events, but not when the calls around them
 //! start and end. Inside the slice, that is one array look-up. Anything outside it is read from the
-//! index, which is slow but rare.
+//! index.
 
+use super::distant_calls::DistantCalls;
+use super::long_spans::LongSpans;
 use crate::analysis::query::QueryContext;
 use crate::model::{
     Call, Definitions, Error, EventPosition, Group, LaneId, RegionId, RegionRole, Result, Span,
     StackEvent, Time,
 };
-use crate::store::{Cursor, Excerpt, ProfileAccumulator};
+use crate::store::{Cursor, Excerpt, MovingExcerpt, ProfileAccumulator};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -17,40 +19,47 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// The excerpts start earlier than the slice by one part in this many, because the causes of a wait
 /// lie before it.
 const LEAD_IN_DIVISOR: i64 = 8;
+/// A span with more events is long.
+const MAX_WALKED_EVENTS: usize = 512;
 
 pub(in crate::analysis) struct TimeSlice<'a> {
     pub context: &'a QueryContext<'a>,
     pub span: Span,
     run_end: Time,
     /// The stack events of each lane.
-    excerpts: Vec<Excerpt>,
+    excerpts: Vec<MovingExcerpt<'a>>,
+    distant_calls: DistantCalls<'a>,
+    long_spans: LongSpans,
     /// The first failure to read the index. Storing it here keeps `Result` out of the hot loops.
     first_error: OnceLock<Error>,
 }
 
 impl<'a> TimeSlice<'a> {
     pub fn new(context: &'a QueryContext<'a>) -> TimeSlice<'a> {
-        let excerpts = context.definitions().lanes.iter().map(|_| Excerpt::default()).collect();
+        let lanes = (0..context.definitions().lanes.len() as u32).map(LaneId);
+        let excerpts = lanes.map(|lane| context.index.lane(lane).moving_excerpt()).collect();
         TimeSlice {
             context,
             span: Span::default(),
             run_end: context.index.end(),
             excerpts,
+            distant_calls: DistantCalls::new(context),
+            long_spans: LongSpans::default(),
             first_error: OnceLock::new(),
         }
     }
 
-    /// Moves the slice to `span`, and returns the number of stack events loaded. Returns `None` if
+    /// Moves the slice on to `span`, and returns the number of stack events loaded. Returns `None` if
     /// there are more than `max_events`; the slice must then be loaded again before it is used.
     pub fn load(&mut self, span: Span, max_events: usize) -> Result<Option<usize>> {
         let context = self.context;
         let lead_in_ns = span.ns() / LEAD_IN_DIVISOR;
         let loaded_span = Span::new((span.start + -lead_in_ns).max(Time::ZERO), span.end);
+        self.long_spans.reset(self.excerpts.len(), max_events);
         let event_count = AtomicUsize::new(0);
         let may_add = |more| event_count.fetch_add(more, Relaxed) + more <= max_events;
-        self.excerpts.par_iter_mut().enumerate().try_for_each(|(lane, excerpt)| {
-            context.index.lane(LaneId(lane as u32)).excerpt(loaded_span, excerpt, may_add)?;
-            excerpt.shrink();
+        self.excerpts.par_iter_mut().try_for_each(|excerpt| {
+            excerpt.move_to(loaded_span, may_add)?;
             context.cancel.check()
         })?;
         self.span = span;
@@ -73,7 +82,7 @@ impl<'a> TimeSlice<'a> {
 
     #[inline(always)]
     fn excerpt(&self, lane: LaneId) -> &Excerpt {
-        &self.excerpts[lane.index()]
+        &self.excerpts[lane.index()].excerpt
     }
 
     #[inline]
@@ -97,11 +106,10 @@ impl<'a> TimeSlice<'a> {
         });
     }
 
-    /// Brings the call at `position` into the CPU cache. When this is done for many positions in a
-    /// tight loop, the cache misses overlap.
+    /// Brings the call at `position` into the CPU cache, without waiting for it.
     #[inline]
     pub fn prefetch(&self, position: EventPosition) {
-        std::hint::black_box(self.excerpt(position.lane).event(position.enter_index));
+        self.excerpt(position.lane).prefetch(position.enter_index);
     }
 
     /// Returns the innermost call around `position`.
@@ -163,18 +171,38 @@ impl<'a> TimeSlice<'a> {
         if span.is_empty() {
             return;
         }
-        if self.is_in_memory(lane, span) {
-            let excerpt = self.excerpt(lane);
+        let excerpt = self.excerpt(lane);
+        if excerpt.covers(span) && !excerpt.has_more_than(MAX_WALKED_EVENTS, span, cursor) {
             excerpt.stretches_near(cursor, span, |part, region| visit(region, part.ns()));
         } else {
-            self.defer_error(self.context.index.lane(lane).exclusive(span, accumulator, visit));
+            self.defer_error(self.exclusive_time_of_long_span(lane, span, accumulator, visit));
         }
+    }
+
+    #[inline(never)]
+    fn exclusive_time_of_long_span(
+        &self,
+        lane: LaneId,
+        span: Span,
+        accumulator: &mut ProfileAccumulator,
+        mut visit: impl FnMut(RegionId, i64),
+    ) -> Result<()> {
+        let index = self.context.index;
+        let excerpt = self.excerpt(lane);
+        if let Some(sums) = self.long_spans.sums_for(index, lane, excerpt, span)? {
+            sums.exclusive(span, visit);
+        } else if excerpt.covers(span) {
+            excerpt.stretches(span, |part, region| visit(region, part.ns()));
+        } else {
+            index.lane(lane).exclusive(span, accumulator, visit)?;
+        }
+        Ok(())
     }
 
     /// Returns when a lane last became busy in `span`: the start of the outermost call that is open
     /// at its end.
     pub fn busy_since(&self, lane: LaneId, span: Span) -> Time {
-        if !self.is_in_memory(lane, span) {
+        if !self.excerpt(lane).covers(span) {
             let since = self.defer_error(self.context.index.lane(lane).busy_since(span.end));
             return since.max(span.start);
         }
@@ -189,16 +217,12 @@ impl<'a> TimeSlice<'a> {
 
     #[cold]
     fn call_from_index(&self, position: EventPosition) -> Option<Call> {
-        self.defer_error(self.context.index.lane(position.lane).call_around(position))
+        self.defer_error(self.distant_calls.call_around(position))
     }
 
     #[inline]
     fn is_mpi(&self, region: RegionId) -> bool {
         self.context.index.groups[region.index()] == Group::Mpi
-    }
-
-    fn is_in_memory(&self, lane: LaneId, span: Span) -> bool {
-        self.excerpt(lane).span.intersect(span) == span
     }
 
     /// Keeps an error for `check_errors`, and returns a default value in its place.

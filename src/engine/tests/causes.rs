@@ -186,3 +186,38 @@ fn the_marks_of_any_zoom_hold_the_waiting_of_their_range() {
         assert!((marked_ns - expected_ns).abs() <= 7 * column_ns, "{marked_ns} for {expected_ns}");
     }
 }
+
+/// Each wait is for all that the master has done since it last served that worker.
+#[test]
+fn a_master_of_many_workers_is_blamed_for_each_of_its_regions() {
+    const WORKERS: usize = 400;
+    let mut random = Random(5);
+    let mut run = ranks(1 + WORKERS as u32);
+    let mut now = 0;
+    let mut master_ns = [0, 0];
+    let mut when_served = vec![(0, [0, 0]); 1 + WORKERS];
+    let mut caused_ns = [0, 0];
+    for worker in (1..=WORKERS).cycle().take(10 * WORKERS) {
+        for (position, region) in [1, 3].into_iter().enumerate() {
+            let ns = 1 + random.ns_below(100 * u64::from(region));
+            run[0].work(region, [now, now + ns]);
+            now += ns;
+            master_ns[position] += ns;
+        }
+        let (since, earlier_ns) = when_served[worker];
+        run[0].mpi_call([now, now], &[send(worker as u32, None)]);
+        run[worker].mpi_call([since, now], &[receive(0, None)]);
+        caused_ns[0] += master_ns[0] - earlier_ns[0];
+        caused_ns[1] += master_ns[1] - earlier_ns[1];
+        when_served[worker] = (now, master_ns);
+    }
+    for lane in &mut run[1..] {
+        lane.work(7, [lane.end().0, now]);
+    }
+    for memory_bytes in [AMPLE_MEMORY, 1_000_000] {
+        let trace = TestTrace::in_memory_of(&run, memory_bytes);
+        let rows =
+            trace.table(Report::Causes(CausesBy::Region), &Scope::whole(), "region caused_ns");
+        assert_eq!(rows, [format!("f3 {}", caused_ns[1]), format!("f1 {}", caused_ns[0])]);
+    }
+}

@@ -2,8 +2,6 @@
 
 use crate::model::{Call, CommId, EventPosition, LaneId, Span, Time, Wait, WaitKind};
 
-/// Clocks that break no recorded order can still be this far apart.
-const MAX_CLOCK_ERROR_NS: i64 = 1_000_000;
 /// A short call may have returned for other reasons, so the error that is granted to a call is at
 /// most one part in this many of its length.
 const CLOCK_ERROR_DIVISOR: i64 = 20;
@@ -18,6 +16,9 @@ pub(in crate::analysis) struct Blocked {
 }
 
 impl Blocked {
+    /// Clocks that break no recorded order can still be this far apart.
+    pub const MAX_CLOCK_ERROR_NS: i64 = 1_000_000;
+
     #[inline]
     pub fn in_call(lane: LaneId, call: Call) -> Blocked {
         Blocked { lane, call: Some(call), span: Span::new(call.start, call.end) }
@@ -26,7 +27,7 @@ impl Blocked {
     /// Returns the latest time on another clock that may be within the stretch.
     #[inline]
     pub fn latest_end(&self) -> Time {
-        self.span.end + MAX_CLOCK_ERROR_NS.min(self.span.ns() / CLOCK_ERROR_DIVISOR)
+        self.span.end + Self::MAX_CLOCK_ERROR_NS.min(self.span.ns() / CLOCK_ERROR_DIVISOR)
     }
 
     /// Returns whether the lane is still blocked at a time on another clock.

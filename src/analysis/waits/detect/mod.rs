@@ -28,6 +28,6 @@ mod window_locks;
 
 pub(in crate::analysis) use collector::Collector;
 pub(super) use collector::{Hold, SyncPoint};
-pub(in crate::analysis) use dependency::{Arrival, Dependency, Meeting};
+pub(in crate::analysis) use dependency::{Arrival, Blocked, Dependency, Meeting};
 pub(super) use detected::{Detected, merge_if_same_call};
 pub(super) use detector::DependencyDetector;

@@ -4,7 +4,7 @@
 use super::cause_list::{CauseList, CauseRange};
 use super::history::{LaneHistory, PastWait};
 use super::interval::{LanePast, WaitWithPast};
-use super::sampling::{MAX_CAUSES, limit_causes, sum_duplicates};
+use super::sampling::{limit_causes, sum_duplicates};
 use crate::analysis::run::Threads;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{Cause, CauseSource, LaneId, Mechanism, RegionId, Span, Time, Wait};
@@ -280,18 +280,16 @@ impl ProfileDifference {
         *total += ns;
     }
 
-    /// Visits the regions with a positive difference, and resets all to zero. If a sample must be
-    /// taken of them, they come in order, since it must not depend on how the profile was read.
+    /// Visits the regions with a positive difference, and resets all to zero. They come in order,
+    /// since neither a sample nor rounding may depend on how the profile was read.
     #[inline]
     fn drain_positive(&mut self, mut visit: impl FnMut(RegionId, i64)) {
-        if self.touched.len() > MAX_CAUSES {
-            self.touched.retain(|region| {
-                let ns = &mut self.ns_by_region[region.index()];
-                *ns = (*ns).max(0);
-                *ns > 0
-            });
-            self.touched.sort_unstable();
-        }
+        self.touched.retain(|region| {
+            let ns = &mut self.ns_by_region[region.index()];
+            *ns = (*ns).max(0);
+            *ns > 0
+        });
+        self.touched.sort_unstable();
         for region in self.touched.drain(..) {
             let ns = std::mem::take(&mut self.ns_by_region[region.index()]);
             if ns > 0 {

@@ -46,9 +46,12 @@ fn size_of_first_barrier(members: &[BarrierMember]) -> usize {
     members.len()
 }
 
-fn add_waits(barrier: &[BarrierMember], collector: &mut impl Collector) {
+fn add_waits<C: Collector>(barrier: &[BarrierMember], collector: &mut C) {
+    // A thread can pick up a task of the next round before it has left. The others do not need that.
+    let first_exit = barrier.iter().map(|member| member.call.end).min().unwrap_or_default();
+    let latest_arrival = if C::WANTS_ALL { first_exit } else { Time::MAX };
     let arrivals = barrier.iter().map(|member| Arrival {
-        time: member.idle_since,
+        time: member.idle_since.min(latest_arrival),
         lane: member.lane,
         enter_index: Some(member.call.enter_index),
     });
