@@ -9,6 +9,8 @@ mod run;
 
 pub(crate) mod waits;
 
+pub(crate) mod replay;
+
 pub(crate) mod calls;
 
 pub(crate) mod rma;
@@ -34,6 +36,7 @@ pub(crate) use query::{
     Filter, FilterSpec, LazySource, NumberColumn, QueryContext, Regions, Row, RowSink, RowTarget,
     Scope, Table, Unit,
 };
+pub(crate) use replay::{PredictedTimes, predict_times};
 pub(crate) use reports::{DerivedData, Report, ReportKind, ScopedReport};
 pub(crate) use rma::window_name;
 pub(crate) use structure::graph::{Cone, Graph};

@@ -116,6 +116,18 @@ impl Region {
         }
     }
 
+    /// Returns its name without what `add_source_to_name` has added.
+    pub fn recorded_name(&self) -> &str {
+        match self.name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")) {
+            Some((name, file_and_line))
+                if self.source.ends_with(file_and_line) && !self.source.is_empty() =>
+            {
+                name
+            }
+            _ => &self.name,
+        }
+    }
+
     /// The name for people. Files for scripts keep the recorded one.
     pub fn label(&self) -> &str {
         self.demangled.as_ref().unwrap_or(&self.name)

@@ -23,6 +23,7 @@ pub(crate) mod units;
 mod value;
 mod wait_kinds;
 mod waits;
+mod what_if;
 
 pub(crate) use async_slices::{AsyncSlice, AsyncSliceFamily, AsyncSliceKind, RmaWindow};
 pub(crate) use batch::Batch;
@@ -55,3 +56,4 @@ pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};
 pub(crate) use wait_kinds::WaitKind;
 pub(crate) use waits::{Cause, CauseSource, ExplainedWait, Mechanism, Wait, apportion};
+pub(crate) use what_if::{Change, Prediction};

@@ -38,6 +38,11 @@ impl NumberSet {
         NumberSet(ranges)
     }
 
+    /// The highest number named, unless the set is all numbers.
+    pub fn highest(&self) -> Option<u32> {
+        self.0.iter().map(|&(_, last)| last).max()
+    }
+
     /// The lowest rank named, unless the set is all ranks.
     pub fn lowest(&self) -> Option<Rank> {
         self.0.iter().map(|&(first, _)| Rank(first)).min()

@@ -2,8 +2,6 @@
 
 use super::Time;
 
-/// A gap between two polls that is no longer than this is the loop's own overhead.
-const MAX_IDLE_GAP_NS: i64 = 10_000;
 /// Longer gaps, as when the system interrupts the loop, may add up to one part in this many of it.
 const LONG_GAPS_DIVISOR: i64 = 8;
 
@@ -19,11 +17,14 @@ pub(crate) struct PollingLoop {
 }
 
 impl PollingLoop {
+    /// A gap between two polls that is no longer than this is the loop's own overhead.
+    pub const MAX_IDLE_GAP_NS: i64 = 10_000;
+
     /// Notes that a poll is entered. Returns whether it goes on with the loop of the one before.
     pub fn enter(&mut self, time: Time) -> bool {
         let gap_ns = time - self.last_exit;
         let last_poll_ns = self.last_exit - self.last_entry;
-        if gap_ns > MAX_IDLE_GAP_NS.max(last_poll_ns) {
+        if gap_ns > Self::MAX_IDLE_GAP_NS.max(last_poll_ns) {
             self.long_gaps_ns += gap_ns;
         }
         let goes_on =

@@ -111,6 +111,19 @@ impl RegionRole {
         self.activity().is_mpi()
     }
 
+    /// Whether it is the program's own code on a CPU.
+    pub fn is_own_code(self) -> bool {
+        matches!(
+            self.activity(),
+            Activity::Outside | Activity::Application | Activity::ThreadedCode
+        )
+    }
+
+    /// Whether another rank or thread could take over its time.
+    pub fn is_work(self) -> bool {
+        self.is_own_code() || self == RegionRole::File
+    }
+
     /// Whether a call starts an operation and returns at once. If the trace records no completion,
     /// the operation seems to finish in that call.
     pub fn only_posts(self) -> bool {

@@ -17,6 +17,7 @@ const FOLDER_ORDERS: &[(&str, &[&str])] = &[
             "query",
             "run",
             "waits",
+            "replay",
             "calls",
             "rma",
             "comm",
