@@ -6,10 +6,13 @@ use super::calls::{self, call_tree, callers, durations, longest};
 use super::comm::collectives::{self, CollectivesBy};
 use super::comm::messages::{self, MessagesBy};
 use super::comm::{in_flight, matrix, occupancy};
+use super::findings::report::FindingsBy;
 use super::listings::io::{self, IoBy};
 use super::listings::{definitions, events, markers};
-use super::losses::{self, efficiency};
+use super::losses::efficiency::{self, Split};
+use super::losses::{self, tiny_functions};
 use super::query::{QueryContext, RowSink, Scope, Table, TableWriter};
+use super::replay::{optimise, what_if};
 use super::rma::statistics::RmaStatsBy;
 use super::structure::graph::{self, Graph};
 use super::structure::iterations;
@@ -18,7 +21,7 @@ use super::waits::reports::causes::{self, CausesBy};
 use super::waits::reports::critical_path::{self, CriticalPathBy};
 use super::waits::reports::wait_states::{self, WaitsBy};
 use super::{findings, rma};
-use crate::model::Error;
+use crate::model::{Change, Error};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use strum::EnumDiscriminants;
@@ -27,7 +30,7 @@ use strum::EnumDiscriminants;
 ///
 /// `ReportKind` is derived from it: the same variants without their parameters, as the argument of
 /// `ranklane report`. The doc comments of the variants are that command's help.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, EnumDiscriminants)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, EnumDiscriminants)]
 #[strum_discriminants(name(ReportKind), vis(pub(crate)), derive(ValueEnum))]
 pub(crate) enum Report {
     /// Calls, inclusive and exclusive time; --by region, group or rank
@@ -60,8 +63,13 @@ pub(crate) enum Report {
     CriticalPath(CriticalPathBy),
     /// Where all the time goes: useful work, waiting, idle threads, MPI, files and so on
     Losses,
-    /// The few things that cost most, in sentences
-    Findings,
+    /// The few things that cost most, in sentences, and what each fix gains; --by gain or cost
+    Findings(FindingsBy),
+    /// The run time with the changes of --scale, --balance and --network
+    WhatIf(Vec<Change>),
+    /// What the run gains if each of the largest regions is 20% faster
+    #[strum_discriminants(value(alias = "optimize"))]
+    Optimise,
     /// Load balance, communication efficiency and parallel efficiency
     Efficiency,
     /// The turns of the main loop; --by REGION names the call that ends each
@@ -86,6 +94,11 @@ pub(crate) enum Report {
     Events,
     /// The definitions as recorded
     Definitions,
+    /// The functions that a filter should leave out of the next recording
+    TinyFunctions,
+    /// The efficiencies that need no replay
+    #[strum_discriminants(value(skip))]
+    QuickEfficiency,
     /// The nodes of the event graph, for its export
     #[strum_discriminants(value(skip))]
     GraphNodes,
@@ -132,7 +145,11 @@ impl Report {
             ReportKind::Causes => parse_grouping(by).map(Report::Causes),
             ReportKind::CriticalPath => parse_grouping(by).map(Report::CriticalPath),
             ReportKind::Losses => ungrouped(Report::Losses),
-            ReportKind::Findings => ungrouped(Report::Findings),
+            ReportKind::Findings => parse_grouping(by).map(Report::Findings),
+            ReportKind::WhatIf => ungrouped(Report::WhatIf(Vec::new())),
+            ReportKind::Optimise => ungrouped(Report::Optimise),
+            ReportKind::TinyFunctions => ungrouped(Report::TinyFunctions),
+            ReportKind::QuickEfficiency => ungrouped(Report::QuickEfficiency),
             ReportKind::Efficiency => ungrouped(Report::Efficiency),
             ReportKind::Iterations => Ok(Report::Iterations { ends_with: by.map(String::from) }),
             ReportKind::Rma => ungrouped(Report::Rma),
@@ -158,7 +175,7 @@ impl Report {
                 | Report::Causes(_)
                 | Report::CriticalPath(_)
                 | Report::Losses
-                | Report::Findings
+                | Report::Findings(_)
         )
     }
 
@@ -186,8 +203,12 @@ impl Report {
             Report::Causes(by) => causes::write(by, context, waits()?, table),
             Report::CriticalPath(by) => critical_path::write(by, context, waits()?, table),
             Report::Losses => losses::report::write(context, waits()?, table),
-            Report::Findings => findings::report::write(context, waits()?, table),
-            Report::Efficiency => efficiency::write(context, waits, table),
+            Report::WhatIf(ref changes) => what_if::write(changes, context, table),
+            Report::Optimise => optimise::write(context, table),
+            Report::TinyFunctions => tiny_functions::write(context, table),
+            Report::Findings(by) => findings::report::write(by, context, waits()?, table),
+            Report::Efficiency => efficiency::write(Split::Wanted, context, waits, table),
+            Report::QuickEfficiency => efficiency::write(Split::LeftOut, context, waits, table),
             Report::Iterations { ref ends_with } => {
                 iterations::report::write(ends_with.as_deref(), context, table)
             }

@@ -7,6 +7,7 @@ use super::imbalance::WorkComparison;
 use super::phrases::{SPREAD_SHARE, Who, caller_of, located, short_name};
 use super::shape::{Evidence, Shape, WorstCase};
 use super::timeline::between;
+use super::{advice, fixes};
 use crate::analysis::query::RowTarget;
 use crate::model::units::{counted, duration, percent};
 use crate::model::{RegionId, Result, Span};
@@ -44,6 +45,8 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
         is_about_ranks: shape.is_about_ranks,
         region: Some(shape.region()),
         when,
+        fix: Some(fixes::of_shape(context, shape)?),
+        advice: advice::for_shape(context, shape, &writer.who, writer.peers()),
         ..Finding::new(shape.kind, title, shape.cost_ns, text)
     })
 }
@@ -140,8 +143,7 @@ impl Writer<'_> {
         let in_call = call.map_or(String::new(), |call| {
             format!(" in {}", located(self.context.definitions(), call.region))
         });
-        let is_one_holder = self.shape.lanes.len() == 1 || self.who.thread.is_some();
-        if is_one_holder {
+        if self.shape.has_one_holder(self.context) {
             let holds = self.who.does("holds", "hold");
             let title = format!("{holds} a lock for long");
             return (

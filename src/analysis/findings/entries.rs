@@ -4,6 +4,7 @@ use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
 use super::phrases::{SPREAD_SHARE, caller_of, calls_with_mean, located};
+use super::{advice, fixes};
 use crate::analysis::calls::longest_call_of;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
@@ -53,14 +54,14 @@ const WORDINGS: [Wording; 5] = [
     },
 ];
 
-/// Returns the findings for the large entries. `reported_ns` is the cost of all other findings. If
-/// much is lost beyond all these, there is a finding for that too, so a run that loses much is
-/// never silent.
+/// Returns the findings for the large entries. If much is lost beyond these and the `others`, there
+/// is a finding for that too, so a run that loses much is never silent.
 pub(super) fn find(
     context: &FindingsContext,
     blame: &Blame,
-    reported_ns: f64,
+    others: &[Finding],
 ) -> Result<Vec<Finding>> {
+    let reported_ns: f64 = others.iter().map(|finding| finding.cost_ns).sum();
     let times = &context.account.main_times;
     let cost_of = |wording: &Wording| times[wording.entry] as f64 + blame.caused_by(wording.entry);
     let mut wordings: Vec<&Wording> = WORDINGS.iter().collect();
@@ -75,7 +76,8 @@ pub(super) fn find(
         let is_most_of_rest = is_much(rest_ns) && 2.0 * cost_ns >= rest_ns;
         if is_most_of_rest || context.is_at_least(cost_ns, wording.kind.min_share()) {
             rest_ns -= cost_ns;
-            findings.push(describe(context, wording, cost_ns)?);
+            let fix = fixes::of_entry(context, wording.entry, others);
+            findings.push(Finding { fix, ..describe(context, wording, cost_ns)? });
         } else if cost_ns > 0.0 {
             small_entries.push((wording.entry, cost_ns));
         }
@@ -89,6 +91,7 @@ pub(super) fn find(
 fn describe(context: &FindingsContext, wording: &Wording, cost_ns: f64) -> Result<Finding> {
     let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
     add_details(context, wording.entry, &mut finding)?;
+    finding.advice = advice::for_entry(context, wording.entry, finding.region);
     let caused_share = 1.0 - context.account.main_times[wording.entry] as f64 / cost_ns;
     if caused_share >= MIN_CAUSED_SHARE {
         let share = percent(caused_share);
@@ -160,11 +163,19 @@ fn describe_rest(
         let share = percent(context.account.share_of(*ns));
         let text =
             format!("No one cause is large. The largest, with {share}, is: {}.", largest.label());
-        return Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text);
+        return Finding {
+            fix: Some(fixes::of_small_losses(context)),
+            advice: "No one change will do much. Look at the largest part first.".into(),
+            ..Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text)
+        };
     }
     let text = "This waiting has many small causes, and no one rank or region is behind it.";
     let mut finding =
         Finding::new(FindingKind::Waiting, "Small waits add up", cost_ns, text.into());
+    finding.fix = Some(fixes::of_small_waits(context));
+    finding.advice = "Synchronise less often, or overlap the exchanges with work, so that small \
+                      differences cancel out."
+        .into();
     let by_call = context.account.wait_sums.totals.group_by(|key| key.region);
     if let Some((region, total)) = by_call.iter().find(|(region, _)| *region != RegionId::OUTSIDE) {
         let call = located(context.definitions(), *region);

@@ -1,6 +1,7 @@
 //! One row of the report.
 
 use crate::analysis::query::RowTarget;
+use crate::analysis::replay::Scenario;
 use crate::model::{LaneId, RegionId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +68,21 @@ impl FindingKind {
     }
 }
 
+/// The natural way to mend a finding.
+pub(super) struct Fix {
+    pub scenario: Scenario,
+    /// It begins a sentence, as in "Without the excess".
+    pub phrase: &'static str,
+    /// The fixes of other findings, whose gain is not counted again. `scenario` includes them.
+    pub baseline: Scenario,
+}
+
+impl Fix {
+    pub fn new(phrase: &'static str, scenario: Scenario) -> Fix {
+        Fix { scenario, phrase, baseline: Vec::new() }
+    }
+}
+
 pub(super) struct Finding {
     pub kind: FindingKind,
     pub title: String,
@@ -83,6 +99,10 @@ pub(super) struct Finding {
     pub region: Option<RegionId>,
     /// When it happens, in a few words.
     pub when: Option<String>,
+    /// It is `None` if the trace does not say what there is to mend.
+    pub fix: Option<Fix>,
+    /// What to try, in a sentence.
+    pub advice: String,
 }
 
 impl Finding {
@@ -97,6 +117,8 @@ impl Finding {
             is_about_ranks: false,
             region: None,
             when: None,
+            fix: None,
+            advice: String::new(),
         }
     }
 }

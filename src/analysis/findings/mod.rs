@@ -9,14 +9,18 @@
 //! - `context`, `finding`, `phrases`: what all share
 //! - `blame`, `timeline`, `workload`: the groups by lane and by time, and the time in their regions
 //! - `stalls`, `imbalance`, `turns`, `shape`, `shapes`: what shape a group has
+//! - `fixes`, `advice`: what would mend each kind
 //! - `delays`, `entries`, `tracer`, `start_up`: the sentences
-//! - `report`: the table
+//! - `gains`, `report`: what each fix would gain, and the table
 
+mod advice;
 mod blame;
 mod context;
 mod delays;
 mod entries;
 mod finding;
+mod fixes;
+mod gains;
 mod imbalance;
 mod phrases;
 pub(crate) mod report;

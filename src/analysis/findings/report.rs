@@ -1,8 +1,9 @@
-//! The report `findings`: the large entries of the account, the most costly first.
+//! The report `findings`: the large entries of the account, each with what mending it would gain.
 
 use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
+use super::gains::{self, Gain};
 use super::phrases::Who;
 use super::{delays, entries, shapes, start_up, tracer};
 use crate::analysis::losses::report::PER_RANK;
@@ -10,10 +11,13 @@ use crate::analysis::losses::{Account, Entry};
 use crate::analysis::query::column_types::{Id, Nanoseconds, Text};
 use crate::analysis::query::shared_columns::{KIND, LANE, REGION, SHARE};
 use crate::analysis::query::{Column, QueryContext, TableWriter};
+use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::waits::Waits;
 use crate::analysis::waits::reports::common::add_caveats;
 use crate::model::Result;
 use crate::model::units::{duration, percent};
+use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 
 pub(crate) const TITLE: Column<Text> = Column::untitled("title");
 /// The time that is lost, summed over ranks and threads.
@@ -22,13 +26,26 @@ pub(crate) const TEXT: Column<Text> = Column::new("text", "Finding");
 /// The ranks on which the time arises, as `--ranks` takes them.
 pub(crate) const RANKS: Column<Text> = Column::untitled("ranks");
 pub(crate) const THREAD: Column<Id> = Column::untitled("thread");
+/// What the gain is that of, and why it is small if it is.
+pub(crate) const PREDICTION: Column<Text> = Column::untitled("prediction");
+pub(crate) const ADVICE: Column<Text> = Column::untitled("advice");
 const SOURCE: Column<Text> = Column::untitled("source");
 const WHEN: Column<Text> = Column::untitled("when");
 
 /// The summary lists the entries that have at least this share.
 const MIN_LISTED_SHARE: f64 = 0.005;
 
+/// What the findings are ordered by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub(crate) enum FindingsBy {
+    #[default]
+    Gain,
+    /// It needs no replay, and leaves the gains out.
+    Cost,
+}
+
 pub(in crate::analysis) fn write(
+    by: FindingsBy,
     query: &QueryContext,
     waits: &Waits,
     table: &mut TableWriter,
@@ -37,14 +54,21 @@ pub(in crate::analysis) fn write(
     let main_part = query.within(&account.main_part);
     let context = FindingsContext::new(&main_part, waits, &account);
     let findings = find_all(&context)?;
-
     add_caveats(query, waits, table);
+
+    let gains = match by {
+        FindingsBy::Gain => gains::predict(query, &context, &findings, table)?,
+        FindingsBy::Cost => findings.iter().map(|_| None).collect(),
+    };
+    let mut findings: Vec<(Finding, Option<Gain>)> = findings.into_iter().zip(gains).collect();
+    findings.sort_by_key(|(_, gain)| Reverse(gain.as_ref().map(|gain| gain.ns)));
+
     table.set_summary(summary(&account, findings.is_empty()));
     table.column(KIND.hidden()).column(TITLE).column(COST).column(SHARE).column(PER_RANK.hidden());
     table.column(TEXT).column(LANE).column(RANKS).column(THREAD).column(REGION.hidden());
-    table.column(SOURCE).column(WHEN);
-    for finding in findings {
-        write_row(&context, finding, table)?;
+    table.column(SOURCE).column(WHEN).column(GAIN.hidden()).column(PREDICTION).column(ADVICE);
+    for (finding, gain) in findings {
+        write_row(&context, finding, gain, table)?;
     }
     Ok(())
 }
@@ -56,14 +80,18 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
         findings.push(delays::describe(context, &shape)?);
     }
     findings.extend(tracer::find(context, &blame));
-    let reported_ns = findings.iter().map(|finding| finding.cost_ns).sum();
-    findings.extend(entries::find(context, &blame, reported_ns)?);
+    findings.extend(entries::find(context, &blame, &findings)?);
     findings.extend(start_up::find(context));
     findings.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
     Ok(findings)
 }
 
-fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWriter) -> Result<()> {
+fn write_row(
+    context: &FindingsContext,
+    finding: Finding,
+    gain: Option<Gain>,
+    table: &mut TableWriter,
+) -> Result<()> {
     let definitions = context.definitions();
     let share = context.account.share_of(finding.cost_ns);
     let per_rank_ns = (share * context.account.span.ns() as f64) as i64;
@@ -95,6 +123,9 @@ fn write_row(context: &FindingsContext, finding: Finding, table: &mut TableWrite
         .with(REGION, region.map(|region| &region.name))
         .with(SOURCE, region.map(|region| &region.source).filter(|source| !source.is_empty()))
         .with(WHEN, finding.when)
+        .with(GAIN, gain.as_ref().map(|gain| gain.ns))
+        .with(PREDICTION, gain.map(|gain| gain.text))
+        .with(ADVICE, finding.advice)
         .push()
 }
 

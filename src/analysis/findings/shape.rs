@@ -4,6 +4,8 @@ use super::blame::{Class, Example, Group, LaneBlame, larger_example, total_ns};
 use super::context::FindingsContext;
 use super::finding::FindingKind;
 use super::imbalance::WorkComparison;
+use super::phrases::Who;
+use super::timeline::LaneDelay;
 use crate::analysis::waits::{Delay, find_delay};
 use crate::model::{Call, ExplainedWait, LaneId, RegionId, Result};
 use rustc_hash::FxHashSet;
@@ -40,6 +42,8 @@ pub(super) struct Shape {
     pub class: Class,
     pub is_pool: bool,
     pub evidence: Evidence,
+    /// The delays that make up a stall.
+    pub stalls: Vec<LaneDelay>,
     pub when: Option<String>,
     pub example: Option<Example>,
 }
@@ -85,6 +89,7 @@ impl Shape {
             class: group.class,
             is_pool: group.is_pool,
             evidence: Evidence::None,
+            stalls: Vec::new(),
             when,
             example,
         }
@@ -93,6 +98,12 @@ impl Shape {
     pub fn region(&self) -> RegionId {
         let (region, _) = self.regions[0];
         region
+    }
+
+    /// Returns whether a lock is held for long by one lane, or by the same thread of several ranks.
+    pub fn has_one_holder(&self, context: &FindingsContext) -> bool {
+        let who = Who::new(context.definitions(), &self.lanes, self.is_about_ranks);
+        self.lanes.len() == 1 || who.thread.is_some()
     }
 
     pub fn worst_case(&self, context: &FindingsContext) -> Result<Option<WorstCase>> {
@@ -129,6 +140,7 @@ impl Shape {
         }
         self.cost_ns += smaller.cost_ns;
         self.inferred_ns += smaller.inferred_ns;
+        self.stalls.extend(smaller.stalls);
         self.regions.extend(smaller.regions);
         self.regions.sort_by_key(|(region, _)| *region);
         self.regions.dedup_by(|(region, ns), (kept, kept_ns)| {

@@ -140,7 +140,7 @@ impl Splitter<'_> {
             sort_by_blame(&mut lanes);
             let shape = Shape::new(FindingKind::Stall, group, &stalls.lanes, Some(stalls.when));
             let evidence = Evidence::Stalls { count: stalls.count, longest_ns: stalls.longest_ns };
-            shapes.push(Shape { evidence, ..shape });
+            shapes.push(Shape { evidence, stalls: stalls.delays, ..shape });
         }
         shapes.extend(self.take_slow_lanes(&mut lanes, &timeline)?);
 

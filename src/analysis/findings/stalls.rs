@@ -24,6 +24,7 @@ const MAX_LISTED: usize = 4;
 pub(super) struct Stalls {
     /// The part of each lane's blame that is due to the stalls.
     pub lanes: Vec<LaneBlame>,
+    pub delays: Vec<LaneDelay>,
     pub count: usize,
     pub longest_ns: i64,
     pub when: String,
@@ -74,7 +75,8 @@ pub(super) fn take_stalls(
     };
     spans.sort_by_key(|span| span.end);
     let when = describe_times(main_loop, &mut spans);
-    Ok(Some(Stalls { lanes: move_blame(lanes, &culprits), count: spans.len(), longest_ns, when }))
+    let lanes = move_blame(lanes, &culprits);
+    Ok(Some(Stalls { lanes, delays: culprits, count: spans.len(), longest_ns, when }))
 }
 
 /// Without a loop, the most waits of any one lane stand in for the number of iterations, but they

@@ -3,6 +3,7 @@
 
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
+use super::fixes;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
 use crate::model::units::duration;
@@ -29,7 +30,8 @@ pub(super) fn find(context: &FindingsContext) -> Option<Finding> {
             cost_ns,
             text,
         );
-        Finding { target: RowTarget::TimeRange(before_ready, Some(ready.lane)), ..finding }
+        let advice = "Put a barrier before the part that you time, or record a longer run.".into();
+        Finding { target: RowTarget::TimeRange(before_ready, Some(ready.lane)), advice, ..finding }
     } else {
         let after_done = Span::new(phases.done.time, context.query.index.end());
         let longer = std::cmp::max_by_key(before_ready, after_done, |span| span.ns());
@@ -42,7 +44,10 @@ pub(super) fn find(context: &FindingsContext) -> Option<Finding> {
         let title =
             if longer == before_ready { "Start-up takes long" } else { "Shut-down takes long" };
         let finding = Finding::new(FindingKind::StartUp, title, cost_ns, text);
-        Finding { target: RowTarget::TimeRange(longer, None), ..finding }
+        let advice =
+            "In a long run it hardly matters. For many short ones, do more work in each job.";
+        Finding { target: RowTarget::TimeRange(longer, None), advice: advice.into(), ..finding }
     };
-    (account.share_of(cost_ns) >= finding.kind.min_share()).then_some(finding)
+    (account.share_of(cost_ns) >= finding.kind.min_share())
+        .then(|| Finding { fix: Some(fixes::of_start_up(context)), ..finding })
 }

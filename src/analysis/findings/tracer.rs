@@ -3,6 +3,7 @@
 use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
+use super::fixes;
 use super::phrases::{Who, located};
 use super::timeline::between;
 use crate::analysis::losses::Entry;
@@ -47,7 +48,12 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Option<Finding> 
     for part in parts.filter(|part| part.cost_ns >= MIN_PART_SHARE * finding.cost_ns) {
         finding.text = format!("{} {}", finding.text, part.text);
     }
-    Some(Finding { cost_ns, ..finding })
+    if finding.advice.is_empty() {
+        finding.advice =
+            "Record again with fewer events: filter small functions, and leave out counters."
+                .into();
+    }
+    Some(Finding { cost_ns, fix: Some(fixes::of_tracer(context)), ..finding })
 }
 
 fn tiny_functions(context: &FindingsContext) -> Option<Finding> {
@@ -55,7 +61,7 @@ fn tiny_functions(context: &FindingsContext) -> Option<Finding> {
     let region = cost.most_called().filter(|_| context.account.tiny_functions_ns > 0)?;
     let text = format!(
         "Recording {} calls of {} slows the run, by an estimated {} a call, and distorts all other \
-         figures. {} is called most. Record again with a filter.",
+         figures. {} is called most.",
         count(cost.call_count() as u64),
         counted(cost.function_count() as u64, "tiny function"),
         duration((2.0 * cost.event_ns) as i64),
@@ -68,7 +74,14 @@ fn tiny_functions(context: &FindingsContext) -> Option<Finding> {
         own_ns,
         text,
     );
-    Some(Finding { region: Some(region), target: RowTarget::Region(region), ..finding })
+    let advice =
+        "Record again with a filter. `ranklane export -o NAME.filter` writes one for Score-P.";
+    Some(Finding {
+        region: Some(region),
+        target: RowTarget::Region(region),
+        advice: advice.into(),
+        ..finding
+    })
 }
 
 fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
@@ -80,16 +93,17 @@ fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
     let who = Who::new(context.definitions(), &lanes, false).within_sentence();
     let up_to = if lanes.len() > 1 { "up to " } else { "" };
     let length = format!("{up_to}{}", duration(most.ns));
-    let (title, text) = if kind == WaitKind::BufferFlush {
+    let (title, text, advice) = if kind == WaitKind::BufferFlush {
         let text = format!(
             "The tracer stops {who} for {length} to write its buffer. That is not the program's \
-             work: record again with a larger buffer, or with a filter."
+             work."
         );
-        ("The tracer writes its buffer", text)
+        let advice = "Record again with a larger buffer (SCOREP_TOTAL_MEMORY), or with a filter.";
+        ("The tracer writes its buffer", text, advice)
     } else {
         let text =
             format!("Measurement is off on {who} for {length}, so what happens then is not known.");
-        ("Measurement is off", text)
+        ("Measurement is off", text, "If that time matters, record again with measurement on.")
     };
     let own_ns = by_lane.iter().map(|(_, total)| total.ns as f64).sum();
     let start = most.largest.position.time;
@@ -100,6 +114,7 @@ fn interruptions(context: &FindingsContext, kind: WaitKind) -> Option<Finding> {
         lanes,
         target,
         when,
+        advice: advice.into(),
         ..Finding::new(FindingKind::TracerOverhead, title, own_ns, text)
     })
 }

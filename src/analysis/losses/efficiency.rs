@@ -3,12 +3,14 @@
 //! The figures are those of the POP (Performance Optimisation and Productivity) model, in which
 //! parallel efficiency is load balance times communication efficiency. With threads, its
 //! multiplicative hybrid model splits the whole efficiency into that of MPI and that of the threads.
+//! Communication efficiency is serialisation, which an ideal network would leave, times transfer.
 
 use super::account::Account;
 use super::entry::Entry;
 use crate::analysis::calls::profile::{MAX, MAX_RANK, MEAN};
 use crate::analysis::query::column_types::Share;
 use crate::analysis::query::{Column, QueryContext, RowTarget, Scope, TableWriter};
+use crate::analysis::replay::{Edit, replay};
 use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::Waits;
 use crate::model::{LaneId, LaneKind, Rank, Result, Span, Time};
@@ -24,9 +26,19 @@ pub(crate) const PARALLEL: Column<Share> =
     Column::new("parallel", "Parallel efficiency (mean / range)");
 pub(crate) const THREADS: Column<Share> = Column::new("threads", "Thread efficiency");
 pub(crate) const HYBRID: Column<Share> = Column::new("hybrid", "MPI and threads together");
+const SERIALISATION: Column<Share> = Column::new("serialisation", "Serialisation");
+const TRANSFER: Column<Share> = Column::new("transfer", "Transfer");
+
+/// Whether communication efficiency is split into serialisation and transfer, which takes a replay.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::analysis) enum Split {
+    Wanted,
+    LeftOut,
+}
 
 /// Only the threads' part needs the waits, so `waits` is called only if there are threads.
 pub(in crate::analysis) fn write<'w>(
+    split: Split,
     context: &QueryContext,
     waits: impl FnOnce() -> Result<&'w Waits>,
     table: &mut TableWriter,
@@ -42,6 +54,7 @@ pub(in crate::analysis) fn write<'w>(
     table.column(MEAN.titled("Outside MPI, mean")).column(MAX).column(MAX_RANK);
     table.column(LOAD_BALANCE).column(COMMUNICATION).column(PARALLEL);
     table.column(THREADS.shown_if(has_threads)).column(HYBRID.shown_if(has_threads));
+    table.column(SERIALISATION).column(TRANSFER);
     if span.is_empty() {
         return Ok(());
     }
@@ -55,6 +68,10 @@ pub(in crate::analysis) fn write<'w>(
     let load_balance = if busiest.ns > 0 { mean_ns / max_ns } else { 1.0 };
     let parallel = mean_ns / range_ns;
     let hybrid = if has_threads { hybrid_efficiency(context, waits()?, span)? } else { None };
+    let ideal_ns = match split {
+        Split::Wanted => Some(time_on_ideal_network(context, span, table)?.clamp(max_ns, range_ns)),
+        Split::LeftOut => None,
+    };
     table
         .row(RowTarget::Rank(busiest.rank))
         .with(MEAN, mean_ns.round() as i64)
@@ -65,7 +82,27 @@ pub(in crate::analysis) fn write<'w>(
         .with(PARALLEL, parallel)
         .with(THREADS, hybrid.map(|hybrid| if hybrid < parallel { hybrid / parallel } else { 1.0 }))
         .with(HYBRID, hybrid)
+        .with(SERIALISATION, ideal_ns.map(|ns| if ns > 0.0 { max_ns / ns } else { 1.0 }))
+        .with(TRANSFER, ideal_ns.map(|ns| ns / range_ns))
         .push()
+}
+
+/// MPI-IO is not among the time outside MPI, so here it counts as transfer.
+fn time_on_ideal_network(
+    context: &QueryContext,
+    span: Span,
+    table: &mut TableWriter,
+) -> Result<f64> {
+    if context.index.lane_infos().iter().all(|lane| lane.mpi_ns == 0) {
+        return Ok(span.ns() as f64);
+    }
+    let scope = Scope { span, ..Scope::whole() };
+    let context = QueryContext { scope: &scope, ..*context };
+    let replayed = replay(&context, &[vec![Edit::IdealNetwork { includes_files: true }]])?;
+    for warning in replayed.warnings {
+        table.add_note(warning);
+    }
+    Ok((span.ns() - replayed.outcomes[0].gain_ns) as f64)
 }
 
 fn has_threads(context: &QueryContext) -> bool {

@@ -1,0 +1,137 @@
+//! What to try against each kind of finding, as far as its evidence tells.
+
+use super::blame::Class;
+use super::context::FindingsContext;
+use super::finding::FindingKind;
+use super::phrases::{SPREAD_SHARE, Who, short_name};
+use super::shape::{Evidence, Shape};
+use crate::analysis::losses::Entry;
+use crate::model::{RegionId, RegionRole};
+
+/// A call that takes less than this on average is bound by latency, and not by bandwidth.
+const SHORT_MPI_CALL_NS: f64 = 50e3;
+const SHORT_FILE_CALL_NS: f64 = 1e6;
+
+/// `peers` is "ranks" or "threads".
+pub(super) fn for_shape(
+    context: &FindingsContext,
+    shape: &Shape,
+    who: &Who,
+    peers: &str,
+) -> String {
+    let (region, region_ns) = shape.regions[0];
+    let is_spread = region_ns < SPREAD_SHARE * shape.cost_ns;
+    let name = if is_spread { "those regions" } else { short_name(context.definitions(), region) };
+    let is_among_threads = peers == "threads";
+    match (shape.kind, shape.class) {
+        (FindingKind::SlowRank, _) => for_slow_lanes(shape, name, who, is_among_threads),
+        (FindingKind::Stall, Class::Files) => {
+            "Write in the background, or let all ranks write in the same iteration.".into()
+        }
+        (FindingKind::Stall, _) => format!(
+            "Look at what is different in {name} at that time. If nothing is, suspect the node: \
+             other processes, or paging."
+        ),
+        (FindingKind::Serialisation, _) if matches!(shape.evidence, Evidence::Pipeline) => {
+            "Pass on smaller pieces, so that the later stages can begin sooner.".into()
+        }
+        (FindingKind::Serialisation, Class::Files) => {
+            "Let all ranks write at once: with collective MPI-IO, or each to a file of its own."
+                .into()
+        }
+        (FindingKind::Serialisation, _) => format!(
+            "Pass on what the next one needs before doing {name}, or pass it on in smaller pieces."
+        ),
+        (FindingKind::SerialSection, _) if context.role(shape.region()).is_own_code() => {
+            format!("Run {name} in a parallel region, or use more ranks with fewer threads each.")
+        }
+        (FindingKind::LongTask, _) => {
+            format!("Split the task that runs {name} into smaller ones, or create it first.")
+        }
+        (FindingKind::LockContention, _) if shape.has_one_holder(context) => {
+            format!(
+                "Move the work of {name} out of the lock, and hold it only to store the result."
+            )
+        }
+        (FindingKind::LockContention, _) => format!(
+            "Let each do {name} on a copy of its own and combine them afterwards, or use finer locks."
+        ),
+        (FindingKind::SerialSection, _) => "Use more ranks with fewer threads each.".into(),
+        _ if is_among_threads => {
+            format!(
+                "Hand out the work of {name} as threads become free, as schedule(dynamic) does."
+            )
+        }
+        _ => format!(
+            "No fixed partition will do. Share the work of {name} anew as it moves, or synchronise \
+             less often."
+        ),
+    }
+}
+
+fn for_slow_lanes(shape: &Shape, name: &str, who: &Who, is_among_threads: bool) -> String {
+    let whom = who.within_sentence();
+    let is_alone = matches!(shape.evidence, Evidence::Work(work) if work.others_ns < 1.0);
+    match shape.class {
+        Class::Files => {
+            format!("Share the file I/O of {whom} among all, or do it in the background.")
+        }
+        Class::Transfer => format!(
+            "Spread the messages of {whom} over more ranks, or look at the link that they take."
+        ),
+        _ if is_alone => {
+            format!(
+                "Nobody else runs {name}. Share it among all, or give {whom} less of the other work."
+            )
+        }
+        _ if is_among_threads => format!(
+            "Share the work of {name} more evenly, as schedule(dynamic) does. If it is even already, \
+             check that each thread has a core of its own."
+        ),
+        _ => format!(
+            "Give {whom} less of the work in {name}. If the shares are even already, check for a \
+             slower or busier core."
+        ),
+    }
+}
+
+/// `largest` is the region that has most of the entry's time.
+pub(super) fn for_entry(
+    context: &FindingsContext,
+    entry: Entry,
+    largest: Option<RegionId>,
+) -> String {
+    let role = largest.map(|region| context.role(region));
+    let mean_ns = largest.map_or(0.0, |region| {
+        let time = context.account.regions[region.index()];
+        time.own_ns as f64 / time.calls.max(1) as f64
+    });
+    let is_collective =
+        matches!(role, Some(RegionRole::AllToAllCollective | RegionRole::Collective));
+    let advice = match entry {
+        Entry::Transfer if is_collective && mean_ns < SHORT_MPI_CALL_NS => {
+            "The collectives are many and short. Combine several into one, or call them less often."
+        }
+        Entry::Transfer if is_collective => {
+            "Overlap the collectives with work by their non-blocking forms, or move less data in them."
+        }
+        Entry::Transfer if mean_ns < SHORT_MPI_CALL_NS => {
+            "The calls are many and short. Send fewer and larger messages."
+        }
+        Entry::Transfer => {
+            "Overlap the messages with work, or send less. Check that each rank has a core of its \
+             own, and that MPI uses the fast network."
+        }
+        Entry::Files if mean_ns < SHORT_FILE_CALL_NS => {
+            "The operations are many and short. Gather the data into fewer and larger ones."
+        }
+        Entry::Files => "Read and write less or less often, or do it in the background.",
+        Entry::Runtime => {
+            "Use fewer and larger parallel regions and tasks, and give each thread a core of its own."
+        }
+        Entry::Gpu => "Give the host work to do meanwhile, or make the kernels faster.",
+        _ if largest.is_none() => "Open the trace with all its files, or record it again.",
+        _ => "Record again with all ranks and their messages, so that the partners are known.",
+    };
+    advice.into()
+}
