@@ -77,6 +77,7 @@ fn open_sample(cache_name: &str) -> Result<BlockingSession> {
         is_interactive: false,
         repairs_clocks: true,
         is_graph: false,
+        changes: Vec::new(),
         remote_commands: Default::default(),
     };
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");

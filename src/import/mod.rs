@@ -34,7 +34,7 @@ pub(crate) use archive::{ArchiveFormat, unpack};
 pub(crate) use format::OpenContext;
 pub(crate) use locate::{locate, locate_within};
 pub(crate) use open::open;
-pub(crate) use retimed::RetimedSource;
+pub(crate) use retimed::{BatchBuffers, RetimedSource, TimeKind};
 pub(crate) use source::{DefinitionSink, RecordSink, Sink, Source};
 pub(crate) use trace_files::TraceFiles;
 

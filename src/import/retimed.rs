@@ -3,7 +3,7 @@
 use super::source::{DefinitionSink, RecordSink, Sink, Source};
 use crate::model::{
     AsyncSlice, Batch, Call, ClockCorrection, ClockRepair, CommEvent, Definitions, Diagnostics,
-    EventPosition, LaneId, Record, Result, Sample, Span, StackEvent, Time,
+    Endpoint, EventPosition, LaneId, Record, Result, Sample, Span, StackEvent, Time,
 };
 use std::sync::Arc;
 
@@ -52,7 +52,9 @@ impl Source for RetimedSource {
     fn read_lane(&self, lane: LaneId, diagnostics: &mut Diagnostics, sink: Sink) -> Result<()> {
         let clock = self.clock(lane);
         let mut buffers = BatchBuffers::default();
-        self.recorded.read_lane(lane, diagnostics, &mut |batch| sink(&buffers.retime(batch, clock)))
+        let repaired = |_, time| Ok(clock.repaired(time).clamp(Time::ZERO, Time::MAX));
+        self.recorded
+            .read_lane(lane, diagnostics, &mut |batch| sink(&buffers.retime(batch, repaired)?))
     }
 
     fn list_definitions(&self, sink: DefinitionSink) -> Result<()> {
@@ -85,9 +87,17 @@ impl Source for RetimedSource {
     }
 }
 
+/// The kinds of times in a batch. Those of one kind mostly come in order.
+#[derive(Clone, Copy)]
+pub(crate) enum TimeKind {
+    StackEvent,
+    CommEvent,
+    Other,
+}
+
 /// Holds the retimed copy of a batch, and is reused for each batch of a lane.
 #[derive(Default)]
-struct BatchBuffers {
+pub(crate) struct BatchBuffers {
     stack_events: Vec<StackEvent>,
     comm_events: Vec<(EventPosition, CommEvent)>,
     samples: Vec<Sample>,
@@ -95,33 +105,43 @@ struct BatchBuffers {
 }
 
 impl BatchBuffers {
-    fn retime(&mut self, batch: &Batch, clock: ClockCorrection) -> Batch<'_> {
-        let repaired = |time| clock.repaired(time).clamp(Time::ZERO, Time::MAX);
+    /// `new_time` must keep the order of times.
+    pub fn retime(
+        &mut self,
+        batch: &Batch,
+        mut new_time: impl FnMut(TimeKind, Time) -> Result<Time>,
+    ) -> Result<Batch<'_>> {
         for event in refill(&mut self.stack_events, batch.stack_events) {
-            event.time = repaired(event.time);
+            event.time = new_time(TimeKind::StackEvent, event.time)?;
         }
         for (position, event) in refill(&mut self.comm_events, batch.comm_events) {
-            position.time = repaired(position.time);
             if let CommEvent::OneSided { start, .. } | CommEvent::Collective { start, .. } = event {
-                *start = repaired(*start);
+                *start = new_time(TimeKind::CommEvent, *start)?;
             }
+            position.time = new_time(TimeKind::CommEvent, position.time)?;
         }
         for sample in refill(&mut self.samples, batch.samples) {
-            sample.time = repaired(sample.time);
+            sample.time = new_time(TimeKind::Other, sample.time)?;
         }
         for slice in refill(&mut self.async_slices, batch.async_slices) {
-            slice.endpoint.start.time = repaired(slice.endpoint.start.time);
-            slice.endpoint.finish.time = repaired(slice.endpoint.finish.time);
+            let Endpoint { start, finish } = &mut slice.endpoint;
+            start.time = new_time(TimeKind::Other, start.time)?;
+            finish.time = new_time(TimeKind::Other, finish.time)?;
         }
-        Batch {
+        let mut lifetime = batch.lifetime;
+        if let Some((first, last)) = &mut lifetime {
+            *first = new_time(TimeKind::Other, *first)?;
+            *last = new_time(TimeKind::StackEvent, *last)?;
+        }
+        Ok(Batch {
             stack_events: &self.stack_events,
             comm_events: &self.comm_events,
             samples: &self.samples,
             async_slices: &self.async_slices,
             events: batch.events,
             bytes: batch.bytes,
-            lifetime: batch.lifetime.map(|(first, last)| (repaired(first), repaired(last))),
-        }
+            lifetime,
+        })
     }
 }
 

@@ -58,6 +58,7 @@ impl SshTransport {
             path: address.path.clone(),
             repairs_clocks: options.repairs_clocks,
             is_graph: options.is_graph,
+            changes: options.changes.clone(),
         };
         outgoing.send(open).ok();
 

@@ -6,7 +6,7 @@
 
 use crate::analysis::Table;
 use crate::engine::{Reply, Request, RequestId, Update};
-use crate::model::Result;
+use crate::model::{Change, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
@@ -37,6 +37,7 @@ pub(super) enum ClientMessage {
         path: String,
         repairs_clocks: bool,
         is_graph: bool,
+        changes: Vec<Change>,
     },
     Ask(RequestId, Request),
     Cancel(RequestId),

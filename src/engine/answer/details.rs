@@ -25,6 +25,9 @@ impl Execute<DetailsQuery> for Executor<'_> {
 
 impl Execute<CallRecordsQuery> for Executor<'_> {
     fn execute(&self, query: CallRecordsQuery) -> Result<Vec<Record>> {
+        if self.trace.indexed.prediction.is_some() {
+            return Ok(Vec::new());
+        }
         self.trace.indexed.source(self.cancel)?.call_records(query.lane, query.call)
     }
 }

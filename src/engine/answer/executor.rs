@@ -24,7 +24,7 @@ impl<'a> Executor<'a> {
     pub(super) fn context<'s>(&'s self, scope: &'s Scope) -> QueryContext<'s> {
         QueryContext {
             index: self.index(),
-            files: self.trace,
+            files: self.trace.indexed.as_ref(),
             scope,
             memory_bytes: self.trace.budget.report_bytes(),
             cancel: self.cancel,

@@ -1,9 +1,8 @@
 //! An open trace, with what is worked out on first use.
 
-use crate::analysis::{DerivedData, Graph, LazySource, QueryContext, Waits};
+use crate::analysis::{DerivedData, Graph, QueryContext, Waits};
 use crate::engine::build::{GraphIndex, IndexedTrace};
-use crate::import::Source;
-use crate::model::{Cancel, Error, Result};
+use crate::model::{Error, Result};
 use crate::store::{Budget, GraphNodes};
 use std::sync::{Arc, OnceLock};
 
@@ -71,11 +70,5 @@ impl DerivedData for Trace {
 
     fn graph(&self) -> Result<Graph<'_>> {
         self.as_graph().ok_or_else(|| Error::Internal("the event graph is not open".into()))
-    }
-}
-
-impl LazySource for Trace {
-    fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
-        self.indexed.source(cancel)
     }
 }

@@ -26,14 +26,21 @@ const EVENTS_PER_SNAPSHOT: u64 = 1 << 22;
 /// The part of the progress bar that stands for reading. The rest is matching.
 const READING_SHARE: f32 = 0.85;
 
+/// Which times a source gives.
+#[derive(Clone, Copy)]
+pub(crate) enum Times<'a> {
+    Recorded,
+    Repaired(&'a ClockRepair),
+    Predicted,
+}
+
 pub(crate) struct IndexBuilder<'a> {
     pub source: &'a dyn Source,
     pub index: &'a Index,
     pub files: &'a TraceFiles,
     pub budget: Budget,
     pub cancel: &'a Cancel,
-    /// The repair that `source` applies to the recorded times.
-    pub repair: Option<&'a ClockRepair>,
+    pub times: Times<'a>,
     pub shard: &'a Shard<'a>,
     /// Is told, now and then, the share of the whole import that is done.
     pub report: &'a dyn Fn(Phase, f32),
@@ -236,7 +243,7 @@ impl<'a> IndexBuilder<'a> {
             let share = matched_records.load(Relaxed) as f32 / all_records.max(1) as f32;
             (self.report)(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share);
         };
-        let IndexBuilder { index, budget, cancel, repair, .. } = *self;
+        let IndexBuilder { index, budget, cancel, times, .. } = *self;
         workers::run(&mut workers, buckets.len(), &tick, |worker, job| {
             let mut matcher = Matcher::new(MatchContext {
                 index,
@@ -246,7 +253,7 @@ impl<'a> IndexBuilder<'a> {
                 diagnostics: &mut worker.diagnostics,
                 memory_bytes: budget.join_bytes(),
                 cancel,
-                has_repaired_clocks: repair.is_some(),
+                has_repaired_clocks: matches!(times, Times::Repaired(_)),
             });
             matcher.match_bucket(&buckets[job])?;
             matched_records.fetch_add(buckets[job].records(), Relaxed);
@@ -270,9 +277,10 @@ impl<'a> IndexBuilder<'a> {
             diagnostics
                 .report(DiagnosticKind::TraceChanged, || self.files.path.display().to_string());
         }
-        links.repair = match self.repair {
-            Some(repair) => Some(ClockRepair { is_applied: true, ..repair.clone() }),
-            None => link::estimate_clocks(self.index, &links, self.cancel)?,
+        links.repair = match self.times {
+            Times::Repaired(repair) => Some(ClockRepair { is_applied: true, ..repair.clone() }),
+            Times::Recorded => link::estimate_clocks(self.index, &links, self.cancel)?,
+            Times::Predicted => None,
         };
         if let Some(repair) = &links.repair {
             let kind = if repair.is_applied {

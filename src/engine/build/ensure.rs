@@ -7,7 +7,7 @@
 //! Every process of the group runs this code. Rank 0 alone touches the cache, decides what to
 //! build, and publishes the index.
 
-use super::builder::IndexBuilder;
+use super::builder::{IndexBuilder, Times};
 use super::indexed::{IndexedTrace, TraceLocation};
 use super::process_group::{ProcessGroup, Shard};
 use crate::engine::session::{Options, Phase};
@@ -248,7 +248,7 @@ impl BuildContext<'_> {
             files,
             budget: *budget,
             cancel: self.cancel,
-            repair,
+            times: repair.map_or(Times::Recorded, Times::Repaired),
             shard: &shard,
             report: &|phase, share| report(&trace, phase, share),
         };

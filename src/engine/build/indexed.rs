@@ -1,8 +1,11 @@
 //! A trace together with its index, which may still be in the making.
 
+use crate::analysis::LazySource;
 use crate::engine::session::{Phase, Status, TraceInfo};
 use crate::import::{self, OpenContext, RetimedSource, Source, TraceFiles};
-use crate::model::{Cancel, ClockRepair, CounterId, Diagnostics, Error, Lanes, Result, Span, Time};
+use crate::model::{
+    Cancel, ClockRepair, CounterId, Diagnostics, Error, Lanes, Prediction, Result, Span, Time,
+};
 use crate::store::{Index, LaneInfo, Series, Unpacked};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -27,13 +30,19 @@ impl From<TraceFiles> for TraceLocation {
 pub(crate) struct IndexedTrace {
     pub location: TraceLocation,
     pub index: Index,
+    /// Present if the index holds predicted times.
+    pub prediction: Option<Prediction>,
     /// With a cached index, the trace's own files are opened only when a record is asked for.
     source: OnceLock<Arc<dyn Source>>,
 }
 
 impl IndexedTrace {
     pub fn new(location: TraceLocation, index: Index) -> IndexedTrace {
-        IndexedTrace { location, index, source: OnceLock::new() }
+        IndexedTrace { location, index, prediction: None, source: OnceLock::new() }
+    }
+
+    pub(super) fn predicted(location: TraceLocation, index: Index, prediction: Prediction) -> Self {
+        IndexedTrace { prediction: Some(prediction), ..IndexedTrace::new(location, index) }
     }
 
     /// Adds the reader that the index is built from.
@@ -43,6 +52,12 @@ impl IndexedTrace {
 
     /// Returns the reader of the trace's own files, opening them on first use.
     pub fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
+        if self.prediction.is_some() {
+            return Err(Error::unusable(
+                "A prediction has no records.",
+                "The recorded run has them.",
+            ));
+        }
         let files = &self.location.files;
         if files.has_changed() {
             return Err(Error::unusable(
@@ -74,6 +89,7 @@ impl IndexedTrace {
             bytes: self.location.files.bytes,
             definitions: self.index.definitions.clone(),
             index_folder: self.index.folder().to_owned(),
+            prediction: self.prediction.clone(),
         }
     }
 
@@ -157,5 +173,11 @@ impl IndexedTrace {
             }
         }
         joined
+    }
+}
+
+impl LazySource for IndexedTrace {
+    fn source(&self, cancel: &Cancel) -> Result<&dyn Source> {
+        IndexedTrace::source(self, cancel)
     }
 }

@@ -6,16 +6,18 @@ mod distributed;
 mod ensure;
 mod graph;
 mod indexed;
+mod predicted;
 mod process_group;
 mod workers;
 
 #[cfg(test)]
-pub(super) use {builder::IndexBuilder, process_group::Shard};
+pub(super) use {builder::IndexBuilder, builder::Times, process_group::Shard};
 #[cfg(feature = "mpi")]
 pub(crate) use {distributed::index_distributed, process_group::ProcessGroup};
 
 pub(super) use ensure::{BuildContext, BuildObserver, ensure_index};
 pub(super) use graph::{GraphIndex, ensure_graph_index};
 pub(super) use indexed::IndexedTrace;
+pub(super) use predicted::ensure_predicted_index;
 pub(super) use process_group::SingleProcess;
 pub(super) use workers::catch_panic;

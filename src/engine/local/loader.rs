@@ -3,7 +3,7 @@
 use crate::engine::answer::Trace;
 use crate::engine::build::{
     BuildContext, BuildObserver, IndexedTrace, SingleProcess, catch_panic, ensure_graph_index,
-    ensure_index,
+    ensure_index, ensure_predicted_index,
 };
 use crate::engine::session::{Mailbox, Options, Phase, Update};
 use crate::model::{Cancel, Error, Result};
@@ -58,6 +58,9 @@ impl Loader<'_> {
         let ensured = ensure_index(path, &context)?;
         match ensured.trace {
             Some(timed) if self.options.is_graph => self.load_graph(timed),
+            Some(recorded) if !self.options.changes.is_empty() => {
+                self.load_prediction(&recorded, &context)
+            }
             _ => Ok(()),
         }
     }
@@ -70,6 +73,15 @@ impl Loader<'_> {
             timed.index.discard();
         }
         self.serve(Trace::of_graph(timed, graph?, budget), Phase::Done, 1.0);
+        Ok(())
+    }
+
+    fn load_prediction(&self, recorded: &IndexedTrace, context: &BuildContext) -> Result<()> {
+        let predicted = ensure_predicted_index(recorded, context);
+        if let Err(Error::DamagedIndex(_)) = predicted {
+            recorded.index.discard();
+        }
+        self.serve(Trace::new(Arc::new(predicted?), self.options.budget), Phase::Done, 1.0);
         Ok(())
     }
 
@@ -86,8 +98,8 @@ impl BuildObserver for Loader<'_> {
     }
 
     fn progress(&self, indexed: &Arc<IndexedTrace>, phase: Phase, share: f32) {
-        if self.options.is_graph {
-            // A session on the graph shows nothing of the trace itself, only how far its import is.
+        if self.options.is_graph || !self.options.changes.is_empty() {
+            // Such a session shows nothing of the trace itself, only how far its import is.
             if phase != Phase::Done {
                 self.opening(share);
             }

@@ -1,5 +1,6 @@
 //! How a trace is to be opened.
 
+use crate::model::Change;
 use crate::store::{Budget, Cache};
 use std::collections::BTreeMap;
 
@@ -13,6 +14,8 @@ pub(crate) struct Options {
     pub repairs_clocks: bool,
     /// Whether the session is on the trace's event graph, and not on its timeline.
     pub is_graph: bool,
+    /// If there are any, the session is on the run as it would be with these.
+    pub changes: Vec<Change>,
     pub remote_commands: RemoteCommands,
 }
 

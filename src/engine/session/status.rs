@@ -2,8 +2,8 @@
 //! is.
 
 use crate::model::{
-    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, RmaWindow, Span, Time,
-    short_name,
+    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, Prediction, RmaWindow, Span,
+    Time, short_name,
 };
 use crate::store::{LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,8 @@ pub(crate) struct TraceInfo {
     pub bytes: u64,
     pub definitions: Arc<Definitions>,
     pub index_folder: PathBuf,
+    /// Present if the times are not recorded, but predicted.
+    pub prediction: Option<Prediction>,
 }
 
 impl TraceInfo {

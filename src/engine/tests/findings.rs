@@ -2,6 +2,7 @@
 //! it, less what it loses without.
 
 use super::fixture::*;
+use crate::analysis::findings::report::FindingsBy;
 use crate::analysis::{Report, Scope};
 use crate::model::*;
 use proptest::prelude::*;
@@ -10,7 +11,7 @@ use strum::VariantArray;
 const KEYS: &str = "kind region ranks thread";
 
 fn findings(run: &Simulator, scope: &Scope, keys: &str) -> Vec<String> {
-    TestTrace::new(run.lanes()).table(Report::Findings, scope, keys)
+    TestTrace::new(run.lanes()).table(Report::Findings(FindingsBy::Cost), scope, keys)
 }
 
 /// Returns the cells of `KEYS` that the finding for a cause must have.
@@ -37,8 +38,8 @@ fn expected_row(program: &PlantedProgram, cause: &Planted) -> String {
 fn check_planted(program: &PlantedProgram) {
     let run = program.simulate();
     let trace = TestTrace::new(run.lanes());
-    let rows = trace.table(Report::Findings, &Scope::whole(), KEYS);
-    let costs = trace.numbers(Report::Findings, &Scope::whole(), "cost_ns");
+    let rows = trace.table(Report::Findings(FindingsBy::Cost), &Scope::whole(), KEYS);
+    let costs = trace.numbers(Report::Findings(FindingsBy::Cost), &Scope::whole(), "cost_ns");
     let capacity_ns = run.end() * run.lanes().len() as i64;
     let mut is_planted = vec![false; rows.len()];
     for (position, cause) in program.causes.iter().enumerate() {
@@ -152,7 +153,11 @@ fn a_slow_rank_is_found_although_another_is_missing_from_the_trace() {
     let run = iterations_with(|rank, _| if rank == 2 { 1_000_000 } else { 0 });
     let mut lanes = run.lanes().to_vec();
     lanes[1] = TestLane::of_rank(1);
-    let rows = TestTrace::new(&lanes).table(Report::Findings, &Scope::whole(), "kind ranks");
+    let rows = TestTrace::new(&lanes).table(
+        Report::Findings(FindingsBy::Cost),
+        &Scope::whole(),
+        "kind ranks",
+    );
     assert_eq!(rows, ["unexplained ", "slow_rank 2"]);
 }
 
@@ -161,7 +166,11 @@ fn waiting_for_a_missing_rank_is_not_blamed_on_mpi() {
     let run = iterations_with(|rank, _| if rank == 2 { 1_000_000 } else { 0 });
     let mut lanes = run.lanes().to_vec();
     lanes[2] = TestLane::of_rank(2);
-    let rows = TestTrace::new(&lanes).table(Report::Findings, &Scope::whole(), "kind region");
+    let rows = TestTrace::new(&lanes).table(
+        Report::Findings(FindingsBy::Cost),
+        &Scope::whole(),
+        "kind region",
+    );
     assert_eq!(rows, ["unexplained MPI_Allreduce"]);
 }
 
@@ -172,7 +181,11 @@ fn a_run_that_is_nearly_all_start_up_says_so() {
         lane.work(named("MPI_Init"), [0, 990]);
         lane.work(1, [990, 1_000]);
     }
-    let rows = TestTrace::new(&run).table(Report::Findings, &Scope::whole(), "kind share");
+    let rows = TestTrace::new(&run).table(
+        Report::Findings(FindingsBy::Cost),
+        &Scope::whole(),
+        "kind share",
+    );
     assert_eq!(rows, ["start_up 0.99"]);
 }
 
@@ -183,7 +196,11 @@ fn a_slow_rank_is_found_in_a_run_that_never_communicates() {
         lane.work(named("MPI_Init"), [0, 10]);
         lane.work(1, [10, end]);
     }
-    let rows = TestTrace::new(&run).table(Report::Findings, &Scope::whole(), "kind ranks cost_ns");
+    let rows = TestTrace::new(&run).table(
+        Report::Findings(FindingsBy::Cost),
+        &Scope::whole(),
+        "kind ranks cost_ns",
+    );
     assert_eq!(rows, ["slow_rank 1 6000"]);
 }
 
@@ -194,7 +211,8 @@ fn the_time_after_a_rank_has_ended_is_not_taken_from_its_work() {
         lane.work(named("MPI_Init"), [0, 10]);
         lane.work(named("MPI_Isend"), [end - 10, end]);
     }
-    let rows = TestTrace::new(&run).table(Report::Findings, &Scope::whole(), "text");
+    let rows =
+        TestTrace::new(&run).table(Report::Findings(FindingsBy::Cost), &Scope::whole(), "text");
     let expected = "Rank 1 spends 3.98 µs in uninstrumented code, and the others 980 ns.";
     assert!(rows[0].starts_with(expected), "{rows:?}");
 }

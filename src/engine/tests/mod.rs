@@ -13,6 +13,7 @@ mod iterations;
 mod losses;
 mod matching;
 mod overlay;
+mod predictions;
 mod profile;
 mod search;
 mod tiles;
