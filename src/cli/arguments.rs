@@ -2,7 +2,7 @@
 //! `--help`.
 
 use crate::analysis::ReportKind;
-use crate::model::{NumberSet, Time, units};
+use crate::model::{Change, NumberSet, Time, units};
 use crate::output::TableFormat;
 use crate::store::Budget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -41,7 +41,8 @@ pub(super) enum Command {
     Render(RenderArguments),
     /// Say what has changed between two runs
     Diff(DiffArguments),
-    /// Write a range as Trace Event JSON for Perfetto, or its event graph as GraphML or DOT
+    /// Write a range as Trace Event JSON for Perfetto, its event graph as GraphML or DOT, or a
+    /// Score-P filter for the next recording
     Export(ExportArguments),
     /// Build the index and stop
     Index {
@@ -80,6 +81,30 @@ pub(super) struct ReportArguments {
     pub matching: Option<String>,
     #[command(flatten)]
     pub scope: ScopeFlags,
+    #[command(flatten)]
+    pub changes: ChangeFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Changes to predict, which can be repeated and combined")]
+pub(super) struct ChangeFlags {
+    /// Multiply a region's own time, on ranks or on RANK.THREAD: solve=0.5, solve=0@2-3, solve=0@0.1
+    #[arg(long, value_name = "REGION=FACTOR[@WHERE]", value_parser = Change::parse_scale)]
+    scale: Vec<Change>,
+    /// Share a region's own time evenly among the ranks or threads
+    #[arg(long, value_name = "REGION")]
+    balance: Vec<String>,
+    /// MPI takes no time beyond its waiting
+    #[arg(long, value_parser = ["ideal"])]
+    network: Vec<String>,
+}
+
+impl ChangeFlags {
+    pub fn to_changes(&self) -> Vec<Change> {
+        let balances = self.balance.iter().map(|name| Change::Balance { region: name.clone() });
+        let network = self.network.first().map(|_| Change::IdealNetwork);
+        self.scale.iter().cloned().chain(balances).chain(network).collect()
+    }
 }
 
 #[derive(Args)]
@@ -131,13 +156,15 @@ pub(super) struct RenderArguments {
     pub color_blind: bool,
     #[command(flatten)]
     pub scope: ScopeFlags,
+    #[command(flatten)]
+    pub changes: ChangeFlags,
 }
 
 #[derive(Args)]
 pub(super) struct ExportArguments {
     pub trace: PathBuf,
     /// The file to write
-    #[arg(short, long, value_name = "FILE.json|graphml|dot", value_parser = parse_export_file)]
+    #[arg(short, long, value_name = "FILE.json|graphml|dot|filter", value_parser = parse_export_file)]
     pub output: PathBuf,
     #[command(flatten)]
     pub scope: ScopeFlags,
@@ -233,7 +260,7 @@ fn parse_picture_file(text: &str) -> Result<PathBuf, String> {
 }
 
 fn parse_export_file(text: &str) -> Result<PathBuf, String> {
-    parse_file(text, &["json", "graphml", "dot"])
+    parse_file(text, &["json", "graphml", "dot", "filter"])
 }
 
 fn parse_file(text: &str, extensions: &[&str]) -> Result<PathBuf, String> {

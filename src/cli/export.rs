@@ -4,12 +4,18 @@ use super::arguments::ExportArguments;
 use super::failure::Outcome;
 use super::loaded::Loaded;
 use crate::engine::Options;
-use crate::output::{GraphFormat, write_file};
+use crate::output::{GraphFormat, ScorepFilter, write_file};
+use std::io::Write;
 
-pub(super) fn run(arguments: &ExportArguments, options: &Options) -> Outcome {
+pub(super) fn run(arguments: &ExportArguments, options: &Options, out: &mut impl Write) -> Outcome {
     let file = &arguments.output;
     Loaded::with(&arguments.trace, options, |loaded| {
         let scope = loaded.scope(&arguments.scope)?;
+        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("filter")) {
+            let filter = ScorepFilter::of(&mut loaded.trace)?;
+            write_file(file, |out| Ok(filter.write(out)?))?;
+            return Ok(writeln!(out, "{}", filter.effect())?);
+        }
         match GraphFormat::of(file) {
             Some(format) => {
                 let mut graph = loaded.open_graph()?;

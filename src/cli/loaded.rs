@@ -5,7 +5,7 @@ use super::failure::{Failure, Outcome, print_notice, warn};
 use super::progress::progress_bar;
 use crate::analysis::Scope;
 use crate::engine::Options;
-use crate::model::{Error, NumberSet, Severity, Span, units};
+use crate::model::{Change, Error, NumberSet, Prediction, Severity, Span, units};
 use crate::output::BlockingSession;
 use crate::settings::{SavedView, SecondRun, trace_exists};
 use crate::view::Snapshot;
@@ -33,6 +33,15 @@ fn open_saved_view(file: &Path) -> Outcome<(PathBuf, SavedView)> {
         )));
     }
     Ok((trace, saved))
+}
+
+fn warn_of_prediction(trace: &BlockingSession) {
+    let Some(prediction) = &trace.info.prediction else { return };
+    let changes = Change::describe_all(&prediction.changes);
+    warn(&format!("The run with {changes} is a prediction. {}", Prediction::ASSUMPTIONS));
+    for warning in &prediction.warnings {
+        warn(warning);
+    }
 }
 
 impl Loaded {
@@ -82,12 +91,24 @@ impl Loaded {
 
     /// Opens the run that the saved view compares its trace with.
     pub fn open_second(&self, second: &SecondRun) -> Outcome<BlockingSession> {
+        if !second.changes.is_empty() {
+            return self.open_prediction(&second.changes);
+        }
         let options =
             Options { repairs_clocks: !second.view.has_recorded_clocks(), ..self.options.clone() };
         Ok(BlockingSession::open(&second.trace, &options, progress_bar(), print_notice)?)
     }
 
+    /// Opens the run as it would be with some changes.
+    pub fn open_prediction(&self, changes: &[Change]) -> Outcome<BlockingSession> {
+        let options = Options { changes: changes.to_vec(), ..self.options.clone() };
+        let predicted = BlockingSession::open(&self.path, &options, progress_bar(), print_notice)?;
+        warn_of_prediction(&predicted);
+        Ok(predicted)
+    }
+
     pub fn print_warnings(&self) {
+        warn_of_prediction(&self.trace);
         for diagnostic in self.trace.status.diagnostics.with_severity(Severity::Warning) {
             warn(&units::printable(&diagnostic.message()));
         }

@@ -53,7 +53,7 @@ fn run_command(command: &Command, arguments: &Arguments) -> Outcome {
         Command::Info { trace, format } => info::run(trace, *format, &options, out)?,
         Command::Index { trace, waits } => index::run(trace, *waits, &options, out)?,
         Command::Report(arguments) => report::run(arguments, &options, out)?,
-        Command::Export(arguments) => export::run(arguments, &options)?,
+        Command::Export(arguments) => export::run(arguments, &options, out)?,
         Command::Diff(arguments) => diff::run(arguments, &options, out)?,
         Command::Render(arguments) => render::run(arguments, &options)?,
         Command::Serve => serve(&options, out)?,
@@ -131,6 +131,7 @@ fn engine_options(flags: &CommonFlags, settings: &Settings) -> Options {
         budget: Budget::new(flags.threads.map(usize::from), flags.memory),
         is_interactive: false,
         is_graph: false,
+        changes: Vec::new(),
         remote_commands: RemoteCommands {
             for_all: flags.remote_command.clone(),
             by_host: settings.remote_commands.clone(),

@@ -12,6 +12,11 @@ pub(super) fn run(arguments: &RenderArguments, options: &Options) -> Outcome {
     if arguments.lateness && arguments.view != ViewKind::Graph {
         return Err(Failure::Usage("--lateness needs --view graph.".into()));
     }
+    if arguments.view == ViewKind::Graph && !arguments.changes.to_changes().is_empty() {
+        return Err(Failure::Usage(
+            "A prediction changes only times, so it has the same graph.".into(),
+        ));
+    }
     Loaded::with(&arguments.trace, options, |loaded| {
         let picture = PictureSpec {
             view: view_to_draw(loaded, arguments)?,
@@ -31,6 +36,12 @@ fn draw_timeline(
     picture: &PictureSpec,
     arguments: &RenderArguments,
 ) -> Outcome {
+    let changes = arguments.changes.to_changes();
+    if !changes.is_empty() {
+        let trace = &mut loaded.open_prediction(&changes)?;
+        let lower = LowerRun { trace, view: &picture.view, offset_ns: 0 };
+        return Ok(picture.write(&mut loaded.trace, Some(lower), &arguments.output)?);
+    }
     let Some(second) = &loaded.saved.second else {
         return Ok(picture.write(&mut loaded.trace, None, &arguments.output)?);
     };

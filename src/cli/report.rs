@@ -10,10 +10,16 @@ use crate::output::TableFormat;
 use std::io::{self, Write};
 
 pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl Write) -> Outcome {
-    let report = Report::parse(arguments.kind, arguments.by.as_deref())
+    let mut report = Report::parse(arguments.kind, arguments.by.as_deref())
         .map_err(|error| Failure::Usage(error.to_string()))?;
+    // Any other report is about the predicted run.
+    let mut options = options.clone();
+    match &mut report {
+        Report::WhatIf(changes) => *changes = arguments.changes.to_changes(),
+        _ => options.changes = arguments.changes.to_changes(),
+    }
     let mut out = TrackedWriter { inner: out, has_written: false };
-    Loaded::with(&arguments.trace, options, |loaded| {
+    Loaded::with(&arguments.trace, &options, |loaded| {
         // This is the second try, on a new index. It would print the first rows twice.
         if out.has_written {
             let cause = "The rows so far are incomplete.";
@@ -21,7 +27,13 @@ pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl
         }
         let mut scope = loaded.scope(&arguments.scope)?;
         scope.filter.text = arguments.matching.clone().unwrap_or_default();
-        let query = ScopedReport { report: report.clone(), scope };
+        let mut query = ScopedReport { report: report.clone(), scope };
+        if let Report::WhatIf(changes) = &mut query.report
+            && changes.is_empty()
+            && let Some(second) = &loaded.saved.second
+        {
+            changes.clone_from(&second.changes);
+        }
         let last_page = loaded.trace.write_report(query, arguments.format, &mut out)?;
         print_summary_and_notes(&last_page, arguments.format, &mut out)
     })

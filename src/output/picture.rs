@@ -4,7 +4,8 @@ use super::blocking_session::BlockingSession;
 use super::files::write_file;
 use super::raster::write_png;
 use super::svg::write_svg;
-use crate::model::{Error, Result, units};
+use crate::engine::TraceInfo;
+use crate::model::{Change, Error, Result, units};
 use crate::view::{ChosenColors, Medium, Scene, SharedAxis, Snapshot, Theme, View};
 use std::path::Path;
 
@@ -74,9 +75,12 @@ impl PictureSpec {
         SharedAxis::with_offset(lower.offset_ns).follow(&mut first, &mut second);
 
         let mut scene = Scene { size: [width as i32, 0], shapes: Vec::new() };
-        for (word, mut view, trace) in [("Before", first, upper), ("After", second, lower.trace)] {
+        let [upper_title, lower_title] = titles(&upper.info, &lower.trace.info);
+        for (title, mut view, trace) in
+            [(upper_title, first, upper), (lower_title, second, lower.trace)]
+        {
             view.settle(&mut trace.session)?;
-            let title = format!("{word}: {}", units::printable(&trace.info.short_name()));
+            let title = units::printable(&title).into();
             scene.add_title(title, title_px as i32, self.theme);
             scene.add_below(view.scene(isize::MAX));
         }
@@ -91,6 +95,20 @@ impl PictureSpec {
         view.resize([self.size[0] as i32, height as i32], self.scale() as f32);
         view
     }
+}
+
+fn titles(upper: &TraceInfo, lower: &TraceInfo) -> [String; 2] {
+    let Some(prediction) = &lower.prediction else {
+        return [
+            format!("Before: {}", upper.short_name()),
+            format!("After: {}", lower.short_name()),
+        ];
+    };
+    let changes = Change::describe_all(&prediction.changes);
+    [
+        format!("Recorded: {}", upper.short_name()),
+        format!("Prediction with {changes}. It takes {}", prediction.run_time()),
+    ]
 }
 
 fn restore(view: &mut View, snapshot: &Snapshot, trace: &mut BlockingSession) -> Result<()> {

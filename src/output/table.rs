@@ -2,8 +2,8 @@
 
 use super::json::{self, JsonText};
 use crate::analysis::calls::call_tree::PARENT;
-use crate::analysis::findings::report::COST;
-use crate::analysis::query::shared_columns::DEPTH;
+use crate::analysis::findings::report::{ADVICE, COST, PREDICTION, TEXT, TITLE};
+use crate::analysis::query::shared_columns::{DEPTH, SHARE};
 use crate::analysis::{Row, Table};
 use crate::model::units;
 use std::io::{self, Write};
@@ -64,6 +64,9 @@ impl TablePrinter {
     }
 
     fn text_page(&mut self, table: &Table, out: &mut impl Write) -> io::Result<()> {
+        if table.has(ADVICE) {
+            return write_findings(table, out);
+        }
         let headers: Vec<_> = table.shown().map(|position| &table.columns[position]).collect();
         let mut lines: Vec<Vec<String>> = Vec::new();
         if !self.has_pages {
@@ -119,6 +122,22 @@ impl TablePrinter {
         }
         Ok(())
     }
+}
+
+/// Findings are sentences, so each is a paragraph.
+fn write_findings(table: &Table, out: &mut impl Write) -> io::Result<()> {
+    for (position, row) in table.rows.iter().enumerate() {
+        let separator = if position > 0 { "\n" } else { "" };
+        let title = units::printable(table.get(row, TITLE).unwrap_or_default());
+        let share = units::percent(table.get(row, SHARE).unwrap_or_default());
+        writeln!(out, "{separator}{title} ({share})")?;
+        for column in [TEXT, PREDICTION, ADVICE] {
+            if let Some(text) = table.get(row, column) {
+                writeln!(out, "  {}", units::printable(text))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn text_cells(table: &Table, row: &Row) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use super::notebook::Bookmark;
 use super::stored::{Stored, UnknownKeys};
-use crate::model::{Error, Result, Time, expand_home};
+use crate::model::{Change, Error, Result, Time, expand_home};
 use crate::remote::Address;
 use crate::view::{ChosenColors, Snapshot};
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,9 @@ pub(crate) struct SecondRun {
     pub view: Snapshot,
     /// The time of the first run at which it starts.
     pub offset_ns: i64,
+    /// If there are any, it is the first run as it would be with these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
     #[serde(flatten)]
     pub unknown: UnknownKeys,
 }

@@ -244,3 +244,32 @@ fn transfers_run_between_a_host_and_its_device_within_their_window() {
     let windows = home.rows("rma-windows", &corpus("otf2/casita-sptc"));
     assert_eq!(windows[0]["start_ns"].as_u64().unwrap() / 100_000, 2137);
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn with_no_change_every_run_takes_as_long_as_it_did() {
+    let home = Home::new();
+    let mut count = 0;
+    for folder in ["scorep", "eztrace", "dumpi", "otf2", "cases"] {
+        for trace in fs::read_dir(corpus(folder)).unwrap().map(|entry| entry.unwrap().path()) {
+            // Some folders hold no trace, or one that is refused.
+            if home.run("info", &trace).status == 0 {
+                assert_eq!(home.columns("what-if", &trace, "gain_ns"), "0", "{}", trace.display());
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 100, "{count}");
+}
+
+/// `scorep-score.txt` has 553,665 visits, and 552,579 of them in functions that lead to
+/// no MPI call.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_filter_leaves_out_nearly_all_that_scorep_score_could() {
+    let home = Home::new();
+    let rows = home.rows("tiny-functions", &corpus("scorep/minife_unfiltered"));
+    let calls: u64 = rows.iter().map(|row| row["calls"].as_u64().unwrap()).sum();
+    assert!((552_579 * 97 / 100..=552_579).contains(&calls), "{calls}");
+    assert_eq!(rows[0]["calls"], 200_117);
+}

@@ -88,6 +88,23 @@ fn write_counters(folder: &Path) -> PathBuf {
     archive.write(folder)
 }
 
+/// Writes one rank that calls a tiny function, a tiny wrapper of MPI and a long function 2,000 times.
+pub fn write_tiny_functions(folder: &Path) -> PathBuf {
+    let names = ["int get(double*, int[])", "wrapper", "MPI_Comm_rank", "solve"];
+    let mut archive = Archive::with_ranks(1, &names);
+    let events = archive.events(0);
+    for start in (0..2000).map(|call| call * 100_000) {
+        events.enter(start, 0).leave(start + 100, 0);
+        events
+            .enter(start + 100, 1)
+            .enter(start + 110, 2)
+            .leave(start + 120, 2)
+            .leave(start + 130, 1);
+        events.enter(start + 200, 3).leave(start + 90_000, 3);
+    }
+    archive.write(folder)
+}
+
 /// Returns a trace on which a report has rows, and the flags that keep the rows few.
 pub fn report_input(home: &Home, report: &str) -> (PathBuf, &'static str) {
     match report {
@@ -100,6 +117,8 @@ pub fn report_input(home: &Home, report: &str) -> (PathBuf, &'static str) {
         "rma" | "rma-epochs" | "rma-windows" | "rma-ranks" => (fixture("otf2-rma"), ""),
         "io" | "markers" => (write_io_and_markers(&home.path(report)), ""),
         "counters" => (write_counters(&home.path(report)), ""),
+        "tiny-functions" => (write_tiny_functions(&home.path(report)), ""),
+        "what-if" => (sample(), "--scale sweep_interior=0.5@5 --network ideal"),
         _ => (sample(), ""),
     }
 }

@@ -3,5 +3,6 @@
 mod causes;
 mod clocks;
 mod diff;
+mod predictions;
 mod rma;
 mod unrecorded;
