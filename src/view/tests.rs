@@ -23,6 +23,7 @@ impl Sample {
             is_interactive: false,
             repairs_clocks: true,
             is_graph: false,
+            changes: Vec::new(),
             remote_commands: Default::default(),
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");

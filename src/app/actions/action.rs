@@ -1,7 +1,7 @@
 //! The list of actions. Widgets return them, and the shell carries them out.
 
 use super::files::{Export, Purpose};
-use crate::model::{Message, Rank};
+use crate::model::{Change, Message, Rank};
 use crate::remote::Address;
 use crate::settings::ThemeChoice;
 use crate::view::{Color, Command};
@@ -51,6 +51,11 @@ pub(crate) enum Action {
     // Two runs.
     /// Opens a second run under the first.
     Compare(PathBuf),
+    /// Predicts the active run with one more change.
+    WhatIf(Change),
+    /// Opens the first run as it would be with these changes, under it.
+    Predict(Vec<Change>),
+    ShowPredictedFindings,
     CloseSecond,
     Align(Alignment),
     /// Shows a rank, and highlights regions, in both runs.
@@ -107,6 +112,7 @@ impl Action {
             self,
             Action::View(_)
                 | Action::PickFile(Purpose::SecondTrace | Purpose::Save(_))
+                | Action::WhatIf(_)
                 | Action::Reload
                 | Action::CancelLoading
                 | Action::Close

@@ -21,6 +21,7 @@ pub(crate) enum Export {
     Png,
     Table,
     TraceEvents,
+    ScorepFilter,
 }
 
 impl Export {
@@ -32,6 +33,7 @@ impl Export {
             Export::Png => "timeline.png",
             Export::Table => "table.csv",
             Export::TraceEvents => "trace-events.json",
+            Export::ScorepFilter => "scorep.filter",
         }
     }
 

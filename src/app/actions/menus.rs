@@ -4,6 +4,7 @@ use super::action::Action;
 use super::entry::Entry;
 use super::files::{Export, Purpose};
 use crate::engine::{Direction, Seek};
+use crate::model::Change;
 use crate::settings::ThemeChoice;
 use crate::view::{Command, LaneOrder, Tier};
 use egui::{Key, KeyboardShortcut, Modifiers};
@@ -82,6 +83,11 @@ static FILE: [&[Entry]; 4] = [
             "Export the range for Perfetto…",
             &[],
             Action::PickFile(Purpose::Save(Export::TraceEvents)),
+        ),
+        app(
+            "Export a filter for Score-P…",
+            &[],
+            Action::PickFile(Purpose::Save(Export::ScorepFilter)),
         ),
     ],
     &[
@@ -201,6 +207,8 @@ static PANELS: [&[Entry]; 3] = [
     ],
     &[
         app("Findings", &[shift(Key::F)], Action::ShowFindings),
+        panel("Where to optimise", &[], "Profile", "Where to optimise"),
+        app("What if the network were ideal?", &[], Action::WhatIf(Change::IdealNetwork)),
         app("Bookmarks", &[], Action::ShowBookmarks),
         app("Warnings", &[], Action::ShowWarnings),
     ],

@@ -7,13 +7,13 @@ use crate::app::support::task::Task;
 use crate::app::widgets;
 use crate::model::{Error, Result};
 use crate::output::{
-    BlockingSession, Difference, LowerRun, PictureSpec, RunPair, TableFormat, write_file,
-    write_table,
+    BlockingSession, Difference, LowerRun, PictureSpec, RunPair, ScorepFilter, TableFormat,
+    write_file, write_table,
 };
 use crate::settings::{Bookmark, SavedView, SecondRun, Stored};
 use crate::view::{Theme, View};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The width and height in pixels.
 pub(crate) const MIN_PICTURE_SIZE: [u32; 2] = [320, 200];
@@ -22,7 +22,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Default)]
 pub(crate) struct Exports {
-    running: Vec<Option<Task<PathBuf>>>,
+    running: Vec<Option<Task<String>>>,
     /// What the status bar says about the latest export.
     pub status: Option<String>,
     picture_size: Option<[u32; 2]>,
@@ -84,9 +84,7 @@ impl Exports {
         let mut result = Ok(());
         for outcome in self.running.iter_mut().filter_map(Task::finish) {
             match outcome {
-                Ok(file) => {
-                    self.status = Some(format!("Saved {}", widgets::shortened_path(&file, 420.0)));
-                }
+                Ok(status) => self.status = Some(status),
                 Err(error) => {
                     self.status = None;
                     result = Err(error);
@@ -111,7 +109,8 @@ struct ExportJob {
 }
 
 impl ExportJob {
-    fn write(self) -> Result<PathBuf> {
+    /// Returns what the status bar is to say.
+    fn write(self) -> Result<String> {
         let ExportJob { export, file, trace, session, picture, query, bookmarks, compared } = self;
         match (export, compared) {
             (Export::View, compared) => SavedView::update(&file, |saved| {
@@ -139,12 +138,21 @@ impl ExportJob {
                 }
                 Ok(())
             })?,
+            (Export::ScorepFilter, _) => {
+                let filter = ScorepFilter::of(&mut loaded(session)?)?;
+                write_file(&file, |out| Ok(filter.write(out)?))?;
+                return Ok(format!("{} {}", saved(&file), filter.effect()));
+            }
             (Export::TraceEvents, _) => {
                 write_file(&file, |out| loaded(session)?.write_trace_events(&query.scope, out))?;
             }
         }
-        Ok(file)
+        Ok(saved(&file))
     }
+}
+
+fn saved(file: &Path) -> String {
+    format!("Saved {}", widgets::shortened_path(file, 420.0))
 }
 
 fn loaded(session: Option<BlockingSession>) -> Result<BlockingSession> {

@@ -4,7 +4,7 @@ use super::notes::Notes;
 use crate::app::support::frames::redraw;
 use crate::app::support::logging;
 use crate::engine::{Options, Phase, Session, Status, TraceInfo, Update, ViewPosition};
-use crate::model::{Error, short_name, units};
+use crate::model::{Change, Error, short_name, units};
 use crate::output::BlockingSession;
 use crate::remote;
 use crate::settings::SavedView;
@@ -27,6 +27,8 @@ pub(crate) struct Document {
     pub notes: Notes,
     pub repairs_clocks: bool,
     pub is_graph: bool,
+    /// If there are any, it is the run as it would be with these.
+    pub changes: Vec<Change>,
     pub is_reconnecting: bool,
 }
 
@@ -42,6 +44,7 @@ impl Document {
         let mut document = Document::unconnected(path.to_owned());
         document.repairs_clocks = options.repairs_clocks;
         document.is_graph = options.is_graph;
+        document.changes.clone_from(&options.changes);
         document.connect(context, options);
         document
     }
@@ -65,6 +68,7 @@ impl Document {
             notes: Notes::default(),
             repairs_clocks: true,
             is_graph: false,
+            changes: Vec::new(),
             is_reconnecting: false,
         }
     }
@@ -90,6 +94,7 @@ impl Document {
         let options = Options {
             repairs_clocks: self.repairs_clocks,
             is_graph: self.is_graph,
+            changes: self.changes.clone(),
             ..options.clone()
         };
         self.connect(context, &options);

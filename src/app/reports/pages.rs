@@ -10,6 +10,7 @@ use crate::analysis::comm::messages::{MessagesBy, SIZE_END, SIZE_START};
 use crate::analysis::listings::io::IoBy;
 use crate::analysis::query::shared_columns::{BYTES, CALLS, COUNT, DURATION, RANK, SHARE, TIME};
 use crate::analysis::query::{Column, ColumnType};
+use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::rma::statistics::RmaStatsBy;
 use crate::analysis::structure::iterations::report::ITERATION;
 use crate::analysis::waits::reports::causes::{CAUSED, CausesBy};
@@ -89,6 +90,7 @@ pub(crate) static TABS: &[Tab] = &[
             Page::new("Durations", Report::Durations, PageKind::Chart(duration_chart))
                 .following_search(),
             Page::new("Longest", Report::Longest, bars(DURATION)).following_search(),
+            Page::new("Where to optimise", Report::Optimise, bars(GAIN)),
         ],
     },
     Tab {
@@ -146,8 +148,8 @@ pub(crate) static TABS: &[Tab] = &[
                 .explained("Each moment of each rank and thread is in exactly one row."),
             Page::new("Efficiency", Report::Efficiency, PLAIN_TABLE).explained(
                 "Load balance is low when some ranks have more work; communication is low when \
-                 even the busiest spends long in MPI. The whole run is taken without its \
-                 start-up.",
+                 even the busiest spends long in MPI. Of that, serialisation is what an ideal \
+                 network would leave. The whole run is taken without its start-up.",
             ),
         ],
     },

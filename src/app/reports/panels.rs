@@ -61,6 +61,10 @@ impl Panels {
         Panels { open_tab: self.open_tab, page_of_tab, ..Panels::default() }
     }
 
+    pub fn close(&mut self) {
+        self.open_tab = None;
+    }
+
     pub fn toggle(&mut self) {
         self.open_tab = if self.is_open() { None } else { Some(0) };
     }

@@ -36,6 +36,9 @@ impl App {
             Action::ToggleClocks => self.toggle_clocks(context),
 
             Action::Compare(path) => self.open_second(context, &path),
+            Action::WhatIf(change) => self.what_if(context, change),
+            Action::Predict(changes) => self.predict(context, changes),
+            Action::ShowPredictedFindings => self.show_predicted_findings(),
             Action::CloseSecond => self.close_second(),
             Action::Align(alignment) => self.align(context, alignment),
             Action::ShowChange { rank, region_pattern } => self.show_change(rank, region_pattern),

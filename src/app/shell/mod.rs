@@ -7,6 +7,7 @@ mod launch;
 mod opening;
 mod picking;
 mod poll;
+mod predictions;
 mod preferences;
 mod problems;
 mod split_view;

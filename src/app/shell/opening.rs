@@ -47,7 +47,11 @@ impl App {
             return;
         }
         if let Some(second) = &file.saved.second {
-            self.open_second(context, &second.trace);
+            if second.changes.is_empty() {
+                self.open_second(context, &second.trace);
+            } else {
+                self.predict(context, second.changes.clone());
+            }
             if let Some(comparison) = &mut self.comparison {
                 comparison.runs.shared_axis = SharedAxis::with_offset(second.offset_ns);
                 comparison.runs.second.notes.view_to_restore =
@@ -181,7 +185,7 @@ impl App {
     }
 
     /// Closes the graph, and shows the timeline as it was left.
-    fn close_graph(&mut self) {
+    pub(super) fn close_graph(&mut self) {
         let Some(mut switch) = self.graph_switch.take() else { return };
         if let Some(shown) = &mut self.document
             && shown.is_graph

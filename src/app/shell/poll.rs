@@ -3,6 +3,7 @@
 use super::state::App;
 use crate::app::actions::Action;
 use crate::app::document::Document;
+use crate::app::sidebar::Tab;
 use crate::app::support::task::Task;
 use crate::engine::Options;
 use crate::model::Error;
@@ -80,8 +81,12 @@ impl App {
         let (Some(first), Some(comparison)) = (&mut self.document, &mut self.comparison) else {
             return;
         };
-        // The second run has no title, notes or recent entry, so its milestones need no action.
-        comparison.runs.second.take_updates(theme, &self.options);
+        let milestones = comparison.runs.second.take_updates(theme, &self.options);
+        if milestones.has_opened && !comparison.runs.second.changes.is_empty() {
+            // The next bottleneck is what a prediction is opened for.
+            comparison.runs.is_second_active = true;
+            self.side_panel.tab = Tab::Findings;
+        }
         if let Err(error) = comparison.runs.poll(first) {
             self.problem = Some(error);
         }

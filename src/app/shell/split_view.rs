@@ -2,6 +2,7 @@
 
 use crate::app::actions::Action;
 use crate::app::bars::comparison_bar::ComparisonBar;
+use crate::app::bars::prediction_bar;
 use crate::app::document::{Comparison, Document};
 use crate::app::reports::Changes;
 use crate::app::timeline::Timeline;
@@ -39,8 +40,10 @@ impl SplitView {
         actions: &mut Vec<Action>,
     ) {
         let all = ui.available_rect_before_wrap();
-        let (upper, rest) = all.split_top_bottom_at_y((all.center().y - BAR_POINTS / 2.0).round());
-        let (bar, lower) = rest.split_top_bottom_at_y(rest.top() + BAR_POINTS);
+        let bar_points =
+            if self.is_prediction() { 2.0 * prediction_bar::LINE_POINTS } else { BAR_POINTS };
+        let (upper, rest) = all.split_top_bottom_at_y((all.center().y - bar_points / 2.0).round());
+        let (bar, lower) = rest.split_top_bottom_at_y(rest.top() + bar_points);
         self.show_bar(ui, bar, actions);
 
         let upper_ui = &mut ui.new_child(UiBuilder::new().id_salt("before").max_rect(upper));
@@ -71,16 +74,29 @@ impl SplitView {
         let active = if *is_second_active { lower } else { upper };
         let accent = color(style::theme(ui).accent);
         ui.painter().vline(active.left() + 1.0, active.y_range(), (2.0, accent));
+        if self.is_prediction() {
+            let outline = (2.0, color(style::theme(ui).marker));
+            ui.painter().rect_stroke(rest, 0.0, outline, StrokeKind::Inside);
+        }
+    }
+
+    fn is_prediction(&self) -> bool {
+        !self.runs.second.changes.is_empty()
     }
 
     fn show_bar(&mut self, ui: &mut Ui, rect: Rect, actions: &mut Vec<Action>) {
         let theme = style::theme(ui);
         let outline = (1.0, color(theme.rule));
         ui.painter().rect(rect, 0.0, color(theme.panel), outline, StrokeKind::Inside);
-        let builder = UiBuilder::new()
-            .max_rect(rect.shrink2(vec2(14.0, 0.0)))
-            .layout(Layout::left_to_right(Align::Center));
-        self.bar.show(&mut ui.new_child(builder), &self.runs, &mut self.changes, actions);
+        let builder = UiBuilder::new().max_rect(rect.shrink2(vec2(14.0, 0.0)));
+        if self.is_prediction() {
+            ui.painter().rect_filled(rect, 0.0, color(theme.marker).gamma_multiply(0.1));
+            let ui = &mut ui.new_child(builder);
+            prediction_bar::show(ui, &self.runs.second, &mut self.changes, actions);
+        } else {
+            let ui = &mut ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
+            self.bar.show(ui, &self.runs, &mut self.changes, actions);
+        }
     }
 }
 
@@ -91,6 +107,9 @@ fn is_pressed(response: &Response) -> bool {
 fn show_opening(ui: &mut Ui, document: &Document) {
     let text = match document.failure() {
         Some(error) => error.to_string(),
+        None if !document.changes.is_empty() => {
+            format!("Replaying the run… {:.0}%", document.opening * 100.0)
+        }
         None => format!("Opening… {:.0}%", document.opening * 100.0),
     };
     if document.failure().is_none() {

@@ -104,13 +104,14 @@ impl App {
         let is_about_both = match export {
             Export::View | Export::Svg | Export::Png => true,
             Export::Table => !split.changes.is_hidden,
-            Export::TraceEvents => false,
+            Export::TraceEvents | Export::ScorepFilter => false,
         };
         let second = &split.runs.second;
         let run = SecondRun {
             trace: second.path.clone(),
             view: second.view.as_ref().map(View::snapshot).unwrap_or_default(),
             offset_ns: split.runs.shared_axis.offset_ns(),
+            changes: second.changes.clone(),
             ..SecondRun::default()
         };
         let difference = split.changes.difference();

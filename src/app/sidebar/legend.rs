@@ -3,7 +3,7 @@
 use crate::analysis::Table;
 use crate::analysis::calls::profile::EXCLUSIVE;
 use crate::app::actions::Action;
-use crate::app::widgets::{ListRow, style};
+use crate::app::widgets::{ListRow, style, what_if_menu};
 use crate::model::{Definitions, Group, RegionId, units};
 use crate::view::{Color, Command, View};
 use egui::color_picker::{Alpha, color_picker_color32};
@@ -113,9 +113,13 @@ fn show_region(ui: &mut Ui, view: &View, id: RegionId, share: &str, actions: &mu
     if response.clicked() {
         actions.push(Action::View(Command::ToggleHighlight(id)));
     }
-    Popup::context_menu(&response)
-        .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
-        .show(|ui| show_color_menu(ui, &region.name, color, actions));
+    Popup::context_menu(&response).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(
+        |ui| {
+            what_if_menu::show(ui, view, id, None, actions);
+            ui.separator();
+            show_color_menu(ui, &region.name, color, actions);
+        },
+    );
 }
 
 fn show_color_menu(ui: &mut Ui, region_name: &str, current: Color, actions: &mut Vec<Action>) {

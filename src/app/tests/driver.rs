@@ -34,6 +34,7 @@ impl Driver {
             is_interactive: false,
             repairs_clocks: true,
             is_graph: false,
+            changes: Vec::new(),
             remote_commands: Default::default(),
         };
         let mut start = Some(Start {

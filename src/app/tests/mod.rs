@@ -4,4 +4,5 @@ mod exploring;
 mod keeping;
 mod mishaps;
 mod pages;
+mod predicting;
 mod structure;

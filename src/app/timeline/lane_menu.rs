@@ -2,15 +2,32 @@
 
 use crate::analysis::FilterSpec;
 use crate::app::actions::Action;
-use crate::model::{LaneId, units};
+use crate::app::widgets::what_if_menu;
+use crate::model::{LaneId, RegionId, units};
 use crate::view::{Command, LaneOrder, View};
 use egui::Ui;
 
-pub(super) fn show(ui: &mut Ui, view: &View, lane: LaneId, actions: &mut Vec<Action>) {
+pub(super) fn show(
+    ui: &mut Ui,
+    view: &View,
+    lane: LaneId,
+    region: Option<RegionId>,
+    actions: &mut Vec<Action>,
+) {
     let definitions = view.definitions();
     let lanes = &view.viewport().lanes;
     let rank = definitions.lane(lane).rank;
     let process = units::printable(definitions.process_name(rank));
+    if let Some(region) = region.filter(|_| view.trace().can_predict()) {
+        let threads = definitions.processes[rank.index()].lanes;
+        let on = match threads.len() {
+            1 => rank.0.to_string(),
+            _ => format!("{}.{}", rank.0, lane.0 - threads.start),
+        };
+        let has_others = definitions.drawn_lanes().len() > 1;
+        what_if_menu::show(ui, view, region, Some(on.as_str()).filter(|_| has_others), actions);
+        ui.separator();
+    }
     let mut entry = |title: &str, command: Command| {
         if ui.button(title).clicked() {
             actions.push(Action::View(command));

@@ -6,9 +6,10 @@ use crate::app::actions::Action;
 use crate::app::document::Document;
 use crate::app::support::frames::redraw;
 use crate::app::widgets::{self, description};
-use crate::model::LaneId;
+use crate::engine::{Details, Target};
+use crate::model::{LaneId, RegionId};
 use crate::output::Rasterizer;
-use crate::view::{Scene, View};
+use crate::view::{Hit, Scene, View};
 use egui::emath::GuiRounding;
 use egui::{
     Color32, ColorImage, PopupAnchor, Rect, Response, Role, Sense, TextureHandle, TextureOptions,
@@ -34,6 +35,8 @@ pub(crate) struct Timeline {
     pub rect: Option<Rect>,
     /// The lane that was last right-clicked.
     menu_lane: Option<LaneId>,
+    /// The region that was under the pointer then.
+    menu_region: Option<RegionId>,
 }
 
 impl Timeline {
@@ -66,11 +69,12 @@ impl Timeline {
         if response.secondary_clicked() {
             let pointer = view.selection().pointer();
             self.menu_lane = pointer.and_then(|at| view.viewport().lanes.lane_under(at));
+            self.menu_region = pointer.and_then(|at| region_under(view, at));
         }
         if let Some(lane) = self.menu_lane
             && view.definitions().drawn_lanes().contains(lane)
         {
-            response.context_menu(|ui| lane_menu::show(ui, view, lane, actions));
+            response.context_menu(|ui| lane_menu::show(ui, view, lane, self.menu_region, actions));
         }
         Some(response)
     }
@@ -116,6 +120,14 @@ impl Timeline {
                     Some(context.load_texture("timeline", image, TextureOptions::NEAREST));
             }
         }
+    }
+}
+
+fn region_under(view: &View, at: [f32; 2]) -> Option<RegionId> {
+    match (view.selection().hovered(), view.hit(at)) {
+        (Some(Details::Call(details)), _) => Some(details.call.region),
+        (None, Hit::Item(Target::Near { depth: None | Some(0), .. })) => Some(RegionId::OUTSIDE),
+        _ => None,
     }
 }
 

@@ -5,6 +5,7 @@ pub(super) mod description;
 mod list;
 pub(super) mod style;
 pub(super) mod table;
+pub(super) mod what_if_menu;
 
 pub(crate) use controls::{
     modal, notices, progress_bar, quiet_button, section_title, set_accessible_name,

@@ -72,6 +72,10 @@ impl TraceState {
         self.status.can_wait(self.definitions())
     }
 
+    pub fn can_predict(&self) -> bool {
+        self.status.phase == Phase::Done && !self.definitions().is_logical
+    }
+
     /// Returns the position of an RMA window in `Status::windows`.
     pub fn window_number(&self, window: CommId) -> Option<usize> {
         self.window_numbers.get(&window).copied()

@@ -79,6 +79,8 @@ impl WaitAnalysis {
         }
         self.ask_late_lanes(trace, session);
         self.selected_range.ask(range, session);
+        self.whole_run.ask_gains(session);
+        self.selected_range.ask_gains(session);
     }
 
     /// Returns whether the findings of the whole run have arrived, or have failed.
