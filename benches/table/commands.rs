@@ -130,7 +130,35 @@ pub fn waits(bench: &Bench, trace: &Path) -> Figures {
         ("That over `index`", format!("{ratio:.2}")),
         ("Its peak, MiB", format!("{peak_mib:.0}")),
         ("A range's waits / causes / path, slowest, ms", slowest.join(" / ")),
-        ("Findings, s", format!("{:.2}", bench.run("report findings", trace).seconds)),
+        ("Findings, s", format!("{:.2}", bench.run("report findings --by cost", trace).seconds)),
+    ]
+}
+
+/// Measures one prediction against indexing, and then the reports that make several in one pass.
+pub fn predictions(bench: &Bench, trace: &Path) -> Figures {
+    let mut pairs = Vec::new();
+    let mut ideal_seconds = Vec::new();
+    for _ in 0..LONG_RUNS {
+        bench.clear_cache();
+        let baseline_seconds = bench.run("index", trace).seconds;
+        let run = bench.run("report what-if --scale step=0.5@1", trace);
+        pairs.push(Pair { baseline_seconds, run });
+        ideal_seconds.push(bench.run("report what-if --network ideal", trace).seconds);
+    }
+    let median =
+        |quantity: fn(&Pair) -> f64| format!("{:.2}", Samples::of(&pairs, quantity).median());
+    let ideal_seconds = Samples::of(&ideal_seconds, |&seconds| seconds).median();
+    let peak_mib = Samples::of(&pairs, |pair| pair.run.peak_mib).max();
+
+    bench.run("index --waits", trace);
+    let seconds = |command| format!("{:.2}", bench.run(command, trace).seconds);
+    vec![
+        ("`what-if --scale`, s", median(|pair| pair.run.seconds)),
+        ("That over `index`", median(Pair::ratio)),
+        ("Its peak, MiB", format!("{peak_mib:.0}")),
+        ("`what-if --network ideal`, s", format!("{ideal_seconds:.2}")),
+        ("Findings with their gains, s", seconds("report findings")),
+        ("`optimise`, s", seconds("report optimise")),
     ]
 }
 

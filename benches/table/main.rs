@@ -29,12 +29,13 @@ struct Part {
 }
 
 /// In the order in which they run: the later ones use the index that the earlier ones leave.
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 10] = [
     Part { name: "index", applies_to: |_| true, measure: commands::indexing },
     Part { name: "queries", applies_to: Shape::is_full, measure: commands::queries },
     Part { name: "tour", applies_to: Shape::is_full, measure: tour::timeline },
     Part { name: "panels", applies_to: Shape::is_full, measure: commands::panels },
     Part { name: "waits", applies_to: Shape::is_full_exchange, measure: commands::waits },
+    Part { name: "what-if", applies_to: Shape::is_full_exchange, measure: commands::predictions },
     Part { name: "graph", applies_to: Shape::is_full_exchange, measure: commands::graph },
     Part { name: "graph-tour", applies_to: Shape::is_full_exchange, measure: tour::graph },
     Part { name: "remote", applies_to: Shape::is_full_exchange, measure: tour::remote },
