@@ -6,7 +6,9 @@ use crate::model::{LaneId, RegionId, RegionRole, Result, RoleSet, Span};
 use crate::store::ProfileAccumulator;
 use rustc_hash::FxHashMap;
 
+/// Other calls at which lanes meet. A receive that ends in a loop of tests shows only by its post.
 const SYNCHRONISING: RoleSet = RoleSet::of(&[
+    RegionRole::PostReceive,
     RegionRole::ThreadBarrier,
     RegionRole::Fence,
     RegionRole::CollectiveFile,
