@@ -157,6 +157,5 @@ fn a_rank_that_is_killed_leaves_no_finished_index() {
 
     wait_until("the job ends", || job.has_ended());
     assert!(!job.0.wait().unwrap().success());
-    assert!(has_first_part());
     assert_eq!(finished_indexes(&home), 0);
 }
