@@ -4,36 +4,65 @@ use super::arguments::DiffArguments;
 use super::failure::Outcome;
 use super::loaded::Loaded;
 use super::report::print_summary_and_notes;
-use crate::analysis::Table;
-use crate::analysis::diff::ChangesBy;
+use crate::analysis::diff::{ChangesBy, ComparedRuns};
+use crate::analysis::{Scope, Table};
 use crate::engine::Options;
-use crate::output::{RunPair, TableFormat, write_table};
+use crate::output::{RunPair, TableFormat, TablePrinter, write_table};
 use std::io::Write;
 
-pub(super) fn run(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {
-    let table = Loaded::with(&arguments.before, options, |before| {
-        Loaded::with(&arguments.after, options, |after| compare(before, after, arguments))
-    })?;
-    write_table(&table, arguments.format, out)?;
-    print_summary_and_notes(&table, arguments.format, out)
-}
+const ROWS_PER_PAGE: usize = 4096;
 
-fn compare(before: &mut Loaded, after: &mut Loaded, arguments: &DiffArguments) -> Outcome<Table> {
-    let scopes = [before.scope(&arguments.scope)?, after.scope(&arguments.scope)?];
-    let mut runs = RunPair([&mut before.trace, &mut after.trace]);
+pub(super) fn run(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {
     let by = match arguments.by.as_str() {
-        "order" => return Ok(runs.receive_order_changes()?),
+        "order" => return write_order(arguments, options, out),
         "rank" => ChangesBy::Rank,
         "region" => ChangesBy::Region,
         _ => ChangesBy::RankAndRegion,
     };
-    let mut table = runs.changes(by, scopes)?;
-    // A person is also told if receives got other senders, which can explain the changes.
-    if arguments.format == TableFormat::Table && runs.are_of_one_program() {
-        let order = runs.receive_order_changes()?;
-        if !order.rows.is_empty() {
-            table.summary += &format!("\n{}", order.summary);
-        }
+    let (compared, order_summary) =
+        with_both(arguments, options, |runs, scopes| compare(runs, scopes, arguments.format))?;
+    let mut printer = TablePrinter::new(arguments.format);
+    let mut last_page = Table::default();
+    for page in compared.pages(by, ROWS_PER_PAGE) {
+        printer.page(&page, out)?;
+        last_page = page;
     }
-    Ok(table)
+    printer.finish(out)?;
+    if let Some(summary) = order_summary {
+        last_page.summary += &format!("\n{summary}");
+    }
+    print_summary_and_notes(&last_page, arguments.format, out)
+}
+
+fn write_order(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {
+    let table = with_both(arguments, options, |mut runs, _| Ok(runs.receive_order_changes()?))?;
+    write_table(&table, arguments.format, out)?;
+    print_summary_and_notes(&table, arguments.format, out)
+}
+
+fn with_both<T>(
+    arguments: &DiffArguments,
+    options: &Options,
+    work: impl Fn(RunPair, [Scope; 2]) -> Outcome<T>,
+) -> Outcome<T> {
+    Loaded::with(&arguments.before, options, |before| {
+        Loaded::with(&arguments.after, options, |after| {
+            let scopes = [before.scope(&arguments.scope)?, after.scope(&arguments.scope)?];
+            work(RunPair([&mut before.trace, &mut after.trace]), scopes)
+        })
+    })
+}
+
+/// A person is also told if receives got other senders, which can explain the changes.
+fn compare(
+    mut runs: RunPair,
+    scopes: [Scope; 2],
+    format: TableFormat,
+) -> Outcome<(ComparedRuns, Option<String>)> {
+    let compared = runs.compare(scopes)?;
+    if format != TableFormat::Table || !runs.are_of_one_program() {
+        return Ok((compared, None));
+    }
+    let order = runs.receive_order_changes()?;
+    Ok((compared, (!order.rows.is_empty()).then_some(order.summary)))
 }

@@ -21,4 +21,4 @@ pub(crate) use picture::{LowerRun, PictureSpec};
 pub(crate) use raster::Rasterizer;
 pub(crate) use run_pair::{Difference, RunPair};
 pub(crate) use scorep_filter::ScorepFilter;
-pub(crate) use table::{TableFormat, write_table};
+pub(crate) use table::{TableFormat, TablePrinter, write_table};

@@ -1,7 +1,7 @@
 //! Queries that compare two open traces.
 
 use super::blocking_session::BlockingSession;
-use crate::analysis::diff::{self, ChangesBy};
+use crate::analysis::diff::{self, ChangesBy, ComparedRuns};
 use crate::analysis::{IterationChoice, Scope, Table};
 use crate::engine::{
     CallNumberQuery, Details, IterationQuery, NthCallQuery, ReceiveOrderQuery, RegionTimeQuery,
@@ -23,7 +23,10 @@ impl RunPair<'_> {
     /// Compares the whole runs.
     pub fn table_of(&mut self, difference: Difference) -> Result<Table> {
         match difference {
-            Difference::Time(by) => self.changes(by, [Scope::whole(), Scope::whole()]),
+            Difference::Time(by) => {
+                let compared = self.compare([Scope::whole(), Scope::whole()])?;
+                Ok(compared.pages(by, usize::MAX).next().unwrap_or_default())
+            }
             Difference::ReceiveOrder => self.receive_order_changes(),
         }
     }
@@ -41,19 +44,19 @@ impl RunPair<'_> {
         self.0.iter().any(|run| run.status.messages.inferred > 0)
     }
 
-    /// Returns how the time in each rank and region has changed.
-    pub fn changes(&mut self, by: ChangesBy, scopes: [Scope; 2]) -> Result<Table> {
+    /// Returns the time of both runs in each rank and region.
+    pub fn compare(&mut self, scopes: [Scope; 2]) -> Result<ComparedRuns> {
         for run in &mut self.0 {
             run.analyse_waits()?;
         }
         let times = self.ask_both(|run| RegionTimeQuery { scope: scopes[run].clone() })?;
-        let runs = [0, 1].map(|run| (&*self.0[run].info.definitions, times[run].as_slice()));
-        let mut table = diff::changes(by, runs);
+        let definitions = [0, 1].map(|run| self.0[run].info.definitions.clone());
+        let mut notes = Vec::new();
         if self.has_guessed_receives() {
             let note = "The split into work and waiting rests in part on guessed receives.";
-            table.notes.push(note.into());
+            notes.push(note.into());
         }
-        Ok(table)
+        Ok(ComparedRuns { definitions, times, notes })
     }
 
     /// Returns whether the runs have as many ranks and send as many messages.

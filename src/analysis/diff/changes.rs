@@ -9,6 +9,7 @@ use crate::model::units::{counted, duration};
 use crate::model::{Definitions, Group, Rank, RegionId, Result};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub(crate) const BEFORE: Column<Nanoseconds> = Column::new("before_ns", "Before");
 pub(crate) const AFTER: Column<Nanoseconds> = Column::new("after_ns", "After");
@@ -19,14 +20,31 @@ pub(crate) const WAIT_CHANGE: Column<Change> = Column::new("wait_change_ns", "Wa
 /// A change of less than this share of a rank's time is taken for noise.
 const NOISE_SHARE: f64 = 0.02;
 
-/// Compares the first run with the second, and returns the largest change first. Regions of the
-/// same name count as the same.
-pub(crate) fn changes(by: ChangesBy, runs: [(&Definitions, &[RegionTime]); 2]) -> Table {
-    let [before, after] = runs.map(|(definitions, times)| Run { definitions, times });
-    let runs = RunPair { before, after };
-    let by = if runs.have_comparable_ranks() { by } else { ChangesBy::Region };
-    TableWriter::collect_all(|table| write(by, &runs, table))
-        .expect("a table without a row limit takes all cells of its own columns")
+/// What two runs are compared by.
+pub(crate) struct ComparedRuns {
+    pub definitions: [Arc<Definitions>; 2],
+    pub times: [Vec<RegionTime>; 2],
+    pub notes: Vec<String>,
+}
+
+impl ComparedRuns {
+    /// Compares the first run with the second, and gives the largest change first. Regions of the
+    /// same name count as the same. There is at least one page, and each has the summary.
+    pub fn pages(&self, by: ChangesBy, rows_per_page: usize) -> impl Iterator<Item = Table> {
+        let [before, after] =
+            [0, 1].map(|run| Run { definitions: &self.definitions[run], times: &self.times[run] });
+        let runs = RunPair { before, after };
+        let by = if runs.have_comparable_ranks() { by } else { ChangesBy::Region };
+        let summary = summary(&runs);
+        let rows = sorted_rows(by, &runs);
+        (0..rows.len().max(1)).step_by(rows_per_page).map(move |first| {
+            let rest = &rows[first..];
+            let on_page = &rest[..rest.len().min(rows_per_page)];
+            let page = TableWriter::collect_all(|table| write(by, on_page, table))
+                .expect("a table without a row limit takes all cells of its own columns");
+            Table { summary: summary.clone(), notes: self.notes.clone(), ..page }
+        })
+    }
 }
 
 /// What a row of the table stands for.
@@ -106,8 +124,7 @@ impl RowTotals {
     }
 }
 
-fn write(by: ChangesBy, runs: &RunPair, table: &mut TableWriter) -> Result<()> {
-    table.set_summary(summary(runs));
+fn write(by: ChangesBy, rows: &[(RowKey, RowTotals)], table: &mut TableWriter) -> Result<()> {
     table
         .column(RANK.shown_if(by.has_rank()))
         .column(REGION.shown_if(by.has_region()))
@@ -116,7 +133,7 @@ fn write(by: ChangesBy, runs: &RunPair, table: &mut TableWriter) -> Result<()> {
         .column(CHANGE)
         .column(WORK_CHANGE)
         .column(WAIT_CHANGE);
-    for (key, totals) in sorted_rows(by, runs) {
+    for (key, totals) in rows {
         let target = match (key.rank, totals.region) {
             (Some(rank), _) => RowTarget::Rank(rank),
             (None, Some(region)) => RowTarget::Region(region),

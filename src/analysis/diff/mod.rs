@@ -8,7 +8,7 @@ pub(crate) mod order;
 mod receive_order;
 mod region_times;
 
-pub(crate) use changes::{ChangesBy, changes};
+pub(crate) use changes::{ChangesBy, ComparedRuns};
 pub(crate) use order::{blocks_to_compare, first_differences};
 pub(crate) use receive_order::{ReceiveOrder, receive_order};
 pub(crate) use region_times::{RegionTime, region_times};
