@@ -10,19 +10,25 @@ use super::json::JsonText;
 use crate::analysis::{RowTarget, Scope, Table};
 use crate::model::{Call, Definitions, LaneId, Message, Span, UNKNOWN_BYTES};
 use serde_json::{Value as Json, json};
+use std::fmt;
 use std::io::{self, Write};
+use std::rc::Rc;
 
 pub(crate) struct TraceEventWriter<'a, W> {
     definitions: &'a Definitions,
     scope: &'a Scope,
     out: W,
     events_written: u64,
+    /// For each region that has had a call, its name and group as members of a JSON object.
+    region_members: Vec<Option<Rc<str>>>,
 }
 
 impl<'a, W: Write> TraceEventWriter<'a, W> {
     pub fn start(definitions: &'a Definitions, scope: &'a Scope, mut out: W) -> io::Result<Self> {
         write!(out, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
-        let mut writer = TraceEventWriter { definitions, scope, out, events_written: 0 };
+        let region_members = vec![None; definitions.regions.len()];
+        let mut writer =
+            TraceEventWriter { definitions, scope, out, events_written: 0, region_members };
         for lane in scope.filter.lanes(definitions) {
             if definitions.drawn_lanes().contains(lane) {
                 writer.write_names(lane)?;
@@ -52,22 +58,27 @@ impl<'a, W: Write> TraceEventWriter<'a, W> {
         let lane = self.definitions.lane(id);
         let process = &self.definitions.processes[lane.rank.index()];
         if process.lanes.first() == id {
-            self.write(id, metadata("process_name", &process.name))?;
+            self.write_name(id, "process_name", &process.name)?;
         }
-        self.write(id, metadata("thread_name", &lane.name))
+        self.write_name(id, "thread_name", &lane.name)
+    }
+
+    fn write_name(&mut self, lane: LaneId, kind: &str, name: &str) -> io::Result<()> {
+        let name = JsonText(name.into());
+        self.write(lane, format_args!(r#""ph":"M","name":"{kind}","args":{{"name":{name}}}"#))
     }
 
     fn write_call(&mut self, lane: LaneId, call: &Call) -> io::Result<()> {
         let region = self.definitions.region(call.region);
-        let span = Span::new(call.start, call.end).intersect(self.scope.span);
-        let event = json!({
-            "ph": "X",
-            "name": region.label(),
-            "cat": region.group.name(),
-            "ts": microseconds(span.start.0),
-            "dur": microseconds(span.ns()),
+        let members = self.region_members[call.region.index()].get_or_insert_with(|| {
+            let name = JsonText(region.label().into());
+            format!(r#""name":{name},"cat":{}"#, JsonText(region.group.name().into())).into()
         });
-        self.write(lane, event)
+        let members = Rc::clone(members);
+        let span = Span::new(call.start, call.end).intersect(self.scope.span);
+        let start = microseconds(span.start.0);
+        let duration = microseconds(span.ns());
+        self.write(lane, format_args!(r#""ph":"X",{members},"ts":{start},"dur":{duration}"#))
     }
 
     fn write_flow(&mut self, message: &Message) -> io::Result<()> {
@@ -89,46 +100,31 @@ impl<'a, W: Write> TraceEventWriter<'a, W> {
             "tag": message.tag,
             "inferred": message.is_inferred,
         });
+        let arguments = arguments.to_string();
         for (name, phase, lane, ns) in
             [("send", "s", tail.lane, tail.time.0), ("receive", "f", head.lane, head_ns)]
         {
-            let instant = json!({
-                "ph": "i",
-                "s": "t",
-                "name": name,
-                "cat": "MPI",
-                "ts": microseconds(ns),
-                "args": arguments,
-            });
-            let flow_end = json!({
-                "ph": phase,
-                "bp": "e",
-                "id": id,
-                "name": "message",
-                "cat": "MPI",
-                "ts": microseconds(ns),
-                "args": arguments,
-            });
-            self.write(lane, instant)?;
-            self.write(lane, flow_end)?;
+            let shared = format!(r#""cat":"MPI","ts":{},"args":{arguments}"#, microseconds(ns));
+            self.write(lane, format_args!(r#""ph":"i","s":"t","name":"{name}",{shared}"#))?;
+            self.write(
+                lane,
+                format_args!(r#""ph":"{phase}","bp":"e","id":{id},"name":"message",{shared}"#),
+            )?;
         }
         Ok(())
     }
 
-    fn write(&mut self, lane: LaneId, mut event: Json) -> io::Result<()> {
+    /// Writes an object with these members. Building a JSON value for each takes far longer.
+    fn write(&mut self, lane: LaneId, members: fmt::Arguments) -> io::Result<()> {
         // Ids start at 1, because Perfetto takes 0 for the kernel's idle task.
-        event["pid"] = (self.definitions.lane(lane).rank.0 + 1).into();
-        event["tid"] = (lane.0 + 1).into();
+        let process = self.definitions.lane(lane).rank.0 + 1;
+        let thread = lane.0 + 1;
         let separator = if self.events_written > 0 { "," } else { "" };
         self.events_written += 1;
-        write!(self.out, "{separator}\n{}", JsonText(event))
+        write!(self.out, "{separator}\n{{{members},\"pid\":{process},\"tid\":{thread}}}")
     }
 }
 
-fn metadata(kind: &str, name: &str) -> Json {
-    json!({"ph": "M", "name": kind, "args": {"name": name}})
-}
-
-fn microseconds(ns: i64) -> f64 {
-    ns as f64 / 1000.0
+fn microseconds(ns: i64) -> Json {
+    (ns as f64 / 1000.0).into()
 }
