@@ -4,6 +4,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::io::Write;
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,7 +15,9 @@ pub(in crate::store) const MAGIC: &[u8] =
 pub(in crate::store) fn write_checked(file: &Path, value: &impl Serialize) -> io::Result<()> {
     let body = postcard::to_stdvec(value).map_err(io::Error::other)?;
     let checksum = crc32fast::hash(&body).to_le_bytes();
-    fs::write(file, [MAGIC, &checksum, &body].concat())
+    let mut out = fs::File::create(file)?;
+    out.write_all(&[MAGIC, &checksum].concat())?;
+    out.write_all(&body)
 }
 
 /// Reads the value. A wrong version, checksum or encoding gives an error of kind `InvalidData`.
