@@ -99,8 +99,12 @@ impl<'a> Walker<'a> {
             let role = roles[event.region().index()];
             let is_plain = role == RegionRole::Computation && self.mpi_call.is_none();
             if is_plain && self.detail == Detail::BetweenRuntimeCalls {
-                self.advance(event.time, &mut walk);
-                self.active_rules = all_rules.of_region(event.inner) & self.rules.applying;
+                // Time under the same rules is taken in one piece, when they change.
+                let rules = all_rules.of_region(event.inner) & self.rules.applying;
+                if rules != self.active_rules {
+                    self.advance(event.time, &mut walk);
+                    self.active_rules = rules;
+                }
             } else {
                 self.follow(event, position, role, unexplained, &mut walk);
             }
