@@ -19,6 +19,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// The excerpts start earlier than the slice by one part in this many, because the causes of a wait
 /// lie before it.
 const LEAD_IN_DIVISOR: i64 = 8;
+/// With very many lanes that is less than an iteration. So each lane also keeps up to this many
+/// earlier events, as far as a quarter of the slice's limit allows.
+const MAX_LEAD_IN_EVENTS: usize = 256;
 /// A span with more events is long.
 const MAX_WALKED_EVENTS: usize = 512;
 
@@ -35,9 +38,14 @@ pub(in crate::analysis) struct TimeSlice<'a> {
 }
 
 impl<'a> TimeSlice<'a> {
-    pub fn new(context: &'a QueryContext<'a>) -> TimeSlice<'a> {
+    /// A slice is expected to hold `usual_share` of the run's events.
+    pub fn new(context: &'a QueryContext<'a>, usual_share: f64) -> TimeSlice<'a> {
         let lanes = (0..context.definitions().lanes.len() as u32).map(LaneId);
-        let excerpts = lanes.map(|lane| context.index.lane(lane).moving_excerpt()).collect();
+        let excerpt_of = |lane| {
+            let reader = context.index.lane(lane);
+            reader.moving_excerpt((usual_share * reader.info().events as f64) as usize)
+        };
+        let excerpts = lanes.map(excerpt_of).collect();
         TimeSlice {
             context,
             span: Span::default(),
@@ -51,15 +59,24 @@ impl<'a> TimeSlice<'a> {
 
     /// Moves the slice on to `span`, and returns the number of stack events loaded. Returns `None` if
     /// there are more than `max_events`; the slice must then be loaded again before it is used.
-    pub fn load(&mut self, span: Span, max_events: usize) -> Result<Option<usize>> {
+    pub fn load(
+        &mut self,
+        span: Span,
+        max_events: usize,
+        looks_far_back: bool,
+    ) -> Result<Option<usize>> {
         let context = self.context;
         let lead_in_ns = span.ns() / LEAD_IN_DIVISOR;
-        let loaded_span = Span::new((span.start + -lead_in_ns).max(Time::ZERO), span.end);
+        let lead_in_events = MAX_LEAD_IN_EVENTS.min(max_events / 4 / self.excerpts.len().max(1));
         self.long_spans.reset(self.excerpts.len(), max_events);
         let event_count = AtomicUsize::new(0);
         let may_add = |more| event_count.fetch_add(more, Relaxed) + more <= max_events;
         self.excerpts.par_iter_mut().try_for_each(|excerpt| {
-            excerpt.move_to(loaded_span, may_add)?;
+            let mut start = (span.start + -lead_in_ns).max(Time::ZERO);
+            if looks_far_back {
+                start = start.min(excerpt.start_of_last_events(lead_in_events, span.start));
+            }
+            excerpt.move_to(Span::new(start, span.end), may_add)?;
             context.cancel.check()
         })?;
         self.span = span;

@@ -27,6 +27,8 @@ pub(super) struct SlicePlanner {
     remaining: Span,
     target_bytes: usize,
     width_ns: f64,
+    /// The share of all events that fits in a slice.
+    pub usual_share: f64,
 }
 
 impl SlicePlanner {
@@ -36,9 +38,9 @@ impl SlicePlanner {
         let target_bytes =
             PREFERRED_BYTES.max(lane_count * MIN_BYTES_PER_LANE).min(context.memory_bytes);
         let events: u64 = context.index.lane_infos().iter().map(|lane| lane.events).sum();
-        let run_bytes = events.max(1) as f64 * FIRST_SLICE_MARGIN * BYTES_PER_STACK_EVENT as f64;
-        let width_ns = run.ns() as f64 * target_bytes as f64 / run_bytes;
-        SlicePlanner { run, remaining: run, target_bytes, width_ns }
+        let share = target_bytes as f64 / (events.max(1) as f64 * BYTES_PER_STACK_EVENT as f64);
+        let width_ns = run.ns() as f64 * share / FIRST_SLICE_MARGIN;
+        SlicePlanner { run, remaining: run, target_bytes, width_ns, usual_share: share.min(1.0) }
     }
 
     /// Returns the slice to try next, or `None` at the end of the run.

@@ -17,9 +17,10 @@ pub(in crate::analysis) struct DependencyStream<'a> {
 
 impl<'a> DependencyStream<'a> {
     pub fn new(context: &'a QueryContext<'a>, phases: &Phases, threads: &Threads) -> Result<Self> {
+        let planner = SlicePlanner::new(context);
         Ok(DependencyStream {
-            planner: SlicePlanner::new(context),
-            slice: TimeSlice::new(context),
+            slice: TimeSlice::new(context, planner.usual_share),
+            planner,
             stack_events: 0,
             detector: DependencyDetector::new(context, phases, threads)?,
         })
@@ -29,7 +30,9 @@ impl<'a> DependencyStream<'a> {
     /// `finish_slice` must follow.
     pub fn next_slice<C: Collector>(&mut self) -> Result<Option<Vec<C>>> {
         while let Some(span) = self.planner.next_span() {
-            if let Some(count) = self.slice.load(span, self.planner.max_events(span))? {
+            if let Some(count) =
+                self.slice.load(span, self.planner.max_events(span), C::LOOKS_BACK)?
+            {
                 self.stack_events = count;
                 return self.detector.find(&self.slice).map(Some);
             }

@@ -202,3 +202,29 @@ fn threads_wait_in_a_barrier_for_the_last_and_an_idle_one_is_not_blamed() {
         ["0 0 100", "1 100 150", "0 150 210"]
     );
 }
+
+/// In little memory a slice is one iteration, and its messages are then read ahead.
+#[test]
+fn many_ranks_with_few_messages_have_their_waits_in_any_memory() {
+    let mut random = Random(9);
+    let mut run = ranks(200);
+    let mut expected_ns = 0;
+    for pair in run.chunks_mut(2) {
+        let [sender, receiver] = pair else { unreachable!() };
+        for start in (0..30).map(|iteration| 1_000 * iteration) {
+            for call in start..start + 100 {
+                sender.work(1, [call, call + 1]);
+                receiver.work(1, [call, call + 1]);
+            }
+            let sent = start + 100 + random.ns_below(800);
+            sender.mpi_call([sent, start + 1_000], &[send(receiver.rank, None)]);
+            receiver.mpi_call([start + 100, start + 1_000], &[receive(sender.rank, None)]);
+            expected_ns += sent - (start + 100);
+        }
+    }
+    for memory_bytes in [AMPLE_MEMORY, 6_000_000] {
+        let trace = TestTrace::in_memory_of(&run, memory_bytes);
+        let rows = trace.table(Report::Waits(WaitsBy::Pattern), &Scope::whole(), "pattern wait_ns");
+        assert_eq!(rows, [format!("late_sender {expected_ns}")]);
+    }
+}

@@ -157,16 +157,27 @@ pub(crate) struct MovingExcerpt<'a> {
     decoder: EventDecoder,
     /// Where the next event is in the block that was read last.
     position: usize,
+    /// It keeps room for at least this many events.
+    usual_count: usize,
 }
 
 impl<'a> MovingExcerpt<'a> {
-    pub(super) fn new(blocks: SeriesReader<'a>) -> MovingExcerpt<'a> {
+    pub(super) fn new(blocks: SeriesReader<'a>, usual_count: usize) -> MovingExcerpt<'a> {
         MovingExcerpt {
             excerpt: Excerpt::default(),
+            usual_count,
             blocks,
             decoder: EventDecoder::default(),
             position: 0,
         }
+    }
+
+    /// Returns the earliest time from which it has at most `count` events until `time`.
+    pub fn start_of_last_events(&self, count: usize, time: Time) -> Time {
+        let events = &self.excerpt.events;
+        let count_before = count_before_near_end(events, time);
+        let too_early = count_before.checked_sub(count + 1);
+        too_early.map_or(self.excerpt.span.start, |position| events[position].time + 1)
     }
 
     /// Moves on to `span`, or to the part of it that does not lie before the last. `may_add` is told
@@ -187,9 +198,9 @@ impl<'a> MovingExcerpt<'a> {
         let events = &mut self.excerpt.events;
         // It gives back the memory that a much fuller span has left.
         if events.capacity() > 4 * events.len() {
-            events.shrink_to(2 * events.len());
+            events.shrink_to(self.usual_count.max(2 * events.len()));
         }
-        let count = events.partition_point(|event| event.time < span.end);
+        let count = count_before_near_end(events, span.end);
         Ok(may_add(count.saturating_sub(counted)))
     }
 
@@ -203,8 +214,7 @@ impl<'a> MovingExcerpt<'a> {
 
     fn drop_before(&mut self, time: Time) {
         let excerpt = &mut self.excerpt;
-        let count =
-            excerpt.events.partition_point(|event| event.time < time).saturating_sub(MARGIN_EVENTS);
+        let count = count_before_near_end(&excerpt.events, time).saturating_sub(MARGIN_EVENTS);
         if count == 0 {
             return;
         }
@@ -226,13 +236,20 @@ impl<'a> MovingExcerpt<'a> {
         let events = &mut self.excerpt.events;
         // Thousands of lanes cannot afford the doubling that a vector does by itself.
         if events.capacity() < events.len() + EVENTS_PER_STEP {
-            events.reserve_exact(EVENTS_PER_STEP + events.len() / 4);
+            let wanted = self.usual_count.max(EVENTS_PER_STEP + events.len() * 5 / 4);
+            events.reserve_exact(wanted - events.len());
         }
         let mut chunk = self.blocks.resume(self.position);
         self.decoder.decode(&mut chunk, EVENTS_PER_STEP, events);
         self.position = chunk.position();
         Ok(true)
     }
+}
+
+/// With thousands of lanes none is in the CPU cache, and a binary search waits for each of its reads.
+#[inline]
+fn count_before_near_end(events: &[StackEvent], time: Time) -> usize {
+    events.iter().rposition(|event| event.time < time).map_or(0, |position| position + 1)
 }
 
 /// Finds the leave of a call among the events that follow its enter.

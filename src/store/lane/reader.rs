@@ -54,9 +54,9 @@ impl<'a> LaneReader<'a> {
         excerpt.load(self.index.blocks.reader(self.segments), span, may_add)
     }
 
-    /// Returns an excerpt at the lane's start.
-    pub fn moving_excerpt(&self) -> MovingExcerpt<'a> {
-        MovingExcerpt::new(self.index.blocks.reader(self.segments))
+    /// Returns an excerpt at the lane's start, which will mostly hold `usual_count` events.
+    pub fn moving_excerpt(&self, usual_count: usize) -> MovingExcerpt<'a> {
+        MovingExcerpt::new(self.index.blocks.reader(self.segments), usual_count)
     }
 
     /// Visits the stored columns of `level` that start in `span`, each with its number and its

@@ -28,6 +28,8 @@ pub(in crate::analysis) trait Collector: Default + Send {
     /// Whether it also wants the dependencies on a partner that was in time. They cause no wait in
     /// the recorded run, but they can in a changed one.
     const WANTS_ALL: bool;
+    /// Whether it goes on to ask what the lanes did before their waits.
+    const LOOKS_BACK: bool = !Self::WANTS_ALL;
 
     fn add(&mut self, dependency: Dependency);
 

@@ -3,6 +3,7 @@
 use super::collector::Collector;
 use super::completion::{Completion, Completions};
 use super::dependency::{Arrival, Blocked, Dependency};
+use super::message_reader::MessageReader;
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
@@ -20,10 +21,11 @@ const MIN_CLEAR_WAIT_NS: i64 = 10_000;
 /// thread.
 pub(super) fn find<C: Collector>(
     context: &QueryContext,
+    reader: &mut MessageReader,
     completions: &Completions,
 ) -> Result<Vec<C>> {
-    let workers = context.fold_records(Worker::<C>::default, |worker, message| {
-        worker.batch.push(message);
+    let workers = reader.fold(context, |worker: &mut Worker<C>, message| {
+        worker.batch.push(*message);
         if worker.batch.len() == BATCH_SIZE {
             worker.examine_batch(completions);
         }

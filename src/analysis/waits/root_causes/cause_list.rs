@@ -32,9 +32,8 @@ impl CauseList {
         if self.0.ends_with(causes) { self.last_range(causes.len()) } else { self.push(causes) }
     }
 
-    /// Takes the contents of `other`, and keeps this list's allocation.
-    pub fn replace_with(&mut self, other: &CauseList) {
-        self.0.clone_from(&other.0);
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     #[inline]

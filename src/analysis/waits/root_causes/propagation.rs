@@ -31,6 +31,9 @@ pub(in crate::analysis::waits) struct RootCauseAnalysis {
     comparisons: Vec<LaneComparisons>,
     /// The root causes of the waits in the histories.
     causes: CauseList,
+    /// Scratch space for `forget_old_waits`. Fresh pages would cost more than the work done in them.
+    kept_causes: CauseList,
+    new_ranges: FxHashMap<CauseRange, CauseRange>,
     /// Scratch space for the causes of one wait.
     merged: Vec<Cause>,
     /// How many earlier waits of a lane are looked at.
@@ -54,6 +57,8 @@ impl RootCauseAnalysis {
             histories: (0..lane_count).map(|_| LaneHistory::default()).collect(),
             comparisons: Vec::new(),
             causes: CauseList::default(),
+            kept_causes: CauseList::default(),
+            new_ranges: FxHashMap::default(),
             merged: Vec::new(),
             look_back: (TOTAL_LOOK_BACK / lane_count.max(1)).clamp(MIN_LOOK_BACK, MAX_LOOK_BACK),
             truncated_count: 0,
@@ -202,8 +207,9 @@ impl RootCauseAnalysis {
 
     /// Shortens the histories, and compacts the list of causes to those that they still refer to.
     fn forget_old_waits(&mut self) {
-        let mut kept = CauseList::default();
-        let mut new_ranges: FxHashMap<CauseRange, CauseRange> = FxHashMap::default();
+        let RootCauseAnalysis { kept_causes: kept, new_ranges, .. } = self;
+        kept.clear();
+        new_ranges.clear();
         for history in &mut self.histories {
             history.end_slice(2 * self.look_back);
             for past in &mut history.waits {
@@ -213,7 +219,7 @@ impl RootCauseAnalysis {
                 past.causes = new_range.clone();
             }
         }
-        self.causes.replace_with(&kept);
+        std::mem::swap(&mut self.causes, kept);
     }
 }
 
