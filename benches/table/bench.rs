@@ -38,7 +38,7 @@ impl Bench {
 
         // libotf2-trace-dev has `otf2-config`.
         let flags = run_tool(Command::new("otf2-config").args(["--cflags", "--ldflags", "--libs"]));
-        for tool in ["gen_otf2", "gen_shapes", "read_otf2"] {
+        for tool in ["gen_otf2", "gen_scaling", "gen_shapes", "read_otf2"] {
             let source = format!("{}/benches/tools/{tool}.c", env!("CARGO_MANIFEST_DIR"));
             let mut compiler = Command::new("cc");
             compiler.args(["-O2", &source, "-o"]).arg(folder.join(tool));
@@ -47,13 +47,17 @@ impl Bench {
         Bench { folder, program }
     }
 
-    /// Returns the anchor of a shape's trace, generating it on first use.
     pub fn trace(&self, shape: &Shape) -> PathBuf {
-        let folder = self.folder.join(shape.name);
+        self.generated(shape.name, shape.recipe)
+    }
+
+    /// Returns the anchor of a trace, generating it on first use.
+    pub fn generated(&self, name: &str, recipe: &str) -> PathBuf {
+        let folder = self.folder.join(name);
         let anchor = folder.join("traces.otf2");
         if !anchor.exists() {
             fs::remove_dir_all(&folder).ok();
-            let (tool, arguments) = shape.recipe.split_once(' ').unwrap();
+            let (tool, arguments) = recipe.split_once(' ').unwrap();
             run_tool(Command::new(self.folder.join(tool)).arg(&folder).args(arguments.split(' ')));
             // Writing it back to disk would otherwise slow the first measurement.
             run_tool(&mut Command::new("sync"));

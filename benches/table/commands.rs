@@ -110,6 +110,19 @@ pub fn panels(bench: &Bench, trace: &Path) -> Figures {
     figures
 }
 
+/// Measures the way from no index to the findings, against reading with the reference library.
+pub fn cold_start(bench: &Bench, trace: &Path) -> Figures {
+    bench.read_with_reference(trace);
+    let mut pairs = Vec::new();
+    for _ in 0..LONG_RUNS {
+        bench.clear_cache();
+        let baseline_seconds = bench.read_with_reference(trace);
+        pairs.push(Pair { baseline_seconds, run: bench.run("report findings --by cost", trace) });
+    }
+    let ratio = Samples::of(&pairs, Pair::ratio).median();
+    vec![("Cold start to findings, over `read_otf2`", format!("{ratio:.1}"))]
+}
+
 /// Measures the analysis of waits against indexing, and then the reports that use it.
 pub fn waits(bench: &Bench, trace: &Path) -> Figures {
     let mut pairs = Vec::new();
@@ -141,7 +154,7 @@ pub fn predictions(bench: &Bench, trace: &Path) -> Figures {
     for _ in 0..LONG_RUNS {
         bench.clear_cache();
         let baseline_seconds = bench.run("index", trace).seconds;
-        let run = bench.run("report what-if --scale step=0.5@1", trace);
+        let run = bench.run("report what-if --scale kernel_000=0.5", trace);
         pairs.push(Pair { baseline_seconds, run });
         ideal_seconds.push(bench.run("report what-if --network ideal", trace).seconds);
     }

@@ -1,6 +1,6 @@
 //! Measures every figure of `docs/performance.md`.
 //!
-//!     cargo bench [-- SHAPE... dumpi /PATH/OF/A/DUMPI/TRACE...]
+//!     cargo bench [-- SHAPE... scaling dumpi /PATH/OF/A/DUMPI/TRACE...]
 //!
 //! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
 //! `RANKLANE_BENCH_PARTS=waits,remote` takes only some of the figures. Those of MPI need
@@ -11,6 +11,7 @@ mod cluster;
 mod commands;
 mod dumpi;
 mod figures;
+mod scaling;
 mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -29,11 +30,12 @@ struct Part {
 }
 
 /// In the order in which they run: the later ones use the index that the earlier ones leave.
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 11] = [
     Part { name: "index", applies_to: |_| true, measure: commands::indexing },
     Part { name: "queries", applies_to: Shape::is_full, measure: commands::queries },
     Part { name: "tour", applies_to: Shape::is_full, measure: tour::timeline },
     Part { name: "panels", applies_to: Shape::is_full, measure: commands::panels },
+    Part { name: "cold", applies_to: Shape::is_full_exchange, measure: commands::cold_start },
     Part { name: "waits", applies_to: Shape::is_full_exchange, measure: commands::waits },
     Part { name: "what-if", applies_to: Shape::is_full_exchange, measure: commands::predictions },
     Part { name: "graph", applies_to: Shape::is_full_exchange, measure: commands::graph },
@@ -83,6 +85,13 @@ fn main() {
         otf2_columns.push(measure_shape(&bench, shape));
     }
     print_table(&otf2_columns);
+
+    if is_chosen("scaling") {
+        print_table(&scaling::SHAPES.map(|(shape, size)| Column {
+            title: shape.into(),
+            figures: scaling::growth(&bench, shape, size),
+        }));
+    }
 
     let mut dumpi_columns = Vec::new();
     if is_chosen("dumpi") {
