@@ -59,6 +59,8 @@ impl<'a> TimeSlice<'a> {
 
     /// Moves the slice on to `span`, and returns the number of stack events loaded. Returns `None` if
     /// there are more than `max_events`; the slice must then be loaded again before it is used.
+    ///
+    /// With `looks_far_back`, each lane keeps more of its events from before `span`.
     pub fn load(
         &mut self,
         span: Span,
