@@ -217,7 +217,7 @@ impl Writer<'_> {
         if share < SPREAD_SHARE {
             let regions = counted(self.shape.regions.len() as u64, "region");
             return Some(format!(
-                "The delay is spread over {regions}; {} has most, {}.",
+                "The delay is spread over at least {regions}; {} has most, {}.",
                 self.place,
                 percent(share)
             ));

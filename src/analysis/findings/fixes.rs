@@ -36,7 +36,8 @@ pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> 
 }
 
 fn regions_of(shape: &Shape) -> Vec<RegionId> {
-    shape.regions.iter().map(|(region, _)| *region).collect()
+    let blamed = shape.regions.iter().map(|(region, _)| region);
+    blamed.chain(&shape.unsampled_regions).copied().collect()
 }
 
 /// The calls of MPI have waits in them, so their time cannot be compared iteration by iteration.

@@ -6,10 +6,12 @@ use super::finding::FindingKind;
 use super::imbalance::WorkComparison;
 use super::phrases::Who;
 use super::timeline::LaneDelay;
-use crate::analysis::waits::{Delay, find_delay};
+use crate::analysis::waits::{Delay, EXACT_CAUSES, find_delay};
 use crate::model::{Call, ExplainedWait, LaneId, RegionId, Result};
 use rustc_hash::FxHashSet;
 
+/// Sampled causes matter from this share of a cost.
+const MIN_SAMPLED_SHARE: f64 = 0.1;
 /// Two regions that each have this share stay two findings, even if the same lanes are at fault.
 const SEPARATE_SHARE: f64 = 0.1;
 /// Where no lane is slow, one is named if it has one part in this many of the blame of the first.
@@ -38,6 +40,8 @@ pub(super) struct Shape {
     pub is_about_ranks: bool,
     /// Its regions with their parts of the cost, the largest first.
     pub regions: Vec<(RegionId, f64)>,
+    /// If `regions` is a sample, the program's regions that no shape has. They may be late too.
+    pub unsampled_regions: Vec<RegionId>,
     /// The class of the group that the fields below are about, and whether that is a pool.
     pub class: Class,
     pub is_pool: bool,
@@ -86,6 +90,7 @@ impl Shape {
             lanes: lanes.iter().filter(is_named).map(|blame| blame.lane).collect(),
             is_about_ranks: !names_threads,
             regions,
+            unsampled_regions: Vec::new(),
             class: group.class,
             is_pool: group.is_pool,
             evidence: Evidence::None,
@@ -98,6 +103,12 @@ impl Shape {
     pub fn region(&self) -> RegionId {
         let (region, _) = self.regions[0];
         region
+    }
+
+    /// A wait keeps only a sample of its small causes. Returns whether those matter to this shape.
+    pub fn has_sampled_regions(&self) -> bool {
+        let small_ns: f64 = self.regions.iter().skip(EXACT_CAUSES).map(|(_, ns)| ns).sum();
+        small_ns >= MIN_SAMPLED_SHARE * self.cost_ns
     }
 
     /// Returns whether a lock is held for long by one lane, or by the same thread of several ranks.

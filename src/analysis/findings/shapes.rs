@@ -9,7 +9,8 @@ use super::stalls::take_stalls;
 use super::timeline::Timeline;
 use super::turns::{Order, order_of};
 use super::workload::Workload;
-use crate::model::{Call, LaneId, RegionRole, Result};
+use crate::analysis::replay::regions_where;
+use crate::model::{Call, LaneId, RegionId, RegionRole, Result};
 use rustc_hash::FxHashSet;
 
 /// A part of less than this share of the main part is not looked into.
@@ -34,7 +35,18 @@ pub(super) fn find(context: &FindingsContext, blame: &mut Blame) -> Result<Vec<S
     for (entry, ns) in unbooked {
         blame.add_to_entry(entry, ns);
     }
+    add_unsampled_regions(context, &mut shapes);
     Ok(shapes)
+}
+
+fn add_unsampled_regions(context: &FindingsContext, shapes: &mut [Shape]) {
+    let blamed: FxHashSet<RegionId> =
+        shapes.iter().flat_map(|shape| &shape.regions).map(|(region, _)| *region).collect();
+    let mut others = regions_where(context.query.index, RegionRole::is_own_code);
+    others.retain(|region| !blamed.contains(region));
+    for shape in shapes.iter_mut().filter(|shape| shape.has_sampled_regions()) {
+        shape.unsampled_regions.clone_from(&others);
+    }
 }
 
 fn split_and_join(context: &FindingsContext, blame: &Blame) -> Result<Vec<Shape>> {

@@ -33,6 +33,7 @@ pub(super) use detect::{Arrival, Blocked, Collector, Dependency, Meeting};
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};
 pub(super) use queries::{TimedCause, TimedCauseQuery, find_delay};
+pub(super) use root_causes::EXACT_CAUSES;
 pub(super) use slice::TimeSlice;
 pub(super) use stored::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
 pub(crate) use stored::{PathSegment, Waits};

@@ -1,5 +1,6 @@
 //! What the commands say of a changed run. In the sample, rank 5 is slow in `sweep_interior`.
 
+use crate::archive::{Archive, Message, WORLD};
 use crate::runner::{Home, assert_contains, lines_of};
 use crate::traces::{sample, write_tiny_functions};
 use serde_json::json;
@@ -75,4 +76,30 @@ fn the_filter_has_the_tiny_functions_that_lead_to_no_mpi_call() {
     );
     assert_contains(&filter, "2,000 calls of 1 function");
     home.run("export -o s.filter", &sample()).assert_failure(1, &["needs no filter"]);
+}
+
+/// Rank 0 takes 20 µs in each of 500 functions, and rank 1 takes 10.
+#[test]
+fn a_delay_in_more_regions_than_a_wait_keeps_has_its_whole_gain() {
+    let functions = Vec::from_iter((0..500).map(|number| format!("f{number}")));
+    let mut names = vec!["MPI_Send", "MPI_Recv"];
+    names.extend(functions.iter().map(String::as_str));
+    let mut archive = Archive::with_ranks(2, &names);
+    let message = |peer| Message { peer, comm: WORLD, tag: 0, bytes: 8 };
+    for iteration in 0..10 {
+        let start = iteration * 1_001_000;
+        for (rank, ns) in [(0, 20_000), (1, 10_000)] {
+            for call in 0..50 {
+                let region = 2 + 50 * iteration + call;
+                let entry = start + call * ns;
+                archive.events(rank).enter(entry, region).leave(entry + ns, region);
+            }
+        }
+        let end = start + 1_001_000;
+        archive.events(0).enter(start + 1_000_000, 0).send(&message(1)).leave(end, 0);
+        archive.events(1).enter(start + 500_000, 1).at(end).receive(&message(0)).leave(end, 1);
+    }
+    let home = Home::new();
+    let rows = home.rows("findings", &archive.write(&home.path("run")));
+    assert_eq!(lines_of(&rows, "kind ranks gain_ns"), ["slow_rank 0 5000000"]);
 }

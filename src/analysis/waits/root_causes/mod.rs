@@ -19,3 +19,4 @@ mod propagation;
 mod sampling;
 
 pub(super) use propagation::RootCauseAnalysis;
+pub(in crate::analysis) use sampling::EXACT_CAUSES;

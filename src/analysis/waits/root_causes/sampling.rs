@@ -5,7 +5,7 @@ use crate::model::{Cause, Time};
 /// A wait keeps about this many causes.
 pub(super) const MAX_CAUSES: usize = 16;
 /// Of too many causes, this many of the largest are kept exactly.
-const EXACT_CAUSES: usize = MAX_CAUSES / 2;
+pub(in crate::analysis) const EXACT_CAUSES: usize = MAX_CAUSES / 2;
 /// The others are represented by this many samples.
 const SAMPLES: usize = MAX_CAUSES - EXACT_CAUSES;
 
