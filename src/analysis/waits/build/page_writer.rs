@@ -98,16 +98,15 @@ impl PageWriter {
     }
 
     fn end_page(&mut self, out: &mut SegmentWriter) -> Result<()> {
-        let mut page = std::mem::take(&mut self.open_page);
+        let page = std::mem::take(&mut self.open_page);
         let Some(span) = page.span else { return Ok(()) };
-        page.wait_sums.flush();
-        page.cause_sums.flush();
+        let wait_sums = page.wait_sums.finish();
         self.pages.push(Page {
             span,
-            longest_wait_ns: page.wait_sums.longest.first().map_or(0, |longest| longest.ns),
+            longest_wait_ns: wait_sums.longest.first().map_or(0, |longest| longest.ns),
             waits: self.records.finish(out),
-            wait_sums: Blob::write(&page.wait_sums, out)?,
-            cause_sums: Blob::write(&page.cause_sums, out)?,
+            wait_sums: Blob::write(&wait_sums, out)?,
+            cause_sums: Blob::write(&page.cause_sums.finish(), out)?,
         });
         Ok(())
     }

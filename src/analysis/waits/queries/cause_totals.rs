@@ -1,7 +1,9 @@
 //! Adds up the root causes of the waits in a scope, within the memory budget.
 
 use crate::analysis::query::QueryContext;
-use crate::analysis::waits::stored::{CauseKey, CauseSums, TotalsByKey, WaitTotal, Waits};
+use crate::analysis::waits::stored::{
+    CauseKey, CauseSums, CauseTotals, TotalsByKey, WaitTotal, Waits,
+};
 use crate::model::Result;
 use rayon::prelude::*;
 use std::hash::Hash;
@@ -31,10 +33,10 @@ impl Waits {
         visit: impl FnMut(CauseKey, &WaitTotal) + Send,
     ) -> Result<()> {
         let visit = Mutex::new(visit);
-        self.sums_by_page(context, |page| &page.cause_sums).try_for_each(|page| {
-            let mut sums = page?;
+        self.sums_by_page::<CauseSums>(context, |page| &page.cause_sums).try_for_each(|page| {
+            let totals = page?;
             let mut visit = visit.lock().unwrap_or_else(PoisonError::into_inner);
-            for (key, total) in sums.totals.drain() {
+            for (key, total) in totals {
                 visit(key, &total);
             }
             Ok(())
@@ -59,8 +61,8 @@ impl Waits {
             }
         };
 
-        let add_page = |mut totals: TotalsByKey<K>, page: Result<CauseSums>| -> Result<_> {
-            for (cause, total) in page?.totals.drain() {
+        let add_page = |mut totals: TotalsByKey<K>, page: Result<CauseTotals>| -> Result<_> {
+            for (cause, total) in page? {
                 if let Some(key) = group(cause) {
                     totals.add(key, total);
                 }
@@ -79,7 +81,7 @@ impl Waits {
             Ok(larger)
         };
         let mut rest = self
-            .sums_by_page(context, |page| &page.cause_sums)
+            .sums_by_page::<CauseSums>(context, |page| &page.cause_sums)
             .try_fold(TotalsByKey::default, add_page)
             .try_reduce(TotalsByKey::default, merge)?;
         hand_over(&mut rest);

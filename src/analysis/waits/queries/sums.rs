@@ -9,7 +9,7 @@ use rayon::prelude::*;
 impl Waits {
     /// Returns the waiting time in the scope of `context`. Waits are clipped to the range.
     pub(in crate::analysis) fn wait_sums(&self, context: &QueryContext) -> Result<WaitSums> {
-        self.sums_by_page(context, |page| &page.wait_sums)
+        self.sums_by_page::<WaitSums>(context, |page| &page.wait_sums)
             .try_reduce(WaitSums::default, |a, b| Ok(a.merged(b)))
     }
 
@@ -17,8 +17,8 @@ impl Waits {
     pub(super) fn sums_by_page<S: PageSums>(
         &self,
         context: &QueryContext,
-        stored_sums: fn(&Page) -> &Blob<S>,
-    ) -> impl ParallelIterator<Item = Result<S>> {
+        stored_sums: fn(&Page) -> &Blob<S::Finished>,
+    ) -> impl ParallelIterator<Item = Result<S::Finished>> {
         let span = context.scope.span;
         let is_filtered = context.scope.filter != Filter::default();
         let pages: Vec<&Page> =
@@ -30,12 +30,16 @@ impl Waits {
             if is_wholly_inside && !is_filtered {
                 stored_sums(page).read(&self.segments)
             } else {
-                self.decode_and_sum(context, page)
+                self.decode_and_sum::<S>(context, page)
             }
         })
     }
 
-    fn decode_and_sum<S: PageSums>(&self, context: &QueryContext, page: &Page) -> Result<S> {
+    fn decode_and_sum<S: PageSums>(
+        &self,
+        context: &QueryContext,
+        page: &Page,
+    ) -> Result<S::Finished> {
         let span = context.scope.span;
         let filter = &context.scope.filter;
         let is_unfiltered = *filter == Filter::default();
@@ -48,8 +52,7 @@ impl Waits {
                 sums.push(wait, explained.causes, ns, self.root.threads.counts(wait.lane));
             }
         })?;
-        sums.flush();
-        Ok(sums)
+        Ok(sums.finish())
     }
 }
 

@@ -70,7 +70,7 @@ impl Waits {
     }
 
     fn visit_sums(&self, page: &Page, mut visit: impl FnMut(TimedCause)) -> Result<()> {
-        for (key, total) in page.cause_sums.read(&self.segments)?.totals.drain() {
+        for (key, total) in page.cause_sums.read(&self.segments)? {
             visit(TimedCause { key, ns: total.ns, ends: page.span, since: page.span.start });
         }
         Ok(())

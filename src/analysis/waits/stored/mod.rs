@@ -13,4 +13,6 @@ pub(super) use partners::KnownPartners;
 pub(crate) use path::PathSegment;
 pub(super) use path::{PathChunk, PathProfile, PathTime, SEGMENTS_PER_CHUNK};
 pub(in crate::analysis) use totals::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
-pub(super) use totals::{CauseSums, LargestWait, LongWait, PageSums, TotalsByKey, Waiter};
+pub(super) use totals::{
+    CauseSums, CauseTotals, LargestWait, LongWait, PageSums, TotalsByKey, Waiter,
+};

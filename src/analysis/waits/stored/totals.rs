@@ -136,15 +136,14 @@ impl<K: Hash + Eq> TotalsByKey<K> {
 }
 
 /// Sums that a page stores, and that can also be computed from some of its waits.
-pub(in crate::analysis::waits) trait PageSums:
-    Default + Send + Serialize + DeserializeOwned
-{
+pub(in crate::analysis::waits) trait PageSums: Default {
+    type Finished: Send + Serialize + DeserializeOwned;
+
     /// Adds a wait, of which `ns` nanoseconds lie in the range. `lane_counts` is false for a wait
     /// of a helper thread.
     fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool);
 
-    /// Finishes the work that `push` has put off. Call it before the sums are read or stored.
-    fn flush(&mut self);
+    fn finish(self) -> Self::Finished;
 }
 
 /// Where a wait happens, and of which pattern it is.
@@ -176,12 +175,20 @@ impl WaitSums {
     pub fn merged(mut self, other: WaitSums) -> WaitSums {
         self.totals.add_all(other.totals);
         self.longest.extend(other.longest);
-        self.flush();
-        self
+        self.finish()
+    }
+
+    fn keep_longest(&mut self) {
+        self.longest
+            .sort_unstable_by_key(|long| (Reverse(long.ns), long.wait.start, long.wait.lane));
+        self.longest.truncate(LONGEST_KEPT);
+        self.longest_threshold_ns = self.longest.get(LONGEST_KEPT - 1).map_or(0, |last| last.ns);
     }
 }
 
 impl PageSums for WaitSums {
+    type Finished = WaitSums;
+
     #[inline]
     fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64, _lane_counts: bool) {
         let key = WaitKey { lane: wait.lane, kind: wait.kind, region: wait.region() };
@@ -189,16 +196,14 @@ impl PageSums for WaitSums {
         if ns >= self.longest_threshold_ns {
             self.longest.push(LongWait { wait: *wait, ns });
             if self.longest.len() >= LONGEST_BUFFERED {
-                self.flush();
+                self.keep_longest();
             }
         }
     }
 
-    fn flush(&mut self) {
-        self.longest
-            .sort_unstable_by_key(|long| (Reverse(long.ns), long.wait.start, long.wait.lane));
-        self.longest.truncate(LONGEST_KEPT);
-        self.longest_threshold_ns = self.longest.get(LONGEST_KEPT - 1).map_or(0, |last| last.ns);
+    fn finish(mut self) -> WaitSums {
+        self.keep_longest();
+        self
     }
 }
 
@@ -268,18 +273,20 @@ pub(in crate::analysis) struct Waiter {
 ///
 /// Consecutive waits often have the same causes. Such a batch is summed first, and is then divided
 /// among its causes only once.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(in crate::analysis::waits) struct CauseSums {
     pub totals: TotalsByKey<CauseKey>,
-    #[serde(skip)]
     batch_causes: Vec<Cause>,
-    #[serde(skip)]
     batch_waiter: Waiter,
-    #[serde(skip)]
     batch_total: Option<WaitTotal>,
 }
 
+/// Finished sums are only gone through, so they are a list.
+pub(in crate::analysis::waits) type CauseTotals = Vec<(CauseKey, WaitTotal)>;
+
 impl PageSums for CauseSums {
+    type Finished = CauseTotals;
+
     #[inline]
     fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool) {
         let total = WaitTotal::of(wait, ns);
@@ -292,14 +299,21 @@ impl PageSums for CauseSums {
         {
             batch.add(&total);
         } else {
-            self.flush();
+            self.end_batch();
             self.batch_causes.extend_from_slice(causes);
             self.batch_waiter = waiter;
             self.batch_total = Some(total);
         }
     }
 
-    fn flush(&mut self) {
+    fn finish(mut self) -> CauseTotals {
+        self.end_batch();
+        self.totals.drain().collect()
+    }
+}
+
+impl CauseSums {
+    fn end_batch(&mut self) {
         let Some(batch) = self.batch_total.take() else { return };
         let share_of_largest = batch.largest.ns as f64 / batch.ns as f64;
         apportion(batch.ns as i64, &self.batch_causes, |cause, ns| {
