@@ -6,7 +6,8 @@ use crate::analysis::query::column_types::{Change, Nanoseconds};
 use crate::analysis::query::shared_columns::{RANK, REGION};
 use crate::analysis::query::{Column, RowTarget, Table, TableWriter};
 use crate::model::units::{counted, duration};
-use crate::model::{Definitions, Group, Rank, RegionId, Result};
+use crate::model::{Definitions, Group, Rank, Region, RegionId, Result};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ const NOISE_SHARE: f64 = 0.02;
 /// What two runs are compared by.
 pub(crate) struct ComparedRuns {
     pub definitions: [Arc<Definitions>; 2],
+    /// Each is sorted by rank.
     pub times: [Vec<RegionTime>; 2],
     pub notes: Vec<String>,
 }
@@ -36,11 +38,12 @@ impl ComparedRuns {
         let runs = RunPair { before, after };
         let by = if runs.have_comparable_ranks() { by } else { ChangesBy::Region };
         let summary = summary(&runs);
-        let rows = sorted_rows(by, &runs);
+        let names = RegionNames::of(&runs);
+        let rows = sorted_rows(by, &runs, &names);
         (0..rows.len().max(1)).step_by(rows_per_page).map(move |first| {
             let rest = &rows[first..];
             let on_page = &rest[..rest.len().min(rows_per_page)];
-            let page = TableWriter::collect_all(|table| write(by, on_page, table))
+            let page = TableWriter::collect_all(|table| write(by, on_page, &names, table))
                 .expect("a table without a row limit takes all cells of its own columns");
             Table { summary: summary.clone(), notes: self.notes.clone(), ..page }
         })
@@ -76,12 +79,13 @@ impl<'a> Run<'a> {
         self.definitions.processes.len()
     }
 
-    fn row_key(&self, time: &RegionTime, by: ChangesBy) -> RowKey<'a> {
-        let region_name = &self.definitions.region(time.region).name;
-        RowKey {
-            rank: if by.has_rank() { time.rank } else { None },
-            region_name: if by.has_region() { Some(region_name) } else { None },
+    fn times_of(&self, rank: Option<Rank>) -> &'a [RegionTime] {
+        if rank.is_none() {
+            return self.times;
         }
+        let start = self.times.partition_point(|time| time.rank < rank);
+        let end = self.times.partition_point(|time| time.rank <= rank);
+        &self.times[start..end]
     }
 }
 
@@ -99,14 +103,31 @@ impl RunPair<'_> {
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RowKey<'a> {
-    rank: Option<Rank>,
-    region_name: Option<&'a str>,
+/// The names of the regions of both runs. A row refers to one by its position, which saves memory.
+struct RegionNames<'a> {
+    sorted: Vec<&'a str>,
+    /// For each run, the position of each region's name.
+    positions: [Vec<u32>; 2],
+}
+
+impl<'a> RegionNames<'a> {
+    fn of(runs: &RunPair<'a>) -> RegionNames<'a> {
+        let regions = [runs.before, runs.after].map(|run| &run.definitions.regions);
+        let mut sorted: Vec<&str> = regions.into_iter().flatten().map(|it| &*it.name).collect();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let position_of =
+            |region: &Region| sorted.partition_point(|name| **name < *region.name) as u32;
+        let positions = regions.map(|regions| regions.iter().map(position_of).collect());
+        RegionNames { sorted, positions }
+    }
 }
 
 #[derive(Default)]
-struct RowTotals {
+struct ChangeRow {
+    rank: Option<Rank>,
+    /// The position in `RegionNames`. It is 0 in a table without regions.
+    name: u32,
     before_ns: i128,
     after_ns: i128,
     wait_change_ns: i128,
@@ -114,7 +135,7 @@ struct RowTotals {
     region: Option<RegionId>,
 }
 
-impl RowTotals {
+impl ChangeRow {
     fn change_ns(&self) -> i128 {
         self.after_ns - self.before_ns
     }
@@ -124,7 +145,12 @@ impl RowTotals {
     }
 }
 
-fn write(by: ChangesBy, rows: &[(RowKey, RowTotals)], table: &mut TableWriter) -> Result<()> {
+fn write(
+    by: ChangesBy,
+    rows: &[ChangeRow],
+    names: &RegionNames,
+    table: &mut TableWriter,
+) -> Result<()> {
     table
         .column(RANK.shown_if(by.has_rank()))
         .column(REGION.shown_if(by.has_region()))
@@ -133,16 +159,16 @@ fn write(by: ChangesBy, rows: &[(RowKey, RowTotals)], table: &mut TableWriter) -
         .column(CHANGE)
         .column(WORK_CHANGE)
         .column(WAIT_CHANGE);
-    for (key, totals) in rows {
-        let target = match (key.rank, totals.region) {
+    for totals in rows {
+        let target = match (totals.rank, totals.region) {
             (Some(rank), _) => RowTarget::Rank(rank),
             (None, Some(region)) => RowTarget::Region(region),
             (None, None) => RowTarget::Nowhere,
         };
         table
             .row(target)
-            .with(RANK, key.rank)
-            .with(REGION, key.region_name)
+            .with(RANK, totals.rank)
+            .with(REGION, by.has_region().then(|| names.sorted[totals.name as usize]))
             .with(BEFORE, totals.before_ns)
             .with(AFTER, totals.after_ns)
             .with(CHANGE, totals.change_ns())
@@ -153,28 +179,48 @@ fn write(by: ChangesBy, rows: &[(RowKey, RowTotals)], table: &mut TableWriter) -
     Ok(())
 }
 
-fn sorted_rows<'a>(by: ChangesBy, runs: &RunPair<'a>) -> Vec<(RowKey<'a>, RowTotals)> {
-    let mut rows: BTreeMap<RowKey, RowTotals> = BTreeMap::new();
-    for time in runs.before.times {
-        let row = rows.entry(runs.before.row_key(time, by)).or_default();
-        row.before_ns += time.ns;
-        row.wait_change_ns -= time.wait_ns;
+fn sorted_rows(by: ChangesBy, runs: &RunPair, names: &RegionNames) -> Vec<ChangeRow> {
+    let mut rows = Vec::new();
+    if by.has_rank() {
+        for rank in (0..runs.before.rank_count() as u32).map(Rank) {
+            rows.extend(rows_of_rank(by, Some(rank), runs, names));
+        }
+    } else {
+        rows.extend(rows_of_rank(by, None, runs, names));
+    }
+    rows.sort_unstable_by_key(|row| {
+        // The whole time of every rank changes with the length of the run, so ranks sort by work.
+        let change_ns = if by.has_region() { row.change_ns() } else { row.work_change_ns() };
+        (Reverse(change_ns.abs()), row.rank, row.name)
+    });
+    rows
+}
+
+/// Without a rank, all ranks are added up.
+fn rows_of_rank(
+    by: ChangesBy,
+    rank: Option<Rank>,
+    runs: &RunPair,
+    names: &RegionNames,
+) -> impl Iterator<Item = ChangeRow> + use<> {
+    let mut rows: FxHashMap<u32, ChangeRow> = FxHashMap::default();
+    let name_of = |run: usize, time: &RegionTime| {
+        if by.has_region() { names.positions[run][time.region.index()] } else { 0 }
+    };
+    for time in runs.before.times_of(rank) {
+        let row = rows.entry(name_of(0, time)).or_default();
+        row.before_ns += i128::from(time.ns);
+        row.wait_change_ns -= i128::from(time.wait_ns);
         if by.has_region() {
             row.region.get_or_insert(time.region);
         }
     }
-    for time in runs.after.times {
-        let row = rows.entry(runs.after.row_key(time, by)).or_default();
-        row.after_ns += time.ns;
-        row.wait_change_ns += time.wait_ns;
+    for time in runs.after.times_of(rank) {
+        let row = rows.entry(name_of(1, time)).or_default();
+        row.after_ns += i128::from(time.ns);
+        row.wait_change_ns += i128::from(time.wait_ns);
     }
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    rows.sort_by_key(|(_, row)| {
-        // The whole time of every rank changes with the length of the run, so ranks sort by work.
-        let change_ns = if by.has_region() { row.change_ns() } else { row.work_change_ns() };
-        Reverse(change_ns.abs())
-    });
-    rows
+    rows.into_iter().map(move |(name, row)| ChangeRow { rank, name, ..row })
 }
 
 /// The time of the second run minus that of the first, by what it is spent on.
@@ -193,8 +239,8 @@ impl OverallChange {
         let mut change = OverallChange::default();
         for (run, sign) in [(runs.before, -1), (runs.after, 1)] {
             for time in run.times {
-                change.wait_ns += sign * time.wait_ns;
-                let busy_ns = sign * (time.ns - time.wait_ns);
+                change.wait_ns += sign * i128::from(time.wait_ns);
+                let busy_ns = sign * i128::from(time.ns - time.wait_ns);
                 if run.definitions.region(time.region).group == Group::Mpi {
                     change.mpi_ns += busy_ns;
                 } else {
@@ -226,7 +272,7 @@ fn describe_ranks(runs: &RunPair, change: &OverallChange) -> String {
         return explain_comparison_by_region(runs);
     };
     let both_runs_ns: i128 =
-        runs.before.times.iter().chain(runs.after.times).map(|time| time.ns).sum();
+        runs.before.times.iter().chain(runs.after.times).map(|time| i128::from(time.ns)).sum();
     let rank_count = change.work_ns_by_rank.len();
     let noise_ns = (NOISE_SHARE * both_runs_ns as f64 / 2.0 / rank_count as f64) as i128;
     if change_ns.abs() <= noise_ns {

@@ -22,11 +22,12 @@ pub(crate) struct RegionTime {
     pub(super) rank: Option<Rank>,
     pub(super) region: RegionId,
     /// The exclusive time, which includes any waiting.
-    pub(super) ns: i128,
-    pub(super) wait_ns: i128,
+    pub(super) ns: i64,
+    pub(super) wait_ns: i64,
 }
 
-/// Returns the times in the scope of `context`. A pair of rank and region may come several times.
+/// Returns the times in the scope of `context`, sorted by rank. A pair of rank and region may
+/// come several times.
 pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<RegionTime>> {
     let definitions = context.definitions();
     let lanes = context.scope.filter.lanes(definitions);
@@ -46,8 +47,9 @@ pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<
         .par_chunks(lanes_per_task)
         .map(|lanes| exclusive_times(context, lanes, &waiting, rank_of))
         .collect::<Result<_>>()?;
-    let mut times = by_task.concat();
+    let mut times: Vec<RegionTime> = by_task.into_iter().flatten().collect();
     times.retain(|time| context.scope.filter.has_region(time.region));
+    times.sort_unstable_by_key(|time| (time.rank, time.region));
     Ok(times)
 }
 
@@ -61,7 +63,9 @@ fn exclusive_times(
     rank_of: impl Fn(LaneId) -> Option<Rank>,
 ) -> Result<Vec<RegionTime>> {
     let mut accumulator = ProfileAccumulator::new(context.definitions().regions.len());
-    let mut totals: FxHashMap<(Option<Rank>, RegionId), RegionTime> = FxHashMap::default();
+    let mut totals: Vec<RegionTime> = Vec::new();
+    // Where the total of each region was added last.
+    let mut positions = vec![usize::MAX; context.definitions().regions.len()];
     for &lane in lanes {
         let reader = context.index.lane(lane);
         let has_calls = reader.info().depth > 0;
@@ -72,14 +76,21 @@ fn exclusive_times(
         let (first_event, last_event) = reader.info().lifetime.unwrap_or_default();
         let span = context.scope.span.intersect(Span::new(first_event, last_event));
         reader.exclusive(span, &mut accumulator, |region, ns| {
-            let ns = i128::from(ns);
-            let empty = RegionTime { rank, region, ns: 0, wait_ns: 0 };
-            let total = totals.entry((rank, region)).or_insert(empty);
-            total.ns += ns;
             // A polling loop waits between its calls too, and a worker before its first event.
-            total.wait_ns += waiting.get(&(lane, region)).map_or(0, |&wait_ns| wait_ns.min(ns));
+            let all_wait_ns = waiting.get(&(lane, region)).copied().unwrap_or_default();
+            let wait_ns = all_wait_ns.min(ns.into()) as i64;
+            match totals.get_mut(positions[region.index()]) {
+                Some(total) if total.rank == rank && total.ns.checked_add(ns).is_some() => {
+                    total.ns += ns;
+                    total.wait_ns += wait_ns;
+                }
+                _ => {
+                    positions[region.index()] = totals.len();
+                    totals.push(RegionTime { rank, region, ns, wait_ns });
+                }
+            }
         })?;
         context.cancel.check()?;
     }
-    Ok(totals.into_values().collect())
+    Ok(totals)
 }
