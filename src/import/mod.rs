@@ -9,6 +9,7 @@
 //! - `formats.rs` lists them, and `foreign.rs` the formats that are refused by name.
 //! - `trace_files.rs`, `locate.rs` and `open.rs` lead from a path to an open trace.
 //! - `archive.rs` unpacks tar and zip files, and `retimed.rs` applies a repair of the clocks.
+//! - `read_ahead.rs` reads a lane on a thread of its own.
 
 mod archive;
 mod counters;
@@ -25,6 +26,7 @@ mod nesting;
 mod open;
 mod otf2;
 mod paths;
+mod read_ahead;
 mod retimed;
 mod source;
 mod stack;
@@ -34,6 +36,7 @@ pub(crate) use archive::{ArchiveFormat, unpack};
 pub(crate) use format::OpenContext;
 pub(crate) use locate::{locate, locate_within};
 pub(crate) use open::open;
+pub(crate) use read_ahead::read_ahead;
 pub(crate) use retimed::{BatchBuffers, RetimedSource, TimeKind};
 pub(crate) use source::{DefinitionSink, RecordSink, Sink, Source};
 pub(crate) use trace_files::TraceFiles;

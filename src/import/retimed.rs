@@ -12,13 +12,14 @@ pub(crate) struct RetimedSource {
     recorded: Arc<dyn Source>,
     repair: ClockRepair,
     /// The recorded definitions, with the times of their annotations repaired.
-    definitions: Definitions,
+    definitions: Arc<Definitions>,
 }
 
 impl RetimedSource {
     pub fn new(recorded: Arc<dyn Source>, repair: &ClockRepair) -> RetimedSource {
         let mut definitions = recorded.definitions().clone();
-        for annotation in &mut definitions.annotations {
+        let mut annotations = definitions.annotations.clone();
+        for annotation in &mut annotations {
             // An annotation on several lanes follows the clock of the first.
             let Some(lane) = definitions.lanes.get(annotation.lanes.first().index()) else {
                 continue;
@@ -28,7 +29,10 @@ impl RetimedSource {
             let end = clock.repaired(annotation.span.end).max(Time::ZERO);
             annotation.span = Span::new(start, end);
         }
-        definitions.annotations.sort_by_key(|annotation| annotation.span.start);
+        annotations.sort_by_key(|annotation| annotation.span.start);
+        if !annotations.is_empty() {
+            Arc::make_mut(&mut definitions).annotations = annotations;
+        }
         RetimedSource { recorded, repair: repair.clone(), definitions }
     }
 
@@ -38,7 +42,7 @@ impl RetimedSource {
 }
 
 impl Source for RetimedSource {
-    fn definitions(&self) -> &Definitions {
+    fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }
 

@@ -4,6 +4,7 @@ use crate::model::{
     Batch, Call, Definition, Definitions, Diagnostics, LaneId, Record, Result, Time,
 };
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 /// Receives each batch of a lane as it is read. An error ends the reading.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&Batch) -> Result<()>;
@@ -18,7 +19,7 @@ pub(crate) type DefinitionSink<'a> = &'a mut dyn FnMut(Definition) -> Result<()>
 
 /// An open trace. Its lanes can be read in any order, and in parallel.
 pub(crate) trait Source: Send + Sync {
-    fn definitions(&self) -> &Definitions;
+    fn definitions(&self) -> &Arc<Definitions>;
 
     /// Returns a guess at the time of the last event, made without reading the whole trace.
     fn estimated_end(&self) -> Time;

@@ -53,7 +53,7 @@ impl Index {
     pub fn create(
         cache: &Cache,
         key: &CacheKey,
-        definitions: &Definitions,
+        definitions: &Arc<Definitions>,
         workers: usize,
     ) -> Result<Index> {
         let folder = cache.create(key)?;
@@ -62,15 +62,15 @@ impl Index {
     }
 
     /// Opens an index that another process has created in `folder`, to build it together.
-    pub fn join(folder: &Path, definitions: &Definitions, workers: usize) -> Result<Index> {
+    pub fn join(folder: &Path, definitions: &Arc<Definitions>, workers: usize) -> Result<Index> {
         let segments = Segments::join(folder, workers)?;
         Ok(Index::empty(definitions, segments, IndexFolder::of_another_process(folder)))
     }
 
-    fn empty(definitions: &Definitions, segments: Segments, folder: IndexFolder) -> Index {
+    fn empty(definitions: &Arc<Definitions>, segments: Segments, folder: IndexFolder) -> Index {
         let empty_lane = Arc::new(LaneIndex::default());
         Index {
-            definitions: Arc::new(definitions.clone()),
+            definitions: definitions.clone(),
             groups: definitions.groups(),
             roles: definitions.roles(),
             segments,

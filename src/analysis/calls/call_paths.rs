@@ -2,8 +2,10 @@
 //!
 //! Calls are cut at the edges of the time range.
 
-use crate::analysis::query::{QueryContext, RowTarget, TimeSlices};
-use crate::model::{Definitions, LaneId, RegionId, Result, StackEventKind};
+use super::parts::{Part, parts_of_scope};
+use crate::analysis::query::{QueryContext, RowTarget};
+use crate::model::{Definitions, RegionId, Result, StackEventKind};
+use crate::store::IntervalProfile;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -52,8 +54,13 @@ pub(super) struct CallPaths {
 
 impl CallPaths {
     pub fn build(context: &QueryContext) -> Result<CallPaths> {
-        let per_thread = context.fold_lanes(CallPaths::new, |paths, lane, slices| {
-            paths.add_lane(context, lane, slices)
+        let parts = parts_of_scope(context)?;
+        let per_thread = context.fold_items(&parts, CallPaths::new, |paths, part| {
+            match part.stored {
+                Some(stored) => paths.add_stored(&stored.read(&context.index.segments)?),
+                None => paths.add_events(context, part)?,
+            }
+            Ok(())
         })?;
         let mut merged = CallPaths::new();
         for paths in per_thread {
@@ -107,9 +114,17 @@ impl CallPaths {
         CallPaths { nodes: vec![Node::default()], children: FxHashMap::default() }
     }
 
-    fn add_lane(&mut self, context: &QueryContext, lane: LaneId, slices: TimeSlices) -> Result<()> {
-        let span = context.clipped_span();
-        let mut replay = context.index.lane(lane).replay();
+    fn add_stored(&mut self, profile: &IntervalProfile) {
+        let mut own_ids = vec![ROOT];
+        for path in &profile.paths[1..] {
+            let parent = own_ids[path.parent as usize];
+            own_ids.push(self.add(parent, path.region, path.calls, path.exclusive_ns.into()));
+        }
+    }
+
+    fn add_events(&mut self, context: &QueryContext, part: &Part) -> Result<()> {
+        let span = part.span;
+        let mut replay = context.index.lane(part.lane).replay();
         let mut stack = vec![ROOT];
         for &region in replay.seek(span.start, &mut |_| {})? {
             stack.push(self.enter(innermost(&stack), region));
@@ -118,32 +133,30 @@ impl CallPaths {
         let mut open_at_start = stack.clone();
 
         let mut now = span.start;
-        for slice in slices {
-            replay.advance(slice?.end, &mut |_| {}, |events| {
-                for event in events {
-                    let current = innermost(&stack);
-                    self.node_mut(current).exclusive_ns += i128::from(event.time - now);
-                    now = event.time;
-                    if event.enters() {
-                        let child = self.enter(current, event.inner);
-                        if event.kind() == StackEventKind::Enter {
-                            self.node_mut(child).calls += 1;
-                        }
-                        stack.push(child);
-                    } else {
-                        stack.pop();
-                        if now == span.start {
-                            open_at_start.truncate(stack.len());
-                        }
+        replay.advance(span.end, &mut |_| {}, |events| {
+            for event in events {
+                let current = innermost(&stack);
+                self.node_mut(current).exclusive_ns += i128::from(event.time - now);
+                now = event.time;
+                if event.enters() {
+                    let child = self.enter(current, event.inner);
+                    if event.kind() == StackEventKind::Enter {
+                        self.node_mut(child).calls += 1;
+                    }
+                    stack.push(child);
+                } else {
+                    stack.pop();
+                    if now == span.start {
+                        open_at_start.truncate(stack.len());
                     }
                 }
-            })?;
-        }
+            }
+        })?;
 
         if span.end > now {
             self.node_mut(innermost(&stack)).exclusive_ns += i128::from(span.end - now);
         }
-        if !span.is_empty() {
+        if part.is_first {
             for node in open_at_start {
                 self.node_mut(node).calls += 1;
             }
@@ -155,12 +168,18 @@ impl CallPaths {
         // Maps the other tree's nodes to those of this one.
         let mut own_ids = vec![ROOT];
         for node in &other.nodes[1..] {
-            let id = self.find_or_add_child(own_ids[node.parent()], node.region);
-            let merged = self.node_mut(id);
-            merged.calls += node.calls;
-            merged.exclusive_ns += node.exclusive_ns;
-            own_ids.push(id);
+            let parent = own_ids[node.parent()];
+            own_ids.push(self.add(parent, node.region, node.calls, node.exclusive_ns));
         }
+    }
+
+    /// Adds to the totals of a child, and returns it.
+    fn add(&mut self, parent: NodeId, region: RegionId, calls: u64, exclusive_ns: i128) -> NodeId {
+        let id = self.find_or_add_child(parent, region);
+        let node = self.node_mut(id);
+        node.calls += calls;
+        node.exclusive_ns += exclusive_ns;
+        id
     }
 
     /// Returns the node for a call of `region` from `parent`, trying the predicted one first.

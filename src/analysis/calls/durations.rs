@@ -1,18 +1,15 @@
 //! The report `durations`: a histogram of how long calls last.
-//!
-//! The bins are log-linear: each power of two is cut into equal parts.
 
-use super::lane_call::{LaneCall, belongs_to_slice, is_in_scope};
+use super::lane_call::{LaneCall, is_in_scope};
+use super::parts::{Part, parts_of_scope};
 use crate::analysis::query::column_types::Nanoseconds;
 use crate::analysis::query::shared_columns::{CALLS, TIME};
 use crate::analysis::query::{Column, QueryContext, TableWriter};
-use crate::model::{LaneId, Result, Span};
+use crate::model::{Call, Result};
+use crate::store::{DURATION_BINS, duration_bin, duration_bin_start};
 
 pub(crate) const BIN_START: Column<Nanoseconds> = Column::new("from_ns", "From");
 pub(crate) const BIN_END: Column<Nanoseconds> = Column::new("to_ns", "To below");
-
-/// Each power of two has `1 << SUB_BIN_BITS` bins.
-const SUB_BIN_BITS: u32 = 1;
 
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     let bins = histogram(context)?;
@@ -21,8 +18,8 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
         let Some(longest) = bin.longest else { continue };
         table
             .row(longest.target())
-            .with(BIN_START, i128::from(bin_start(index)))
-            .with(BIN_END, i128::from(bin_start(index + 1)))
+            .with(BIN_START, i128::from(duration_bin_start(index)))
+            .with(BIN_END, i128::from(duration_bin_start(index + 1)))
             .with(CALLS, bin.calls)
             .with(TIME, bin.ns)
             .push()?;
@@ -50,13 +47,10 @@ impl Bin {
 }
 
 fn histogram(context: &QueryContext) -> Result<Vec<Bin>> {
-    let empty_bins = || vec![Bin::default(); bin_index(u64::MAX)];
-    let per_thread = context.fold_lanes(empty_bins, |bins, lane, slices| {
-        for slice in slices {
-            add_calls(context, lane, slice?, bins)?;
-        }
-        Ok(())
-    })?;
+    let empty_bins = || vec![Bin::default(); DURATION_BINS];
+    let parts = parts_of_scope(context)?;
+    let per_thread =
+        context.fold_items(&parts, empty_bins, |bins, part| add_part(context, part, bins))?;
     let mut merged = empty_bins();
     for bins in per_thread {
         for (sum, bin) in merged.iter_mut().zip(bins) {
@@ -66,32 +60,22 @@ fn histogram(context: &QueryContext) -> Result<Vec<Bin>> {
     Ok(merged)
 }
 
-fn add_calls(context: &QueryContext, lane: LaneId, slice: Span, bins: &mut [Bin]) -> Result<()> {
-    if slice.is_empty() {
+fn add_part(context: &QueryContext, part: &Part, bins: &mut [Bin]) -> Result<()> {
+    let mut add = |calls, ns, longest: Call| {
+        let bin = &mut bins[duration_bin(longest.duration_ns() as u64)];
+        bin.add(Bin { calls, ns, longest: Some(LaneCall { lane: part.lane, call: longest }) });
+    };
+    if let Some(stored) = part.stored {
+        for total in stored.read(&context.index.segments)?.durations {
+            if context.scope.filter.has_region(total.longest.region) {
+                add(total.calls, total.ns, total.longest);
+            }
+        }
         return Ok(());
     }
-    context.index.lane(lane).calls(slice, context.cancel, |call| {
-        if belongs_to_slice(call, slice, context.scope) && is_in_scope(call, context.scope) {
-            let ns = call.duration_ns() as u64;
-            bins[bin_index(ns)].add(Bin {
-                calls: 1,
-                ns: ns.into(),
-                longest: Some(LaneCall { lane, call }),
-            });
+    context.index.lane(part.lane).calls(part.span, context.cancel, |call| {
+        if part.owns(call) && is_in_scope(call, context.scope) {
+            add(1, call.duration_ns().into(), call);
         }
     })
-}
-
-/// The index is made of the position of the duration's highest bit, and the bits just below it.
-fn bin_index(ns: u64) -> usize {
-    let dropped_bits = (ns | 1).ilog2().saturating_sub(SUB_BIN_BITS);
-    let leading_bits = (ns >> dropped_bits) as u32;
-    ((dropped_bits << SUB_BIN_BITS) + leading_bits) as usize
-}
-
-/// Returns the shortest duration in a bin.
-fn bin_start(index: usize) -> u64 {
-    let dropped_bits = (index >> SUB_BIN_BITS).saturating_sub(1);
-    let leading_bits = index - (dropped_bits << SUB_BIN_BITS);
-    (leading_bits as u64) << dropped_bits
 }

@@ -4,7 +4,7 @@
 
 use crate::analysis::query::shared_columns::{DEPTH, DURATION, LANE, RANK, REGION, START};
 use crate::analysis::query::{RowTarget, Scope, TableWriter};
-use crate::model::{Call, Definitions, LaneId, Result, Span};
+use crate::model::{Call, Definitions, LaneId, Result};
 use std::cmp::Reverse;
 
 #[derive(Clone, Copy)]
@@ -47,11 +47,4 @@ pub(super) fn is_in_scope(call: Call, scope: &Scope) -> bool {
     scope.filter.has_region(call.region)
         && call.start < span.end
         && (call.start >= span.start || call.end > span.start)
-}
-
-/// Assigns a call that touches several time slices to one of them: the slice that it starts in, or
-/// the first slice if it starts before the range.
-pub(super) fn belongs_to_slice(call: Call, slice: Span, scope: &Scope) -> bool {
-    let is_first_slice = slice.start <= scope.span.start;
-    is_first_slice || call.start >= slice.start
 }

@@ -1,8 +1,9 @@
 //! The report `longest`: the longest calls.
 
-use super::lane_call::{LaneCall, belongs_to_slice, is_in_scope};
+use super::lane_call::{LaneCall, is_in_scope};
+use super::parts::{Part, parts_of_scope};
 use crate::analysis::query::{QueryContext, RowTarget, TableWriter};
-use crate::model::{Call, LaneId, RegionId, Result};
+use crate::model::{Call, RegionId, Result};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 const ROW_COUNT: usize = 100;
@@ -30,10 +31,11 @@ pub(in crate::analysis) fn longest_call_of(
 /// Returns up to `count` calls, the longest first.
 fn find_longest(context: &QueryContext, count: usize) -> Result<Vec<LaneCall>> {
     let search = Search { context, count, threshold_ns: AtomicI64::new(0) };
+    let parts = search.promising_parts()?;
     // The long calls come first: the threshold that they set spares most blocks their decoding.
-    let mut candidates = search.among_long_calls()?;
+    let mut candidates = search.among_long_calls(&parts)?;
     search.keep_longest(&mut candidates);
-    candidates.extend(search.among_short_calls()?);
+    candidates.extend(search.among_short_calls(&parts)?);
     search.keep_longest(&mut candidates);
     Ok(candidates)
 }
@@ -47,31 +49,51 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Searches the calls that the index keeps in a series of their own.
-    fn among_long_calls(&self) -> Result<Vec<LaneCall>> {
+    /// Leaves out the stored intervals whose longest call is beaten by those of `count` others.
+    fn promising_parts(&self) -> Result<Vec<Part>> {
         let context = self.context;
-        let per_thread = context.fold_lanes(Vec::new, |candidates, lane, _| {
-            context.cancel.check()?;
-            let offer = |call| self.offer(candidates, lane, call);
-            context.index.lane(lane).long_calls(context.scope.span, self.threshold_ns(), offer)
+        let (stored, mut parts): (Vec<Part>, Vec<Part>) =
+            parts_of_scope(context)?.into_iter().partition(|part| part.stored.is_some());
+        let per_thread = context.fold_items(&stored, Vec::new, |found, part| {
+            found.extend(self.stored_longest_call(part)?.map(|call| (call, *part)));
+            Ok(())
+        })?;
+        let mut best = per_thread.concat();
+        best.sort_unstable_by_key(|(call, _)| call.longest_first());
+        best.truncate(self.count);
+        if let Some((shortest, _)) = best.get(self.count - 1) {
+            self.threshold_ns.store(shortest.call.duration_ns(), Relaxed);
+        }
+        parts.extend(best.into_iter().map(|(_, part)| part));
+        Ok(parts)
+    }
+
+    fn stored_longest_call(&self, part: &Part) -> Result<Option<LaneCall>> {
+        let Some(stored) = part.stored else { return Ok(None) };
+        let durations = stored.read(&self.context.index.segments)?.durations;
+        let calls = durations.iter().map(|total| LaneCall { lane: part.lane, call: total.longest });
+        let selected =
+            calls.filter(|found| self.context.scope.filter.has_region(found.call.region));
+        Ok(selected.min_by_key(LaneCall::longest_first))
+    }
+
+    /// Searches the calls that the index keeps in a series of their own.
+    fn among_long_calls(&self, parts: &[Part]) -> Result<Vec<LaneCall>> {
+        let context = self.context;
+        let per_thread = context.fold_items(parts, Vec::new, |candidates, part| {
+            let offer = |call| self.offer(candidates, part, call);
+            context.index.lane(part.lane).long_calls(part.span, self.threshold_ns(), offer)
         })?;
         Ok(per_thread.concat())
     }
 
     /// Searches the calls that must be decoded from blocks.
-    fn among_short_calls(&self) -> Result<Vec<LaneCall>> {
+    fn among_short_calls(&self, parts: &[Part]) -> Result<Vec<LaneCall>> {
         let context = self.context;
-        let per_thread = context.fold_lanes(Vec::new, |candidates, lane, slices| {
-            for slice in slices {
-                let slice = slice?;
-                let reader = context.index.lane(lane);
-                reader.short_calls(slice, self.threshold_ns(), context.cancel, |call| {
-                    if !slice.is_empty() && belongs_to_slice(call, slice, context.scope) {
-                        self.offer(candidates, lane, call);
-                    }
-                })?;
-            }
-            Ok(())
+        let per_thread = context.fold_items(parts, Vec::new, |candidates, part| {
+            let offer = |call| self.offer(candidates, part, call);
+            let reader = context.index.lane(part.lane);
+            reader.short_calls(part.span, self.threshold_ns(), context.cancel, offer)
         })?;
         Ok(per_thread.concat())
     }
@@ -80,9 +102,12 @@ impl Search<'_> {
         self.threshold_ns.load(Relaxed)
     }
 
-    fn offer(&self, candidates: &mut Vec<LaneCall>, lane: LaneId, call: Call) {
-        if call.duration_ns() >= self.threshold_ns() && is_in_scope(call, self.context.scope) {
-            candidates.push(LaneCall { lane, call });
+    fn offer(&self, candidates: &mut Vec<LaneCall>, part: &Part, call: Call) {
+        if call.duration_ns() >= self.threshold_ns()
+            && part.owns(call)
+            && is_in_scope(call, self.context.scope)
+        {
+            candidates.push(LaneCall { lane: part.lane, call });
             if candidates.len() == 2 * self.count {
                 self.keep_longest(candidates);
             }

@@ -9,6 +9,7 @@ mod group_time;
 mod lane_call;
 pub(crate) mod list;
 pub(crate) mod longest;
+mod parts;
 pub(crate) mod profile;
 
 pub(super) use longest::longest_call_of;

@@ -72,6 +72,20 @@ impl<'a> QueryContext<'a> {
         })
     }
 
+    /// Folds any items in parallel, and returns one accumulator for each thread.
+    pub(in crate::analysis) fn fold_items<T: Sync, A: Send>(
+        &self,
+        items: &[T],
+        new_accumulator: impl Fn() -> A + Sync,
+        add_item: impl Fn(&mut A, &T) -> Result<()> + Sync,
+    ) -> Result<Vec<A>> {
+        let meter = self.progress_meter(items.len() as u64);
+        fold_in_parallel(items, new_accumulator, |accumulator, item| {
+            add_item(accumulator, item)?;
+            meter.add(1)
+        })
+    }
+
     /// Folds the messages, collectives or async slices that may touch the scope's time range in
     /// parallel, and returns one accumulator for each thread.
     pub(in crate::analysis) fn fold_records<T: LinkRecord, A: Send>(

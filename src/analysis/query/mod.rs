@@ -16,7 +16,6 @@ mod writer;
 
 pub(crate) use column::{Column, ColumnHeader, ColumnType, Unit};
 pub(crate) use column_types::NumberColumn;
-pub(super) use context::TimeSlices;
 pub(crate) use context::{LazySource, QueryContext};
 pub(crate) use filter::{Filter, Regions};
 pub(crate) use filter_spec::FilterSpec;

@@ -4,27 +4,31 @@
 //! 2. Merge by time the comm events of each process that has several threads, into the buckets too.
 //! 3. Match the sends, receives and collectives in each bucket.
 
+use super::lane_reading::{LaneReading, Worker};
 use super::process_group::Shard;
 use super::workers::{self, catch_panic};
 use crate::engine::session::Phase;
 use crate::import::{Source, TraceFiles};
-use crate::link::{self, Bucket, DeferredEvents, MatchContext, Matcher, RequestTracker, Router};
-use crate::model::{Batch, Cancel, ClockRepair, DiagnosticKind, Diagnostics, LaneId, Rank, Result};
+use crate::link::{self, Bucket, MatchContext, Matcher, Router};
+use crate::model::{Cancel, ClockRepair, DiagnosticKind, Diagnostics, LaneId, Rank, Result};
 use crate::store::{
-    Budget, Index, LaneIndex, LaneWriter, LaneWriterBuffers, LinkIndex, LinkWriter, SegmentWriter,
-    Segments, Series,
+    Budget, Index, LaneIndex, LaneWriterBuffers, LinkIndex, LinkWriter, Segments, Series,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// A long lane becomes readable after this many stack events, for an early first picture.
-const FIRST_SNAPSHOT_EVENTS: u64 = 1 << 20;
-/// After that, more of it becomes readable at this interval.
-const EVENTS_PER_SNAPSHOT: u64 = 1 << 22;
 /// The part of the progress bar that stands for reading. The rest is matching.
 const READING_SHARE: f32 = 0.85;
+/// A smaller trace is decoded within a second, and gets no profiles of intervals.
+const MIN_TRACE_BYTES_FOR_INTERVALS: u64 = 1536 << 20;
+const EVENTS_PER_INTERVAL: u64 = 1 << 18;
+
+/// Returns after how many events the lanes of a trace store a profile, if they do.
+pub(super) fn events_per_interval(files: &TraceFiles) -> Option<u64> {
+    (files.bytes >= MIN_TRACE_BYTES_FOR_INTERVALS).then_some(EVENTS_PER_INTERVAL)
+}
 
 /// Which times a source gives.
 #[derive(Clone, Copy)]
@@ -41,20 +45,10 @@ pub(crate) struct IndexBuilder<'a> {
     pub budget: Budget,
     pub cancel: &'a Cancel,
     pub times: Times<'a>,
+    pub events_per_interval: Option<u64>,
     pub shard: &'a Shard<'a>,
     /// Is told, now and then, the share of the whole import that is done.
     pub report: &'a dyn Fn(Phase, f32),
-}
-
-/// The files and buffers of one thread.
-struct Worker<'a> {
-    out: SegmentWriter<'a>,
-    router: Router<'a>,
-    workspace: LaneWriterBuffers<'a>,
-    links: LinkWriter,
-    /// The comm events that wait for step 2.
-    deferred: Vec<(LaneId, Series)>,
-    diagnostics: Diagnostics,
 }
 
 /// What the other processes need from one process's steps 1 and 2.
@@ -122,7 +116,8 @@ impl<'a> IndexBuilder<'a> {
             workers.push(Worker {
                 out,
                 router: Router::new(&index.definitions, scratch),
-                workspace: LaneWriterBuffers::new(&index.groups, &index.roles),
+                workspace: LaneWriterBuffers::new(&index.groups, &index.roles)
+                    .with_intervals(self.events_per_interval),
                 links: LinkWriter::new(),
                 deferred: Vec::new(),
                 diagnostics: Diagnostics::default(),
@@ -162,22 +157,17 @@ impl<'a> IndexBuilder<'a> {
     }
 
     fn read_lanes(&self, workers: &mut [Worker], lanes: &[LaneId]) -> Result<()> {
-        let definitions = &self.index.definitions;
-        let mut lane_counts = vec![0; definitions.processes.len()];
-        for lane in &definitions.lanes {
-            lane_counts[lane.rank.index()] += 1;
-        }
-        let reader = LaneReading {
-            source: self.source,
-            index: self.index,
-            cancel: self.cancel,
-            lane_counts,
-            bytes_read: AtomicU64::new(0),
-        };
+        let reader = LaneReading::new(self.source, self.index, self.cancel);
         let tick = || {
             let share = reader.bytes_read.load(Relaxed) as f32 / self.files.bytes.max(1) as f32;
             (self.report)(Phase::Reading, READING_SHARE * share.min(1.0));
         };
+        let (pairs, _) = workers.as_chunks_mut::<2>();
+        if lanes.len() <= pairs.len() {
+            return workers::run(pairs, lanes.len(), &tick, |[worker, helper], job| {
+                reader.read_in_pipeline(lanes[job], worker, helper)
+            });
+        }
         workers::run(workers, lanes.len(), &tick, |worker, job| reader.read(lanes[job], worker))
     }
 
@@ -291,61 +281,5 @@ impl<'a> IndexBuilder<'a> {
             diagnostics.report(kind, || repair.finding.clone());
         }
         self.index.publish(links, diagnostics)
-    }
-}
-
-/// What all workers share during step 1.
-struct LaneReading<'a> {
-    source: &'a dyn Source,
-    index: &'a Index,
-    cancel: &'a Cancel,
-    /// The number of lanes of each traced process.
-    lane_counts: Vec<usize>,
-    bytes_read: AtomicU64,
-}
-
-impl LaneReading<'_> {
-    fn read(&self, lane: LaneId, worker: &mut Worker) -> Result<()> {
-        let Worker { out, router, workspace, links, .. } = worker;
-        let definitions = &self.index.definitions;
-        let rank = definitions.lane(lane).rank;
-        // One thread may complete a request that another has started. So only the comm events of a
-        // process's sole lane can be routed as they are read.
-        let is_sole_lane = self.lane_counts[rank.index()] == 1;
-
-        let mut writer = LaneWriter::new(workspace);
-        let mut requests = RequestTracker::new(definitions, rank);
-        let mut deferred = DeferredEvents::default();
-        let mut diagnostics = Diagnostics::default();
-        let mut next_snapshot = FIRST_SNAPSHOT_EVENTS;
-        self.source.read_lane(lane, &mut diagnostics, &mut |batch: &Batch| {
-            self.cancel.check()?;
-            writer.push(batch, out);
-            for slice in batch.async_slices {
-                links.async_slice(slice, out);
-            }
-            if is_sole_lane {
-                requests.push(batch.comm_events, router);
-            } else {
-                deferred.push(batch.comm_events, router);
-            }
-            if writer.stack_event_count() >= next_snapshot {
-                self.index.set_lane(lane, writer.snapshot(out)?);
-                next_snapshot += EVENTS_PER_SNAPSHOT;
-            }
-            self.bytes_read.fetch_add(batch.bytes, Relaxed);
-            out.check()?;
-            router.scratch.check()
-        })?;
-
-        links.cut_async_slices(out);
-        self.index.set_lane(lane, writer.finish(self.source.estimated_end(), out)?);
-        worker.diagnostics.merge(diagnostics);
-        worker.diagnostics.merge(requests.finish(router)?);
-        let deferred = deferred.finish(router);
-        if !deferred.is_empty() {
-            worker.deferred.push((lane, deferred));
-        }
-        Ok(())
     }
 }

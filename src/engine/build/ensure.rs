@@ -7,7 +7,7 @@
 //! Every process of the group runs this code. Rank 0 alone touches the cache, decides what to
 //! build, and publishes the index.
 
-use super::builder::{IndexBuilder, Times};
+use super::builder::{IndexBuilder, Times, events_per_interval};
 use super::indexed::{IndexedTrace, TraceLocation};
 use super::process_group::{ProcessGroup, Shard};
 use crate::engine::session::{Options, Phase};
@@ -249,6 +249,7 @@ impl BuildContext<'_> {
             budget: *budget,
             cancel: self.cancel,
             times: repair.map_or(Times::Recorded, Times::Repaired),
+            events_per_interval: events_per_interval(files),
             shard: &shard,
             report: &|phase, share| report(&trace, phase, share),
         };
@@ -263,7 +264,7 @@ impl BuildContext<'_> {
     fn create_index(
         &self,
         key: &CacheKey,
-        definitions: &Definitions,
+        definitions: &Arc<Definitions>,
         shard: &Shard,
         expected_bytes: u64,
     ) -> Result<Index> {

@@ -16,6 +16,7 @@ use crate::store::{
     LaneWriterBuffers, LinkWriter, RecordReader, STEP_NS, SegmentWriter, Segments, Series,
 };
 use std::cell::Cell;
+use std::sync::Arc;
 
 /// Where the progress bar stands once the ports are sorted, and once the nodes are placed.
 const PORTS_SORTED: f32 = 0.45;
@@ -48,8 +49,8 @@ pub(crate) fn ensure_graph_index(
         return Ok(GraphIndex { index, nodes });
     }
     cache.tidy(&key, 0);
-    let index =
-        Index::create(&cache, &key, &graph_definitions(&timed.definitions), budget.threads)?;
+    let definitions = Arc::new(graph_definitions(&timed.definitions));
+    let index = Index::create(&cache, &key, &definitions, budget.threads)?;
     let nodes = GraphBuilder { timed, index: &index, budget, cancel, progress }.build()?;
     Ok(GraphIndex { index, nodes })
 }

@@ -6,6 +6,7 @@ mod distributed;
 mod ensure;
 mod graph;
 mod indexed;
+mod lane_reading;
 mod predicted;
 mod process_group;
 mod workers;

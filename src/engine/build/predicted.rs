@@ -3,7 +3,7 @@
 //! The trace is read again with the times that the replay gives. So the prediction is a run like any
 //! other, with its own waits, critical path and findings.
 
-use super::builder::{IndexBuilder, Times};
+use super::builder::{IndexBuilder, Times, events_per_interval};
 use super::ensure::BuildContext;
 use super::indexed::IndexedTrace;
 use super::process_group::Shard;
@@ -13,6 +13,7 @@ use crate::model::{
     Call, Change, Definitions, Diagnostics, Error, LaneId, Prediction, Record, Result, Time,
 };
 use crate::store::{Cache, CacheKey, Index};
+use std::sync::Arc;
 use xxhash_rust::xxh64::xxh64;
 
 const LAYER_NAME: &str = "prediction";
@@ -46,6 +47,7 @@ pub(crate) fn ensure_predicted_index(
         budget: context.options.budget,
         cancel: context.cancel,
         times: Times::Predicted,
+        events_per_interval: events_per_interval(&recorded.location.files),
         shard: &shard,
         report: &|_, share| context.observer.opening(REPLAY_SHARE + (1.0 - REPLAY_SHARE) * share),
     };
@@ -78,18 +80,21 @@ struct PredictedSource<'a> {
     recorded: &'a dyn Source,
     times: &'a PredictedTimes,
     /// Without the annotations, which were made on the recorded run.
-    definitions: Definitions,
+    definitions: Arc<Definitions>,
 }
 
 impl<'a> PredictedSource<'a> {
     fn new(recorded: &'a dyn Source, times: &'a PredictedTimes) -> PredictedSource<'a> {
-        let definitions = Definitions { annotations: Vec::new(), ..recorded.definitions().clone() };
+        let mut definitions = recorded.definitions().clone();
+        if !definitions.annotations.is_empty() {
+            Arc::make_mut(&mut definitions).annotations.clear();
+        }
         PredictedSource { recorded, times, definitions }
     }
 }
 
 impl Source for PredictedSource<'_> {
-    fn definitions(&self) -> &Definitions {
+    fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }
 

@@ -17,27 +17,53 @@ proptest! {
         depth in 2..30u64,
     ) {
         let lanes = LaneShape { seed, events, depth }.with_second_rank(500);
-        let trace = TestTrace::new(&lanes);
-        for span in spans(&lanes[0], seed, 3) {
+        let traces = [TestTrace::new(&lanes), TestTrace::with_intervals(&lanes)];
+        for span in spans(&lanes[0], seed, 3).into_iter().chain(spans_of_intervals(&traces[1])) {
             let calls: Vec<_> = lanes.iter().flat_map(|lane| lane.calls_in(span)).collect();
-            check_call_tree(&trace, span, &calls);
-            check_callers(&trace, span, &calls);
-            check_groups(&trace, span, &calls);
+            for trace in &traces {
+                check_call_tree(trace, span, &calls);
+                check_callers(trace, span, &calls);
+                check_groups(trace, span, &calls);
+            }
         }
     }
 
     #[test]
     fn durations_and_the_longest_calls_equal_a_brute_force_count(shape in any_shape()) {
         let lanes = LaneShape { depth: shape.depth.min(45), ..shape }.with_second_rank(500);
-        let trace = TestTrace::new(&lanes);
-        for span in spans(&lanes[0], shape.seed, 3) {
+        let traces = [TestTrace::new(&lanes), TestTrace::with_intervals(&lanes)];
+        for span in spans(&lanes[0], shape.seed, 3).into_iter().chain(spans_of_intervals(&traces[1])) {
             let mut scope = within(span);
             scope.filter.regions = Some((0..REGIONS).map(is_chosen).collect());
             let calls = chosen_calls_longest_first(&lanes, span);
-            check_lists(&trace, &scope, &calls);
-            check_durations(&trace, &scope, &calls);
+            for trace in &traces {
+                check_lists(trace, &scope, &calls);
+                check_durations(trace, &scope, &calls);
+            }
         }
     }
+}
+
+#[test]
+fn the_longest_calls_are_found_in_more_stored_intervals_than_the_table_has_rows() {
+    let lanes: Vec<TestLane> = (0..120)
+        .map(|rank| {
+            let mut lane = TestLane::of_rank(rank);
+            for call in 0..5 {
+                lane.work(1, [1000 * call, 1000 * call + (i64::from(rank) * 37 + call) % 200]);
+            }
+            lane
+        })
+        .collect();
+    let trace = TestTrace::with_intervals(&lanes);
+    assert_eq!(trace.index().lane(LaneId(7)).stored_intervals(Span::ALL).unwrap().len(), 1);
+    check_lists(&trace, &Scope::whole(), &chosen_calls_longest_first(&lanes, Span::ALL));
+}
+
+/// Returns a range that starts and ends exactly with stored intervals, if there are any.
+fn spans_of_intervals(trace: &TestTrace) -> Option<Span> {
+    let intervals = trace.index().lane(LaneId(0)).stored_intervals(Span::ALL).unwrap();
+    Some(intervals.get(1)?.span().hull(intervals[intervals.len() * 3 / 4].span()))
 }
 
 #[derive(Debug, Default, PartialEq)]

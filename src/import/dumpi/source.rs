@@ -4,9 +4,10 @@ use super::trace::DumpiTrace;
 use super::{events, listing};
 use crate::import::{DefinitionSink, RecordSink, Sink, Source};
 use crate::model::{Call, Definitions, Diagnostics, LaneId, Record, Result, Time};
+use std::sync::Arc;
 
 impl Source for DumpiTrace {
-    fn definitions(&self) -> &Definitions {
+    fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }
 

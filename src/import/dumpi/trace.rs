@@ -6,10 +6,11 @@ use crate::model::{CommId, CounterInstanceId, Definitions, Error, LaneId, Region
 use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::Mutex;
 
 pub(super) struct DumpiTrace {
-    pub definitions: Definitions,
+    pub definitions: Arc<Definitions>,
     /// Indexed by rank. `None` where the file is missing, empty or unreadable.
     pub files: Vec<Option<RankFile>>,
     /// The region of each MPI call, indexed by call id.

@@ -17,6 +17,7 @@ use crate::model::{Definitions, Diagnostics, LaneId, Time};
 use rustc_hash::FxHashMap;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Everything that is known of an archive before its events are read. It keeps no file open.
 pub(crate) struct Archive {
@@ -25,7 +26,7 @@ pub(crate) struct Archive {
     /// The global definitions as the archive has them.
     pub(super) registry: Registry,
     /// The definitions, resolved into the types of the model.
-    pub(super) definitions: Definitions,
+    pub(super) definitions: Arc<Definitions>,
     /// Indexed by lane.
     pub(super) locations: Vec<Location>,
     /// By the id of each location whose calls do not all nest.

@@ -14,6 +14,7 @@ use super::{events, listings, markers, time_range};
 use crate::import::{DefinitionSink, OpenContext, RecordSink, Sink, Source};
 use crate::model::{Call, Definitions, Diagnostics, LaneId, Rank, Record, Result, Time};
 use std::path::Path;
+use std::sync::Arc;
 
 impl Archive {
     /// Reads the definitions, the markers and the first event of each location. `path` is the
@@ -65,7 +66,7 @@ impl Archive {
             anchor,
             event_folder,
             registry,
-            definitions,
+            definitions: Arc::new(definitions),
             locations: by_lane,
             plans,
             regions,
@@ -79,8 +80,8 @@ impl Archive {
         // The origin comes first, because the end and the markers are counted from it.
         archive.timer.origin = time_range::first_tick(&archive, open_context)?;
         archive.estimated_end = time_range::estimate_end(&archive);
-        archive.definitions.annotations =
-            markers::read(&archive, &marker_file, &scopes, diagnostics);
+        let annotations = markers::read(&archive, &marker_file, &scopes, diagnostics);
+        Arc::make_mut(&mut archive.definitions).annotations = annotations;
         Ok(archive)
     }
 }
@@ -95,7 +96,7 @@ fn has_metric_instances(registry: &Registry) -> bool {
 }
 
 impl Source for Archive {
-    fn definitions(&self) -> &Definitions {
+    fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }
 

@@ -6,7 +6,7 @@
 use super::context::MatchContext;
 use super::unknown_senders::UnknownSenderPool;
 use crate::link::records::{P2pRecord, SCRATCH_CHUNK_BYTES};
-use crate::model::{Call, EventPosition, LaneId, Region, RegionRole, Result, Span, Time};
+use crate::model::{Call, EventPosition, LaneId, Region, RegionId, RegionRole, Result, Span, Time};
 use crate::store::{ExternalSorter, Packed, RecordReader, Series, SortRecord, SortedRecords};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -239,9 +239,20 @@ impl Packed for LaneEvent {
         match self {
             LaneEvent::Post(post) => *payload = post.pack(),
             LaneEvent::Call { call, .. } => {
-                let [call_words @ .., _, _, _] = payload;
+                let Call { enter_index, start, end, region, depth, communicates } = *call;
+                let [start, end] = [start, end].map(|time| time.0 as u64);
                 *is_call = 1;
-                *call_words = call.pack();
+                *payload = [
+                    enter_index,
+                    start,
+                    end,
+                    region.0.into(),
+                    depth.into(),
+                    communicates.into(),
+                    0,
+                    0,
+                    0,
+                ];
             }
         }
         words
@@ -252,7 +263,15 @@ impl Packed for LaneEvent {
         if is_call == 0 {
             return LaneEvent::Post(P2pRecord::unpack(&payload));
         }
-        let [call_words @ .., _, _, _] = payload;
-        LaneEvent::Call { lane: LaneId(lane as u32), call: Call::unpack(&call_words) }
+        let [enter_index, start, end, region, depth, communicates, ..] = payload;
+        let call = Call {
+            enter_index,
+            start: Time(start as i64),
+            end: Time(end as i64),
+            region: RegionId(region as u32),
+            depth: depth as u32,
+            communicates: communicates != 0,
+        };
+        LaneEvent::Call { lane: LaneId(lane as u32), call }
     }
 }

@@ -27,4 +27,4 @@ pub(super) use packed::GOLDEN_RATIO;
 pub(super) use record_codec::RecordCodec;
 pub(super) use records::{decode_chunk, scan_chunks, scan_records};
 pub(super) use segment::{is_damage, read_error};
-pub(super) use series::{SeriesReader, SeriesWriter};
+pub(super) use series::{Entry, SeriesReader, SeriesWriter};

@@ -63,6 +63,10 @@ pub(in crate::store) struct Entry {
 }
 
 impl Entry {
+    pub fn read<'b>(&self, segments: &Segments, buffer: &'b mut Vec<u8>) -> Result<Decoder<'b>> {
+        segments.read(self.extent, buffer)
+    }
+
     fn encode(&self, node: &mut Encoder) {
         let Entry { bounds, extent, is_node } = *self;
         node.put(bounds.first.0 as u64);
@@ -268,6 +272,8 @@ impl SeriesWriter {
         if roots.len() > MAX_ROOTS {
             roots = vec![write_node(&roots, out)];
         }
+        // There are several series for each of very many lanes.
+        roots.shrink_to_fit();
         Series { roots }
     }
 

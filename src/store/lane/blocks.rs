@@ -1,18 +1,16 @@
-//! A lane's stack events, in blocks that decode on their own, and the calls too long for a block.
+//! A lane's stack events, in blocks that decode on their own.
 //!
 //! A block is one chunk. It starts with varints: its start time, the position of its first event,
 //! the number of open calls, and the region of each. Then each event is a short: the time since the
 //! event before, above two bits for its kind. An enter has a second short, its region.
 //!
 //! A block is divided into *pieces* of `BLOCK_EVENTS` events; most blocks are one piece. A call
-//! that lies within a piece is *short*. The others are *long*, and are also stored as `Packed`
-//! records.
+//! that lies within a piece is *short*. The others are *long*, and are also stored in `long_calls`.
 
+use super::long_calls::LongCallWriter;
 use super::pyramid::LEAF_EVENTS;
 use crate::model::{Call, RegionId, StackEvent, StackEventKind, Time};
-use crate::store::disk::{
-    Bounds, Decoder, Packed, RecordWriter, SegmentWriter, Series, SeriesWriter,
-};
+use crate::store::disk::{Bounds, Decoder, SegmentWriter, Series, SeriesWriter};
 
 const BLOCK_EVENTS: u64 = 512;
 /// A deep stack gets a longer block, so that it stays a small part of it.
@@ -28,61 +26,23 @@ const USUAL_DEPTH: usize = 32;
 // it decodes its block anyway.
 const _: () = assert!(BLOCK_EVENTS <= LEAF_EVENTS as u64);
 
-/// Returns the class under which a long call is filed. Each class spans a factor of four.
-pub(super) fn duration_class(ns: i64) -> usize {
-    (ns.max(1).ilog2() / 2) as usize
-}
-
 /// Returns the position at which the piece around `position` starts.
 #[inline]
 fn piece_start(block_start: u64, position: u64) -> u64 {
     position - (position - block_start) % BLOCK_EVENTS
 }
 
-impl Packed for Call {
-    type Words = [u64; 6];
-    const DELTA_WORDS: usize = 5;
-    const CHUNK_BYTES: usize = 1 << 10;
-
-    fn pack(&self) -> [u64; 6] {
-        [
-            self.enter_index,
-            self.start.0 as u64,
-            self.duration_ns() as u64,
-            self.region.0.into(),
-            self.depth.into(),
-            self.communicates.into(),
-        ]
-    }
-
-    fn unpack(words: &[u64; 6]) -> Call {
-        let [position, start, ns, region, depth, communicates] = *words;
-        Call {
-            enter_index: position,
-            start: Time(start as i64),
-            end: Time(start.wrapping_add(ns) as i64),
-            region: RegionId(region as u32),
-            depth: depth as u32,
-            communicates: communicates != 0,
-        }
-    }
-
-    fn bounds(&self) -> Bounds {
-        Bounds::of(self.start, self.end)
-    }
-}
-
 #[derive(Clone, Copy, Default)]
-struct OpenCall {
+pub(super) struct OpenCall {
     /// The position of its enter in the lane.
-    position: u64,
-    start: Time,
-    region: RegionId,
+    pub position: u64,
+    pub start: Time,
+    pub region: RegionId,
 }
 
 impl OpenCall {
     #[inline]
-    fn ended_by(self, leave: &StackEvent, depth: usize) -> Call {
+    pub fn ended_by(self, leave: &StackEvent, depth: usize) -> Call {
         let communicates = leave.kind() == StackEventKind::LeaveCommunicating;
         Call { communicates, ..self.cut_at(leave.time, depth) }
     }
@@ -103,8 +63,7 @@ impl OpenCall {
 #[derive(Default)]
 pub(super) struct BlockWriter {
     blocks: SeriesWriter,
-    /// A writer for each class of durations.
-    long_calls: Vec<RecordWriter<Call>>,
+    pub long_calls: LongCallWriter,
     /// The first `depth` are the open calls. It never shrinks, so a push is a plain store.
     stack: Vec<OpenCall>,
     depth: usize,
@@ -177,7 +136,7 @@ impl BlockWriter {
                 chunk.put_short(word);
                 depth -= 1;
                 if stack[depth].position < piece_start {
-                    write_long_call(&mut self.long_calls, stack[depth].ended_by(event, depth), out);
+                    self.long_calls.push(stack[depth].ended_by(event, depth), out);
                 }
             }
         }
@@ -198,30 +157,9 @@ impl BlockWriter {
         open.map(|(depth, call)| call.cut_at(self.now, depth)).collect()
     }
 
-    /// Returns the series of each class of durations that has any long calls.
-    pub fn snapshot_long_calls(&mut self, out: &mut SegmentWriter) -> Vec<(u8, Series)> {
-        let mut classes = Vec::new();
-        for (class, writer) in (0..).zip(&mut self.long_calls) {
-            let series = writer.snapshot(out);
-            if !series.is_empty() {
-                classes.push((class, series));
-            }
-        }
-        classes
-    }
-
     pub fn snapshot_blocks(&mut self, out: &mut SegmentWriter) -> Series {
         self.blocks.snapshot(out)
     }
-}
-
-#[cold]
-fn write_long_call(by_class: &mut Vec<RecordWriter<Call>>, call: Call, out: &mut SegmentWriter) {
-    let class = duration_class(call.duration_ns());
-    if by_class.len() <= class {
-        by_class.resize_with(class + 1, RecordWriter::default);
-    }
-    by_class[class].push(&call, out);
 }
 
 /// Returns the region of the innermost call of a stack.

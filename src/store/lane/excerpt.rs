@@ -11,6 +11,7 @@ const MARGIN_EVENTS: usize = 3;
 const EVENTS_PER_STEP: usize = 48;
 /// and asks whether it may go on after this many.
 const EVENTS_PER_QUESTION: usize = 1024;
+const PREFETCHED_EVENTS: u64 = 96;
 
 /// `LaneReader::excerpt` fills it, and reuses its memory.
 #[derive(Default)]
@@ -111,6 +112,8 @@ impl Excerpt {
     pub fn for_each_event(&self, span: Span, mut visit: impl FnMut(StackEvent, u64, u32)) {
         let mut open_calls = self.initial_depth;
         for (position, &event) in (self.first_position..).zip(&self.events) {
+            // The processor's own prefetching stops at the end of each page.
+            self.prefetch(position + PREFETCHED_EVENTS);
             if event.time >= span.end {
                 break;
             }

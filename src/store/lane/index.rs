@@ -33,6 +33,8 @@ impl LaneInfo {
 pub(crate) struct LaneUse {
     /// The roles of the regions that it enters.
     pub roles: RoleSet,
+    /// The number of those regions.
+    pub region_count: u32,
     /// The time in each activity, from time zero to the lane's last event.
     pub(super) times: ActivityTimes,
     /// Whether it forks the first team that it is in.
@@ -56,6 +58,7 @@ pub(crate) struct LaneIndex {
     pub(super) summaries: Vec<(u8, Series)>,
     pub(super) runs: Series,
     pub(super) totals: Series,
-    /// It is empty until the lane has been read to its end.
+    /// It and `tracks` are empty until the lane has been read to its end.
+    pub(super) intervals: Series,
     pub(super) tracks: Vec<(CounterInstanceId, Track)>,
 }

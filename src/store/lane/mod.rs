@@ -1,20 +1,23 @@
 //! What is stored for one lane, and how it is written and queried.
 //!
 //! `blocks` hold every stack event. The others exist so that a query need not decode them all:
-//! `pyramid` for zoomed-out pictures, `runs` for merged rows, and `totals` for profiles. `tracks`
-//! hold the counters.
+//! `long_calls` and `pyramid` for zoomed-out pictures, `runs` for merged rows, `totals` for profiles,
+//! and `intervals` for call paths and durations. `tracks` hold the counters.
 
 mod blocks;
 mod column;
 mod excerpt;
 mod histogram;
 mod index;
+mod intervals;
+mod long_calls;
 mod prefix_times;
 mod profile;
 mod pyramid;
 mod reader;
 mod replay;
 mod runs;
+mod summariser;
 mod summary;
 mod totals;
 mod tracks;
@@ -24,6 +27,9 @@ pub(crate) use blocks::Block;
 pub(crate) use column::ColumnAccumulator;
 pub(crate) use excerpt::{Excerpt, MovingExcerpt};
 pub(crate) use index::{LaneIndex, LaneInfo};
+pub(crate) use intervals::{
+    DURATION_BINS, IntervalProfile, StoredInterval, duration_bin, duration_bin_start,
+};
 pub(crate) use prefix_times::PrefixTimes;
 pub(crate) use profile::{ProfileAccumulator, RegionTotal};
 pub(crate) use reader::LaneReader;

@@ -1,8 +1,10 @@
 //! The queries on one lane.
 
-use super::blocks::{Block, duration_class};
+use super::blocks::Block;
 use super::excerpt::{Excerpt, MovingExcerpt};
 use super::index::{LaneIndex, LaneInfo, LaneUse};
+use super::intervals::{self, StoredInterval};
+use super::long_calls::{decode_long_calls, duration_class};
 use super::profile::{ProfileAccumulator, RegionTotal};
 use super::replay::StackReplay;
 use super::summary::Summary;
@@ -12,7 +14,7 @@ use crate::model::{
     Activity, ActivityTimes, Call, Cancel, CounterInstanceId, EventPosition, RegionId, Result,
     Span, Time,
 };
-use crate::store::disk::{Bounds, Segments, decode_chunk};
+use crate::store::disk::{Bounds, Segments};
 use std::sync::Arc;
 
 /// Reads one snapshot of a lane, which stays the same while the import goes on.
@@ -175,7 +177,7 @@ impl LaneReader<'_> {
             }
             let mut reader = series.reader(self.segments);
             while let Some(chunk) = reader.next_chunk(|bounds| bounds.touches(span))? {
-                decode_chunk(chunk, &mut visit_if_wanted);
+                decode_long_calls(chunk, &mut visit_if_wanted);
             }
         }
         for &call in &self.index.open_calls {
@@ -262,6 +264,18 @@ impl LaneReader<'_> {
 
 /// Profiles.
 impl LaneReader<'_> {
+    /// Returns the intervals with a stored profile that lie within `span`, in order. No call of
+    /// theirs ends just as `span` starts, and none is open where `span` ends with one of them.
+    pub fn stored_intervals(&self, span: Span) -> Result<Vec<StoredInterval>> {
+        let (_, last_event) = self.info().lifetime.unwrap_or_default();
+        let mut found = intervals::within(&self.index.intervals, self.segments, span)?;
+        found.retain(|interval| {
+            let Span { start, end } = interval.span();
+            (start > span.start || start == Time::ZERO) && (end < span.end || end > last_event)
+        });
+        Ok(found)
+    }
+
     /// Adds the profile of `span` to `profile`. Calls are cut at its edges, and count once each.
     pub fn tally(&self, span: Span, profile: &mut ProfileAccumulator) -> Result<()> {
         let info = self.info();

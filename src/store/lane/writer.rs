@@ -3,17 +3,20 @@
 use super::blocks::BlockWriter;
 use super::column::ColumnAccumulator;
 use super::index::{LaneIndex, LaneInfo, LaneUse};
+use super::intervals::IntervalWriter;
 use super::profile::ProfileAccumulator;
 use super::pyramid::PyramidWriter;
 use super::runs::RunWriter;
+use super::summariser::{Summaries, Summariser};
 use super::totals::TotalsWriter;
 use super::tracks::{Track, TrackWriter};
 use crate::model::{
     Activity, AsyncSliceFamily, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionRole,
     Result, RoleSet, StackEvent, Time,
 };
-use crate::store::disk::SegmentWriter;
+use crate::store::disk::{SegmentWriter, Series};
 use rustc_hash::FxHashMap;
+use std::thread::Scope;
 
 /// The buffers of a `LaneWriter`. They grow with the number of regions, so a worker keeps them from
 /// lane to lane.
@@ -23,6 +26,7 @@ pub(crate) struct LaneWriterBuffers<'a> {
     column: ColumnAccumulator,
     profile: ProfileAccumulator,
     pending_events: Vec<StackEvent>,
+    intervals: Option<IntervalWriter>,
 }
 
 impl<'a> LaneWriterBuffers<'a> {
@@ -34,13 +38,21 @@ impl<'a> LaneWriterBuffers<'a> {
             column: ColumnAccumulator::new(groups),
             profile: ProfileAccumulator::new(groups.len()),
             pending_events: Vec::new(),
+            intervals: None,
         }
+    }
+
+    /// Makes its writers also store the profiles of intervals that have this many events.
+    pub fn with_intervals(self, events_per_interval: Option<u64>) -> LaneWriterBuffers<'a> {
+        let new_writer = |events| IntervalWriter::new(self.roles.len(), events);
+        LaneWriterBuffers { intervals: events_per_interval.map(new_writer), ..self }
     }
 }
 
 pub(crate) struct LaneWriter<'w, 'a> {
     blocks: BlockWriter,
-    pyramid: PyramidWriter<'w>,
+    summariser: Summariser<'w>,
+    intervals: Option<&'w mut IntervalWriter>,
     runs: RunWriter<'w>,
     roles: &'a [RegionRole],
     totals: TotalsWriter<'w>,
@@ -59,7 +71,11 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
     pub fn new(workspace: &'w mut LaneWriterBuffers<'a>) -> Self {
         LaneWriter {
             blocks: BlockWriter::default(),
-            pyramid: PyramidWriter::new(&mut workspace.column, &mut workspace.pending_events),
+            summariser: Summariser::OwnThread(PyramidWriter::new(
+                &mut workspace.column,
+                &mut workspace.pending_events,
+            )),
+            intervals: workspace.intervals.as_mut(),
             runs: RunWriter::new(&workspace.activities),
             roles: workspace.roles,
             totals: TotalsWriter::new(&mut workspace.profile),
@@ -73,16 +89,30 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         }
     }
 
+    /// Has the summaries built by a new thread, with buffers and a file of its own. Call it first.
+    pub fn use_second_thread<'s>(
+        &mut self,
+        scope: &'s Scope<'s, '_>,
+        buffers: &'s mut LaneWriterBuffers,
+        out: &'s mut SegmentWriter,
+    ) {
+        let pyramid = PyramidWriter::new(&mut buffers.column, &mut buffers.pending_events);
+        self.summariser = Summariser::spawn(scope, pyramid, out);
+    }
+
     /// Returns the number of stack events so far.
     pub fn stack_event_count(&self) -> u64 {
         self.blocks.event_count()
     }
 
     pub fn push(&mut self, batch: &Batch, out: &mut SegmentWriter) {
+        self.summariser.push(batch.stack_events, out);
         self.blocks.push(batch.stack_events, out);
-        self.pyramid.push(batch.stack_events, out);
         self.runs.push(batch.stack_events, out);
         self.totals.push(batch.stack_events, out);
+        if let Some(intervals) = &mut self.intervals {
+            intervals.push(batch.stack_events, out);
+        }
         for sample in batch.samples {
             self.tracks.entry(sample.instance).or_default().push(sample.time, sample.value, out);
         }
@@ -104,19 +134,21 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
 
     /// Makes the lane readable as far as it has been summarised. Writing can go on.
     pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Result<LaneIndex> {
-        self.flush(self.pyramid.summarised_until(), out)
+        let summaries = self.summariser.snapshot(None, out)?;
+        self.flush(summaries, out)
     }
 
     /// Completes the lane. `trace_end` is a hint: summaries are made for zooms up to that length.
     pub fn finish(mut self, trace_end: Time, out: &mut SegmentWriter) -> Result<LaneIndex> {
         let last_time = self.last_time();
-        self.pyramid.finish(trace_end.max(last_time), out);
+        let summaries = self.summariser.snapshot(Some(trace_end.max(last_time)), out)?;
         if self.stack_event_count() > 0 {
             self.totals.write_checkpoint(last_time + 1, out);
         }
         let tracks = self.finish_tracks(out);
-        let index = self.flush(LaneInfo::COMPLETE, out)?;
-        Ok(LaneIndex { tracks, ..index })
+        let intervals = self.intervals.as_mut().map(|writer| writer.finish(last_time, out));
+        let index = self.flush(Summaries { until: LaneInfo::COMPLETE, ..summaries }, out)?;
+        Ok(LaneIndex { intervals: intervals.unwrap_or_default(), tracks, ..index })
     }
 
     fn last_time(&self) -> Time {
@@ -131,6 +163,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         let totals = &self.runs.totals;
         LaneUse {
             roles,
+            region_count: self.totals.regions().count() as u32,
             times: totals.times,
             starts_own_team: self.first_fork <= self.first_team && self.first_team < Time::MAX,
             init_end: totals.init_end,
@@ -147,11 +180,11 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         tracks
     }
 
-    /// Writes all open chunks, and returns the lane without its tracks.
-    fn flush(&mut self, readable_until: Time, out: &mut SegmentWriter) -> Result<LaneIndex> {
-        let long_calls = self.blocks.snapshot_long_calls(out);
+    /// Writes all open chunks, and returns the lane without its intervals and tracks.
+    fn flush(&mut self, summaries: Summaries, out: &mut SegmentWriter) -> Result<LaneIndex> {
+        let readable_until = summaries.until;
+        let long_calls = self.blocks.long_calls.snapshot(out);
         let blocks = self.blocks.snapshot_blocks(out);
-        let summaries = self.pyramid.snapshot(out);
         let runs = self.runs.snapshot(readable_until.min(self.last_time()), out);
         let totals = self.totals.snapshot(out);
         out.flush()?;
@@ -171,9 +204,10 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             blocks,
             long_calls,
             open_calls: self.blocks.open_calls(),
-            summaries,
+            summaries: summaries.levels,
             runs,
             totals,
+            intervals: Series::default(),
             tracks: Vec::new(),
         })
     }

@@ -32,7 +32,7 @@ pub(in crate::import::dumpi) fn list_definitions(
 }
 
 fn list_processes(trace: &DumpiTrace, sink: DefinitionSink) -> Result<()> {
-    let Definitions { processes, nodes, .. } = &trace.definitions;
+    let Definitions { processes, nodes, .. } = trace.definitions.as_ref();
     for (rank, (process, file)) in processes.iter().zip(&trace.files).enumerate() {
         let node = nodes.partition_point(|node| node.lanes.end <= process.lanes.start);
         let node_link = Value::link(&nodes[node].name, "SystemTreeNode", node as u64);

@@ -44,7 +44,7 @@ pub(in crate::import::dumpi) fn open(
         files.push(survey.map(|survey| rank_file(*survey, created_comms, &mut names)));
     }
     Ok(DumpiTrace {
-        definitions,
+        definitions: definitions.into(),
         files,
         call_regions,
         unnamed_function,
