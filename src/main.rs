@@ -1,6 +1,10 @@
 // A double-click on Windows then opens no console.
 #![cfg_attr(all(windows, feature = "gui"), windows_subsystem = "windows")]
 
+/// With many lanes, the system's allocator is a large part of the time of an analysis.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     #[cfg(all(windows, feature = "gui"))]
     {

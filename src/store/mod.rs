@@ -27,7 +27,7 @@ pub(crate) use derived::{
 };
 pub(crate) use disk::{
     Blob, Bounds, Cursor, Packed, RecordReader, RecordWriter, SegmentWriter, Segments, Series,
-    pack_endpoint, pair, unpack_endpoint, unpair,
+    pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
 };
 pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;

@@ -4,10 +4,11 @@
 use super::edges::Position;
 use super::steps::Step;
 use crate::model::{Span, Time};
-use crate::store::{Cursor, SegmentWriter, TimeMapWriter};
+use crate::store::{Cursor, SegmentWriter, TimeMapWriter, prefetch_all};
 
 /// A wait that is not yet known may replace the newest steps, so this many of them stay unwritten.
 const MAX_TENTATIVE_STEPS: usize = 16;
+const PREFETCHED_STEPS: usize = 4;
 
 pub(super) struct History {
     /// The number of scenarios.
@@ -35,6 +36,14 @@ impl History {
     #[inline]
     pub fn last_shifts(&self) -> &[f64] {
         self.row(self.steps.len() - 1)
+    }
+
+    /// Brings the newest steps into the CPU cache.
+    #[inline]
+    pub fn prefetch(&self) {
+        let first = self.steps.len().saturating_sub(PREFETCHED_STEPS);
+        prefetch_all(&self.steps[first..]);
+        prefetch_all(&self.shifts[first * self.width..]);
     }
 
     pub fn end(&self) -> Time {

@@ -11,6 +11,10 @@ use prefetch_index::prefetch_index;
 /// How far ahead of its work a lane brings its lists into the CPU cache.
 const EDGES_AHEAD: usize = 3;
 const STEPS_AHEAD: usize = 8;
+/// With thousands of lanes, those lists are gone from the cache by the lane's next turn. So the
+/// lane that is this many turns ahead is prefetched too.
+const LANES_AHEAD: usize = 3;
+const MAX_CACHED_LANES: usize = 1024;
 
 pub(super) struct LaneState {
     pub history: History,
@@ -60,6 +64,13 @@ impl LaneState {
         }
         prefetch_index(steps, self.done_steps + STEPS_AHEAD);
         prefetch_index(changes, self.done_changes + STEPS_AHEAD);
+    }
+
+    #[inline]
+    fn prefetch_next_turn(&self) {
+        self.pending.prefetch_from(self.done_steps, self.done_changes, self.done_edges);
+        self.history.prefetch();
+        prefetch_index(&self.waiting_ns, 0);
     }
 
     fn begin(&mut self, steps: LaneSteps) {
@@ -151,14 +162,23 @@ impl Scheduler {
         self.meetings.known_counts.clear();
         self.meetings.known_counts.resize(members.len(), 0);
         self.meetings.latest_ns.resize(members.len() * self.width, 0.0);
-        for (lane, steps) in self.lanes.iter_mut().zip(&mut *steps) {
-            lane.begin(std::mem::take(steps));
+        for lane in 0..steps.len() {
+            if let Some(ahead) = steps.get(lane + LANES_AHEAD) {
+                ahead.prefetch_from(0, 0, 0);
+                self.lanes[lane + LANES_AHEAD].history.prefetch();
+            }
+            self.lanes[lane].begin(std::mem::take(&mut steps[lane]));
         }
         let mut stack = Vec::new();
         for (lane, steps) in steps.iter_mut().enumerate() {
             stack.push((LaneId(lane as u32), Position::END));
             while let Some(&(lane, goal)) = stack.last() {
                 self.lanes[lane.index()].is_on_stack = true;
+                if let Some(ahead) = self.lanes.get(lane.index() + LANES_AHEAD)
+                    && self.lanes.len() > MAX_CACHED_LANES
+                {
+                    ahead.prefetch_next_turn();
+                }
                 if let Some(needed) = self.advance(lane, goal) {
                     stack.push((needed.lane, needed.position()));
                 } else {

@@ -2,6 +2,7 @@
 
 use super::edges::{Edge, Position};
 use crate::model::Span;
+use crate::store::prefetch_all;
 
 /// A wait, or own time that some scenario scales. The steps of a lane do not overlap.
 #[derive(Clone, Copy, Default)]
@@ -45,6 +46,17 @@ impl LaneSteps {
         self.steps.clear();
         self.changes.clear();
         self.edges.clear();
+    }
+
+    /// Brings a few of the steps, changes and edges from these positions on into the CPU cache.
+    #[inline]
+    pub fn prefetch_from(&self, step: usize, change: usize, edge: usize) {
+        fn prefetch_few<T>(items: &[T]) {
+            prefetch_all(&items[..items.len().min(6)]);
+        }
+        prefetch_few(&self.steps[step..]);
+        prefetch_few(&self.changes[change..]);
+        prefetch_few(&self.edges[edge..]);
     }
 
     pub fn bytes(&self) -> usize {

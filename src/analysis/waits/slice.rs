@@ -22,6 +22,8 @@ const LEAD_IN_DIVISOR: i64 = 8;
 /// With very many lanes that is less than an iteration. So each lane also keeps up to this many
 /// earlier events, as far as a quarter of the slice's limit allows.
 const MAX_LEAD_IN_EVENTS: usize = 256;
+/// The lanes are loaded in about this many parallel tasks.
+const TASKS: usize = 256;
 /// A span with more events is long.
 const MAX_WALKED_EVENTS: usize = 512;
 
@@ -73,12 +75,18 @@ impl<'a> TimeSlice<'a> {
         self.long_spans.reset(self.excerpts.len(), max_events);
         let event_count = AtomicUsize::new(0);
         let may_add = |more| event_count.fetch_add(more, Relaxed) + more <= max_events;
-        self.excerpts.par_iter_mut().try_for_each(|excerpt| {
-            let mut start = (span.start + -lead_in_ns).max(Time::ZERO);
-            if looks_far_back {
-                start = start.min(excerpt.start_of_last_events(lead_in_events, span.start));
+        let lanes_per_task = (self.excerpts.len() / TASKS).max(1);
+        self.excerpts.par_chunks_mut(lanes_per_task).try_for_each(|mut excerpts| {
+            while let Some(excerpt) = excerpts.split_off_first_mut() {
+                if let Some(next) = excerpts.first() {
+                    next.prefetch();
+                }
+                let mut start = (span.start + -lead_in_ns).max(Time::ZERO);
+                if looks_far_back {
+                    start = start.min(excerpt.start_of_last_events(lead_in_events, span.start));
+                }
+                excerpt.move_to(Span::new(start, span.end), may_add)?;
             }
-            excerpt.move_to(Span::new(start, span.end), may_add)?;
             context.cancel.check()
         })?;
         self.span = span;
@@ -117,6 +125,9 @@ impl<'a> TimeSlice<'a> {
     /// or leaves, but only that of an enter has the call's `enter_index`.
     #[inline]
     pub fn for_each_event(&self, lane: LaneId, mut visit: impl FnMut(StackEvent, EventPosition)) {
+        if let Some(next) = self.excerpts.get(lane.index() + 1) {
+            next.excerpt.prefetch_start();
+        }
         self.excerpt(lane).for_each_event(self.span, |event, enter_index, depth| {
             visit(
                 event,

@@ -100,6 +100,8 @@ impl Segments {
             return Err(damaged(extent, "no such segment"));
         };
         let length = extent.bytes as usize;
+        // Each of thousands of lanes keeps a buffer, so it must not double.
+        buffer.reserve_exact((length + PADDING).saturating_sub(buffer.len()));
         buffer.resize(length + PADDING, 0);
         let chunk = &mut buffer[..length];
         match read_at(file, chunk, extent.offset) {

@@ -9,6 +9,7 @@
 //! offset, the number of bytes and the checksum.
 
 use super::codec::{Decoder, Encoder};
+use super::prefetch::prefetch_all;
 use super::segment::{Extent, SegmentWriter, Segments};
 use crate::model::{Lanes, Result, Span, Time};
 use serde::{Deserialize, Serialize};
@@ -192,6 +193,11 @@ impl SeriesReader<'_> {
 
     pub fn read(&mut self, entry: Entry) -> Result<Decoder<'_>> {
         self.segments.read(entry.extent, &mut self.buffer)
+    }
+
+    /// Brings the rest of the chunk that was read last into the CPU cache.
+    pub fn prefetch_from(&self, position: usize) {
+        prefetch_all(self.buffer.get(position..).unwrap_or_default());
     }
 
     /// Goes on at a position in the chunk that was read last.

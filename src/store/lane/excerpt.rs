@@ -2,7 +2,7 @@
 
 use super::blocks::{Block, EventDecoder, innermost};
 use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind, Time};
-use crate::store::disk::{Cursor, SeriesReader};
+use crate::store::disk::{Cursor, SeriesReader, prefetch_all};
 use prefetch_index::prefetch_index;
 
 /// So many events beyond each edge are kept, which mostly completes the call there.
@@ -91,6 +91,12 @@ impl Excerpt {
         prefetch_index(&self.events, position.wrapping_sub(self.first_position) as usize);
     }
 
+    /// Prepares for `for_each_event`.
+    #[inline]
+    pub fn prefetch_start(&self) {
+        prefetch_all(&self.events[..self.events.len().min(PREFETCHED_EVENTS as usize)]);
+    }
+
     /// Returns the call that is entered at `position`, if the excerpt has all of it.
     #[inline]
     pub fn call(&self, position: u64, depth: u32) -> Option<Call> {
@@ -173,6 +179,14 @@ impl<'a> MovingExcerpt<'a> {
             decoder: EventDecoder::default(),
             position: 0,
         }
+    }
+
+    /// Prepares for `move_to`.
+    pub fn prefetch(&self) {
+        let events = &self.excerpt.events;
+        prefetch_all(&events[events.len().saturating_sub(PREFETCHED_EVENTS as usize)..]);
+        self.excerpt.prefetch_start();
+        self.blocks.prefetch_from(self.position);
     }
 
     /// Returns the earliest time from which it has at most `count` events until `time`.
