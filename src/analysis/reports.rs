@@ -179,6 +179,16 @@ impl Report {
         )
     }
 
+    pub fn needs_replay(&self) -> bool {
+        matches!(
+            self,
+            Report::WhatIf(_)
+                | Report::Optimise
+                | Report::Efficiency
+                | Report::Findings(FindingsBy::Gain)
+        )
+    }
+
     /// Runs the report, and returns the table with the rows that `outlet` has not taken.
     pub fn run(
         &self,

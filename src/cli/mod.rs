@@ -92,8 +92,8 @@ fn open_window(arguments: Arguments) -> Outcome {
     if arguments.common.memory < least {
         warn(&format!("The window needs {} of memory, and will use that.", units::bytes(least)));
     }
-    let for_engine = arguments.common.memory.max(least) - Budget::WINDOW_MEMORY;
-    options.budget = Budget::new(arguments.common.threads.map(usize::from), for_engine);
+    let threads = arguments.common.threads.map(usize::from);
+    options.budget = Budget::for_window(threads, arguments.common.memory);
 
     let start = crate::app::Start {
         trace: arguments.trace,

@@ -133,6 +133,10 @@ impl Region {
         self.demangled.as_ref().unwrap_or(&self.name)
     }
 
+    pub fn text_bytes(&self) -> usize {
+        self.name.len() + self.source.len() + self.demangled.as_ref().map_or(0, String::len)
+    }
+
     /// The region at `RegionId::OUTSIDE`.
     pub fn outside() -> Region {
         Region::without_source("(uninstrumented)", RegionRole::Outside)

@@ -181,6 +181,9 @@ fn write(
 
 fn sorted_rows(by: ChangesBy, runs: &RunPair, names: &RegionNames) -> Vec<ChangeRow> {
     let mut rows = Vec::new();
+    if by == ChangesBy::RankAndRegion {
+        rows.reserve(runs.before.times.len().max(runs.after.times.len()));
+    }
     if by.has_rank() {
         for rank in (0..runs.before.rank_count() as u32).map(Rank) {
             rows.extend(rows_of_rank(by, Some(rank), runs, names));

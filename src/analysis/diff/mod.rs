@@ -11,4 +11,4 @@ mod region_times;
 pub(crate) use changes::{ChangesBy, ComparedRuns};
 pub(crate) use order::{blocks_to_compare, first_differences};
 pub(crate) use receive_order::{ReceiveOrder, receive_order};
-pub(crate) use region_times::{RegionTime, region_times};
+pub(crate) use region_times::{RegionTime, compared_pairs, region_times};

@@ -26,14 +26,26 @@ pub(crate) struct RegionTime {
     pub(super) wait_ns: i64,
 }
 
+/// Returns about how many entries `region_times` gives at most.
+pub(crate) fn compared_pairs(context: &QueryContext) -> u64 {
+    let lanes = context.selected_lanes();
+    if !keeps_ranks_apart(context, &lanes) {
+        return (TASK_COUNT * context.definitions().regions.len()) as u64;
+    }
+    lanes.iter().map(|&lane| u64::from(context.index.lane(lane).usage().region_count)).sum()
+}
+
+fn keeps_ranks_apart(context: &QueryContext, lanes: &[LaneId]) -> bool {
+    lanes.len() * context.definitions().regions.len().min(ASSUMED_REGIONS_PER_LANE) <= MAX_PAIRS
+}
+
 /// Returns the times in the scope of `context`, sorted by rank. A pair of rank and region may
 /// come several times.
 pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<RegionTime>> {
     let definitions = context.definitions();
     let lanes = context.scope.filter.lanes(definitions);
-    let pair_count = lanes.len() * definitions.regions.len().min(ASSUMED_REGIONS_PER_LANE);
-    let rank_of =
-        |lane| if pair_count <= MAX_PAIRS { Some(definitions.lane(lane).rank) } else { None };
+    let is_by_rank = keeps_ranks_apart(context, &lanes);
+    let rank_of = |lane| is_by_rank.then(|| definitions.lane(lane).rank);
 
     let mut waiting = WaitTimes::default();
     for (key, total) in waits.wait_sums(context)?.totals.group_by(|key| *key) {

@@ -2,6 +2,7 @@
 
 use super::executor::Executor;
 use crate::analysis::{self, ReceiveOrder, RegionTime, RowSink, Scope, ScopedReport, Table};
+use crate::engine::build::memory_needs;
 use crate::engine::query::{
     EventPage, EventPageQuery, Execute, FoundIteration, IterationQuery, PagedReportQuery,
     ReceiveOrderQuery, RegionTimeQuery, ReportQuery,
@@ -10,7 +11,12 @@ use crate::model::Result;
 
 impl Executor<'_> {
     fn report(&self, query: &ScopedReport, outlet: RowSink) -> Result<Table> {
-        query.report.run(&self.context(&query.scope), self.trace, outlet)
+        let mut context = self.context(&query.scope);
+        if query.report.needs_replay() {
+            let budget = memory_needs::for_waits(self.trace.budget, self.index())?;
+            context.memory_bytes = budget.report_bytes();
+        }
+        query.report.run(&context, self.trace, outlet)
     }
 }
 
@@ -44,7 +50,10 @@ impl Execute<IterationQuery> for Executor<'_> {
 
 impl Execute<RegionTimeQuery> for Executor<'_> {
     fn execute(&self, query: RegionTimeQuery) -> Result<Vec<RegionTime>> {
-        analysis::region_times(&self.context(&query.scope), self.waits()?)
+        let context = self.context(&query.scope);
+        let pair_count = analysis::diff::compared_pairs(&context);
+        memory_needs::for_comparison(self.trace.budget, &self.index().definitions, pair_count)?;
+        analysis::region_times(&context, self.waits()?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! An open trace, with what is worked out on first use.
 
 use crate::analysis::{DerivedData, Graph, QueryContext, Waits};
-use crate::engine::build::{GraphIndex, IndexedTrace};
+use crate::engine::build::{GraphIndex, IndexedTrace, memory_needs};
 use crate::model::{Error, Result};
 use crate::store::{Budget, GraphNodes};
 use std::sync::{Arc, OnceLock};
@@ -63,7 +63,10 @@ impl DerivedData for Trace {
         }
         let waits = match Waits::open(index) {
             Some(stored) => stored,
-            None => Waits::build(context)?,
+            None => {
+                let memory_bytes = memory_needs::for_waits(self.budget, index)?.report_bytes();
+                Waits::build(&QueryContext { memory_bytes, ..*context })?
+            }
         };
         Ok(self.waits.get_or_init(|| waits))
     }

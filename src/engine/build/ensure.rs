@@ -9,6 +9,7 @@
 
 use super::builder::{IndexBuilder, Times, events_per_interval};
 use super::indexed::{IndexedTrace, TraceLocation};
+use super::memory_needs;
 use super::process_group::{ProcessGroup, Shard};
 use crate::engine::session::{Options, Phase};
 use crate::import::{self, ArchiveFormat, OpenContext, RetimedSource, Source, TraceFiles};
@@ -231,6 +232,8 @@ impl BuildContext<'_> {
         report: &dyn Fn(&Arc<IndexedTrace>, Phase, f32),
     ) -> Result<BuiltIndex> {
         let Options { cache, budget, .. } = self.options;
+        let budget = memory_needs::for_indexing(*budget, reader.source.definitions());
+        let budget = self.group.all_succeed(budget)?;
         let files = &location.files;
         let clocks = if repair.is_some() { Clocks::Repaired } else { Clocks::Recorded };
         let key = cache_key(files, clocks);
@@ -246,7 +249,7 @@ impl BuildContext<'_> {
             source: reader.source.as_ref(),
             index: &trace.index,
             files,
-            budget: *budget,
+            budget,
             cancel: self.cancel,
             times: repair.map_or(Times::Recorded, Times::Repaired),
             events_per_interval: events_per_interval(files),

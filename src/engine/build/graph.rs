@@ -3,7 +3,7 @@
 //! The graph is stored like a trace whose times are logical steps, with one call for each node. So
 //! tiles and navigation serve it unchanged.
 
-use super::workers;
+use super::{memory_needs, workers};
 use crate::link::graph::{
     GraphInput, GraphOutput, PlacedNodes, add_regions, assign_steps, gather_ports,
 };
@@ -48,6 +48,7 @@ pub(crate) fn ensure_graph_index(
     {
         return Ok(GraphIndex { index, nodes });
     }
+    let budget = memory_needs::for_graph(budget, &timed.definitions)?;
     cache.tidy(&key, 0);
     let definitions = Arc::new(graph_definitions(&timed.definitions));
     let index = Index::create(&cache, &key, &definitions, budget.threads)?;

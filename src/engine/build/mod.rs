@@ -7,6 +7,7 @@ mod ensure;
 mod graph;
 mod indexed;
 mod lane_reading;
+pub(super) mod memory_needs;
 mod predicted;
 mod process_group;
 mod workers;

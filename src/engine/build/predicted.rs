@@ -6,6 +6,7 @@
 use super::builder::{IndexBuilder, Times, events_per_interval};
 use super::ensure::BuildContext;
 use super::indexed::IndexedTrace;
+use super::memory_needs;
 use super::process_group::Shard;
 use crate::analysis::{PredictedTimes, QueryContext, Scope, predict_times};
 use crate::import::{BatchBuffers, DefinitionSink, RecordSink, Sink, Source, TimeKind};
@@ -63,11 +64,12 @@ fn cache_key(changes: &[Change]) -> Result<CacheKey> {
 
 fn replay(recorded: &IndexedTrace, context: &BuildContext) -> Result<PredictedTimes> {
     let observer = context.observer;
+    let budget = memory_needs::for_waits(context.options.budget, &recorded.index)?;
     let query = QueryContext {
         index: &recorded.index,
         files: recorded,
         scope: &Scope::whole(),
-        memory_bytes: context.options.budget.report_bytes(),
+        memory_bytes: budget.report_bytes(),
         cancel: context.cancel,
         progress: &|share| observer.opening(REPLAY_SHARE * share),
     };

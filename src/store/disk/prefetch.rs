@@ -1,0 +1,16 @@
+//! Brings memory into the CPU cache before it is needed.
+
+use prefetch_index::prefetch_index;
+
+const CACHE_LINE_BYTES: usize = 64;
+/// More would push out what is needed first.
+const MAX_BYTES: usize = 4 << 10;
+
+/// Starts to load the first few kilobytes of `items`, and does not wait for them.
+#[inline]
+pub(crate) fn prefetch_all<T>(items: &[T]) {
+    let count = items.len().min(MAX_BYTES / size_of::<T>());
+    for position in (0..count).step_by((CACHE_LINE_BYTES / size_of::<T>()).max(1)) {
+        prefetch_index(items, position);
+    }
+}
