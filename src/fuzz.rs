@@ -33,6 +33,11 @@ pub fn dumpi(input: &[u8]) {
     read_trace(&path("d-0000.bin")).ok();
 }
 
+pub fn trace_event(input: &[u8]) {
+    write_files(&["json/0.json", "json/1.json"], input);
+    read_trace(&path("json")).ok();
+}
+
 /// Damages an index of the sample trace. Each report must then fail or give its usual answer.
 ///
 /// Each four bytes of the input choose a file, an offset in it, and a new byte.
@@ -79,6 +84,7 @@ fn open_sample(cache_name: &str) -> Result<BlockingSession> {
         is_graph: false,
         changes: Vec::new(),
         remote_commands: Default::default(),
+        communication_kernels: Vec::new(),
     };
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
     BlockingSession::open(&sample, &options, Box::new(|_, _| {}), |_| {})
@@ -99,7 +105,12 @@ fn write_files(names: &[&str], mut input: &[u8]) {
 /// Reads the definitions, and the first lanes both as events and as records.
 fn read_trace(file: &Path) -> Result<()> {
     let mut diagnostics = Diagnostics::default();
-    let context = OpenContext { cancel: &Cancel::default(), progress: &|_| {} };
+    let context = OpenContext {
+        cancel: &Cancel::default(),
+        progress: &|_| {},
+        scratch_folder: &std::env::temp_dir(),
+        budget: Budget::default(),
+    };
     let source = import::open(&import::locate(file)?, &mut diagnostics, context)?;
     source.list_definitions(&mut |_| Ok(()))?;
     let lane_count = source.definitions().lanes.len().min(LANES_READ);

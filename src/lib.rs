@@ -17,9 +17,9 @@
 
 mod model;
 
-mod import;
-
 mod store;
+
+mod import;
 
 mod link;
 

@@ -13,6 +13,8 @@ pub(crate) mod replay;
 
 pub(crate) mod calls;
 
+pub(crate) mod gpu;
+
 pub(crate) mod rma;
 
 pub(crate) mod comm;

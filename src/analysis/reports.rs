@@ -7,6 +7,7 @@ use super::comm::collectives::{self, CollectivesBy};
 use super::comm::messages::{self, MessagesBy};
 use super::comm::{in_flight, matrix, occupancy};
 use super::findings::report::FindingsBy;
+use super::gpu::report::GpuBy;
 use super::listings::io::{self, IoBy};
 use super::listings::{definitions, events, markers};
 use super::losses::efficiency::{self, Split};
@@ -20,7 +21,7 @@ use super::waits::Waits;
 use super::waits::reports::causes::{self, CausesBy};
 use super::waits::reports::critical_path::{self, CriticalPathBy};
 use super::waits::reports::wait_states::{self, WaitsBy};
-use super::{findings, rma};
+use super::{findings, gpu, rma};
 use crate::model::{Change, Error};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,8 @@ pub(crate) enum Report {
     Efficiency,
     /// The turns of the main loop; --by REGION names the call that ends each
     Iterations { ends_with: Option<String> },
+    /// What each GPU does, and why it is idle; --by rank, reason or gap
+    Gpu(GpuBy),
     /// One-sided operations between each pair of ranks
     Rma,
     /// The epochs of each window
@@ -152,6 +155,7 @@ impl Report {
             ReportKind::QuickEfficiency => ungrouped(Report::QuickEfficiency),
             ReportKind::Efficiency => ungrouped(Report::Efficiency),
             ReportKind::Iterations => Ok(Report::Iterations { ends_with: by.map(String::from) }),
+            ReportKind::Gpu => parse_grouping(by).map(Report::Gpu),
             ReportKind::Rma => ungrouped(Report::Rma),
             ReportKind::RmaEpochs => ungrouped(Report::RmaEpochs),
             ReportKind::RmaWindows => ungrouped(Report::RmaWindows),
@@ -222,6 +226,7 @@ impl Report {
             Report::Iterations { ref ends_with } => {
                 iterations::report::write(ends_with.as_deref(), context, table)
             }
+            Report::Gpu(by) => gpu::report::write(by, context, waits, table),
             Report::Rma => rma::pairs::write(context, table),
             Report::RmaEpochs => rma::epochs::write(context, table),
             Report::RmaWindows => rma::windows::write(context, table),

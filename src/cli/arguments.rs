@@ -221,6 +221,9 @@ pub(super) struct CommonFlags {
     /// Which times to use
     #[arg(long, global = true, value_enum, default_value_t)]
     pub clocks: Clocks,
+    /// Count the GPU kernels whose names match this as communication; may be repeated
+    #[arg(long, global = true, value_name = "PATTERN")]
+    pub communication: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

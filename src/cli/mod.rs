@@ -137,5 +137,6 @@ fn engine_options(flags: &CommonFlags, settings: &Settings) -> Options {
             by_host: settings.remote_commands.clone(),
         },
         repairs_clocks: matches!(flags.clocks, Clocks::Auto),
+        communication_kernels: flags.communication.clone(),
     }
 }

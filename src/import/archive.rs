@@ -4,6 +4,7 @@
 //! later entry can be redirected elsewhere.
 
 use super::format::OpenContext;
+use super::trace_event;
 use crate::model::{Error, Result, units};
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -46,7 +47,7 @@ impl ArchiveFormat {
         let mut head = Vec::new();
         File::open(path).ok()?.take(head_bytes).read_to_end(&mut head).ok()?;
         if head.starts_with(GZIP_MAGIC) {
-            Some(ArchiveFormat::Gzip)
+            (!trace_event::is_json(path)).then_some(ArchiveFormat::Gzip)
         } else if head.starts_with(ZIP_MAGIC) {
             Some(ArchiveFormat::Zip)
         } else if head.get(TAR_MAGIC_OFFSET..) == Some(TAR_MAGIC) {

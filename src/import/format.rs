@@ -2,6 +2,7 @@
 
 use super::source::Source;
 use crate::model::{Cancel, Diagnostics, Error, Result};
+use crate::store::Budget;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -28,6 +29,11 @@ pub(super) trait Format: Sync {
 
     /// Returns the traces among the sorted entries of one folder.
     fn find_among(&self, entries: &[PathBuf]) -> Vec<Candidate>;
+
+    /// Returns whether a folder's trace of this format is chosen only if the search finds no other.
+    fn is_last_choice(&self) -> bool {
+        false
+    }
 
     /// Returns whether the other files of a trace are beside `main_path`. They may not be if that
     /// is a symbolic link.
@@ -64,10 +70,13 @@ pub(super) struct Candidate {
     pub is_stub: bool,
 }
 
-/// Lets the caller watch and cancel the opening or unpacking of a trace.
+/// Lets the caller watch, limit and cancel the opening or unpacking of a trace.
 #[derive(Clone, Copy)]
 pub(crate) struct OpenContext<'a> {
     pub cancel: &'a Cancel,
     /// Called now and then with the fraction of the work that is done.
     pub progress: &'a (dyn Fn(f32) + Sync),
+    /// Where a reader may keep what does not fit in the budget.
+    pub scratch_folder: &'a Path,
+    pub budget: Budget,
 }

@@ -1,11 +1,12 @@
 //! The list of the formats that can be read.
 
 use super::format::Format;
-use super::{dumpi, otf2};
+use super::{dumpi, otf2, trace_event};
 use std::path::Path;
 
 /// All formats, in the order in which they are tried and named in messages.
-pub(super) static FORMATS: &[&dyn Format] = &[&otf2::Otf2Format, &dumpi::DumpiFormat];
+pub(super) static FORMATS: &[&dyn Format] =
+    &[&otf2::Otf2Format, &dumpi::DumpiFormat, &trace_event::TraceEventFormat];
 
 /// Returns the format of the trace at `main_path`.
 ///

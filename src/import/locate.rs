@@ -72,7 +72,8 @@ fn explain_stray_file(file: &Path) -> Error {
         return error;
     }
     let names: Vec<&str> = FORMATS.iter().map(|format| format.name()).collect();
-    no_trace(format!("{} is not part of an {} trace.", file.display(), names.join(" or ")))
+    let names = format!("{} or {}", names[..names.len() - 1].join(", "), names[names.len() - 1]);
+    no_trace(format!("{} is not part of an {names} trace.", file.display()))
 }
 
 /// Searches a folder breadth first. The first level that has any trace must have exactly one.
@@ -84,14 +85,14 @@ fn trace_in_folder(folder: &Path) -> Result<PathBuf> {
     let mut level = vec![folder.to_owned()];
     let mut explanation = None;
     let mut foreign = None;
+    let mut last_choices = Vec::new();
     for _ in 0..=SEARCH_DEPTH {
         let listings: Vec<Vec<PathBuf>> = level.iter().map(|folder| list_folder(folder)).collect();
-        let mut traces = traces_among(&listings);
-        if traces.len() > 1 {
-            return Err(Error::SeveralTraces { folder: folder.to_owned(), traces });
-        }
-        if let Some(main_path) = traces.pop() {
+        if let Some(main_path) = only_trace(folder, traces_among(&listings, false))? {
             return Ok(main_path);
+        }
+        if last_choices.is_empty() {
+            last_choices = traces_among(&listings, true);
         }
 
         let entries = listings.concat();
@@ -104,15 +105,25 @@ fn trace_in_folder(folder: &Path) -> Result<PathBuf> {
         let subfolders = entries.into_iter().filter(|entry| entry.is_dir());
         level = subfolders.take(MAX_FOLDERS_PER_LEVEL).collect();
     }
+    if let Some(main_path) = only_trace(folder, last_choices)? {
+        return Ok(main_path);
+    }
     // A killed run may have left a profile too, but that it was killed is the better answer.
     let explanation = explanation.or(foreign);
     Err(explanation.unwrap_or_else(|| no_trace(format!("{} holds no trace.", folder.display()))))
 }
 
+fn only_trace(folder: &Path, mut traces: Vec<PathBuf>) -> Result<Option<PathBuf>> {
+    if traces.len() > 1 {
+        return Err(Error::SeveralTraces { folder: folder.to_owned(), traces });
+    }
+    Ok(traces.pop())
+}
+
 /// Returns the main paths of the traces in the listings of several folders.
-fn traces_among(listings: &[Vec<PathBuf>]) -> Vec<PathBuf> {
+fn traces_among(listings: &[Vec<PathBuf>], is_last_choice: bool) -> Vec<PathBuf> {
     let mut candidates: Vec<Candidate> = Vec::new();
-    for format in FORMATS {
+    for format in FORMATS.iter().filter(|format| format.is_last_choice() == is_last_choice) {
         for entries in listings {
             candidates.extend(format.find_among(entries));
         }

@@ -2,8 +2,8 @@
 
 use super::source::{Sink, Source};
 use crate::model::{
-    AsyncSlice, Batch, CommEvent, Diagnostics, Error, EventPosition, LaneId, Result, Sample,
-    StackEvent, Time,
+    AsyncSlice, Batch, CommEvent, Correlation, Diagnostics, Error, EventPosition, LaneId, Result,
+    Sample, StackEvent, Time,
 };
 use crossbeam_channel::Sender;
 
@@ -49,6 +49,7 @@ struct OwnedBatch {
     comm_events: Vec<(EventPosition, CommEvent)>,
     samples: Vec<Sample>,
     async_slices: Vec<AsyncSlice>,
+    correlations: Vec<(EventPosition, Correlation)>,
     events: u64,
     bytes: u64,
     lifetime: Option<(Time, Time)>,
@@ -60,6 +61,7 @@ impl OwnedBatch {
         self.comm_events.extend_from_slice(batch.comm_events);
         self.samples.extend_from_slice(batch.samples);
         self.async_slices.extend_from_slice(batch.async_slices);
+        self.correlations.extend_from_slice(batch.correlations);
         self.events += batch.events;
         self.bytes += batch.bytes;
         self.lifetime = batch.lifetime;
@@ -76,6 +78,7 @@ impl OwnedBatch {
             comm_events: &self.comm_events,
             samples: &self.samples,
             async_slices: &self.async_slices,
+            correlations: &self.correlations,
             events: self.events,
             bytes: self.bytes,
             lifetime: self.lifetime,

@@ -2,8 +2,8 @@
 
 use super::source::{DefinitionSink, RecordSink, Sink, Source};
 use crate::model::{
-    AsyncSlice, Batch, Call, ClockCorrection, ClockRepair, CommEvent, Definitions, Diagnostics,
-    Endpoint, EventPosition, LaneId, Record, Result, Sample, Span, StackEvent, Time,
+    AsyncSlice, Batch, Call, ClockCorrection, ClockRepair, CommEvent, Correlation, Definitions,
+    Diagnostics, Endpoint, EventPosition, LaneId, Record, Result, Sample, Span, StackEvent, Time,
 };
 use std::sync::Arc;
 
@@ -106,6 +106,7 @@ pub(crate) struct BatchBuffers {
     comm_events: Vec<(EventPosition, CommEvent)>,
     samples: Vec<Sample>,
     async_slices: Vec<AsyncSlice>,
+    correlations: Vec<(EventPosition, Correlation)>,
 }
 
 impl BatchBuffers {
@@ -132,6 +133,9 @@ impl BatchBuffers {
             start.time = new_time(TimeKind::Other, start.time)?;
             finish.time = new_time(TimeKind::Other, finish.time)?;
         }
+        for (position, _) in refill(&mut self.correlations, batch.correlations) {
+            position.time = new_time(TimeKind::Other, position.time)?;
+        }
         let mut lifetime = batch.lifetime;
         if let Some((first, last)) = &mut lifetime {
             *first = new_time(TimeKind::Other, *first)?;
@@ -142,6 +146,7 @@ impl BatchBuffers {
             comm_events: &self.comm_events,
             samples: &self.samples,
             async_slices: &self.async_slices,
+            correlations: &self.correlations,
             events: batch.events,
             bytes: batch.bytes,
             lifetime,

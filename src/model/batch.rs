@@ -1,6 +1,6 @@
 //! What the reader of any format yields.
 
-use super::{AsyncSlice, CommEvent, EventPosition, Sample, StackEvent, Time};
+use super::{AsyncSlice, CommEvent, Correlation, EventPosition, Sample, StackEvent, Time};
 
 /// Consecutive events of one lane.
 #[derive(Debug, Default)]
@@ -10,6 +10,8 @@ pub(crate) struct Batch<'a> {
     /// The samples of each counter instance are in the order of time.
     pub samples: &'a [Sample],
     pub async_slices: &'a [AsyncSlice],
+    /// Each is at the start of its call.
+    pub correlations: &'a [(EventPosition, Correlation)],
     /// How many records of the file, of any kind, the batch was made from.
     pub events: u64,
     /// Their size in the file.

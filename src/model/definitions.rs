@@ -32,6 +32,9 @@ pub(crate) struct Definitions {
     pub rank_lists: Vec<Vec<Option<Rank>>>,
     /// Whether ranks come from `MPI_COMM_WORLD`.
     pub has_mpi: bool,
+    /// Whether they are those of PyTorch's distributed package. A rank whose file is missing then
+    /// has no lanes, and each rank is recorded only for a window of its run.
+    pub has_torch_ranks: bool,
     /// For each rank, the lowest rank that reads the same clock. Empty if the times of different
     /// ranks cannot be compared.
     pub clock_owners: Vec<Rank>,
@@ -305,6 +308,34 @@ impl Definitions {
             Members::Intra(side) => size(side),
             Members::Inter(a, b) => size(a) + size(b),
         }
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        self.has_mpi || self.has_torch_ranks
+    }
+
+    /// The number of processes, without the ranks of PyTorch whose files are missing.
+    pub fn process_count(&self) -> usize {
+        let is_missing = |process: &&Process| self.has_torch_ranks && process.lanes.is_empty();
+        self.processes.len() - self.processes.iter().filter(is_missing).count()
+    }
+
+    /// Returns the wording that suits the trace.
+    pub fn mpi_or(&self, with_mpi: &'static str, without_mpi: &'static str) -> &'static str {
+        if self.has_mpi { with_mpi } else { without_mpi }
+    }
+
+    pub fn group_name(&self, group: Group) -> &'static str {
+        if group == Group::Mpi && !self.has_mpi { Group::COMMUNICATION } else { group.name() }
+    }
+
+    /// Returns the thread or stream that an extra lane follows, and any other lane itself.
+    pub fn base_lane(&self, lane: LaneId) -> LaneId {
+        if self.lane(lane).kind != LaneKind::Extra {
+            return lane;
+        }
+        let mut back_to_first = Lanes::new(self.main_thread(lane).0, lane.0 + 1).iter().rev();
+        back_to_first.find(|&other| self.lane(other).kind != LaneKind::Extra).unwrap_or(lane)
     }
 
     pub fn process_name(&self, rank: Rank) -> &str {

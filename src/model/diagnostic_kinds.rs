@@ -126,12 +126,22 @@ diagnostic_kinds! {
         "The members of a collective disagree on its root or operation. Each operation counts as one."
     UnknownCommunicator "unknown_communicator" Warning
         "A collective names a communicator with unknown members. Each member's call counts as one."
+    InvalidEvent "invalid_event" Warning
+        "An event is no valid JSON, or lacks a valid time. It was skipped."
+    MissingRanks "missing_ranks" Warning
+        "Some ranks of the job have no file here. Any of them may be the one that the others wait for."
+    MissingRankNumber "missing_rank_number" Warning
+        "A file does not say which rank it is. It has been given the lowest free number."
+    UncertainMatch "uncertain_match" Warning
+        "A collective, send or receive has no certain partner. No rank is blamed for its time."
     GraphCycle "graph_cycle" Warning
         "Operations wait for each other in a circle. A collective is split, or a message drawn as a stub."
     OverlappingCalls "overlapping_calls" Note
         "Two calls overlap instead of nesting. The inner one ends with the outer one."
     CrossingCalls "crossing_calls" Note
         "A call outlasts the one it begins in, or ends on another thread. It is on an extra lane."
+    InferredWaits "inferred_waits" Note
+        "PyTorch does not record when a thread waits for gloo. The calls named (waits for ...) are inferred."
     UnfinishedReceive "unfinished_receive" Note
         "A receive is posted, but its completion is not recorded."
     UnknownRequest "unknown_request" Note

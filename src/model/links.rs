@@ -229,18 +229,21 @@ impl Collective {
     }
 
     /// Whether no member can leave before all have entered. An Allreduce or the like that moves no
-    /// data may return at once.
+    /// data may return at once. PyTorch often records no sizes, and its collectives are checked when
+    /// they are matched, so they need neither.
     pub fn synchronises_all(&self, definitions: &Definitions) -> bool {
         let waits_for_all = match CollectiveOp::NAMES.get(usize::from(self.op.0)).copied() {
             Some("barrier") => true,
             Some("allreduce" | "allgather" | "alltoall" | "reduce_scatter_block") => {
-                self.members.iter().all(|member| member.bytes_sent > 0)
+                definitions.has_torch_ranks
+                    || self.members.iter().all(|member| member.bytes_sent > 0)
             }
             _ => false,
         };
         waits_for_all
             && matches!(definitions.comm(self.comm).members, Members::Intra(_))
-            && self.members.len() == definitions.comm_size(self.comm)
+            && (definitions.has_torch_ranks
+                || self.members.len() == definitions.comm_size(self.comm))
     }
 
     /// Whether a member leaves before another has entered.

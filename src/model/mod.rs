@@ -12,10 +12,12 @@ mod diagnostic_kinds;
 mod diagnostics;
 mod error;
 mod events;
+mod gpu_links;
 mod ids;
 mod links;
 mod number_set;
 mod paths;
+mod pattern;
 mod polling;
 mod roles;
 mod time;
@@ -42,6 +44,7 @@ pub(crate) use diagnostic_kinds::{DiagnosticKind, Severity};
 pub(crate) use diagnostics::{Diagnostic, Diagnostics};
 pub(crate) use error::{Error, Result};
 pub(crate) use events::{Call, EventPosition, Record, StackEvent, StackEventKind};
+pub(crate) use gpu_links::{Correlation, GpuLink, GpuLinkKind};
 pub(crate) use ids::{
     CommId, CounterId, CounterInstanceId, IdLimits, LaneId, Lanes, Rank, RegionId,
 };
@@ -50,6 +53,7 @@ pub(crate) use links::{
 };
 pub(crate) use number_set::NumberSet;
 pub(crate) use paths::{expand_home, short_name};
+pub(crate) use pattern::Pattern;
 pub(crate) use polling::PollingLoop;
 pub(crate) use roles::{Activity, ActivityTimes, Group, RegionRole, RoleSet};
 pub(crate) use time::{Span, Time};

@@ -9,7 +9,26 @@ pub(crate) enum RegionRole {
     Outside,
     Computation,
     File,
-    /// A kernel, a copy, or a call of the GPU's interface that does not wait.
+    /// One of PyTorch's operators.
+    Operator,
+    /// An operator by which PyTorch's autograd engine runs a part of the backward pass.
+    Backward,
+    /// A range that the user or a framework has named.
+    Annotation,
+    /// A range that is one step of a training.
+    Step,
+    /// It fetches the next batch of a training.
+    DataLoading,
+
+    /// It computes, on a stream.
+    Kernel,
+    /// It copies or sets memory, on a stream.
+    GpuCopy,
+    /// The host starts a kernel, or a graph of them.
+    GpuLaunch,
+    /// The host asks for memory to be copied, set or freed. That may have to wait for the GPU.
+    GpuMemoryCall,
+    /// Any other call of the GPU's interface that does not wait.
     Gpu,
     /// The host waits for the GPU.
     GpuWait,
@@ -80,6 +99,8 @@ pub(crate) enum RegionRole {
     MpiFile,
     CollectiveFile,
     OtherMpi,
+    /// It communicates, on a stream, as those of NCCL do.
+    CommunicationKernel,
 }
 
 impl RegionRole {
@@ -87,9 +108,11 @@ impl RegionRole {
         use RegionRole::*;
         match self {
             Outside => Activity::Outside,
-            Computation => Activity::Application,
+            Computation | Operator | Backward | Annotation | Step | DataLoading => {
+                Activity::Application
+            }
             File => Activity::File,
-            Gpu => Activity::Gpu,
+            Kernel | GpuCopy | GpuLaunch | GpuMemoryCall | Gpu => Activity::Gpu,
             GpuWait => Activity::GpuWait,
             Tracer | BufferFlush | MeasurementOff => Activity::Tracer,
             ParallelRegion | ThreadedCode | Task => Activity::ThreadedCode,
@@ -103,7 +126,9 @@ impl RegionRole {
             Receive | SendReceive | MatchedReceive | PostReceive | Post | WaitAll | WaitOne
             | Cancel | Probe | AllToAllCollective | Collective | NeighborCollective
             | PostCollective | CreateComm | CreateWindow | FreeComm | FreeWindow | Fence
-            | SynchronousSend | PostSynchronousSend | OtherMpi => Activity::Mpi,
+            | SynchronousSend | PostSynchronousSend | OtherMpi | CommunicationKernel => {
+                Activity::Mpi
+            }
         }
     }
 
@@ -121,7 +146,12 @@ impl RegionRole {
 
     /// Whether another rank or thread could take over its time.
     pub fn is_work(self) -> bool {
-        self.is_own_code() || self == RegionRole::File
+        self.is_own_code()
+            || matches!(self, RegionRole::File | RegionRole::Kernel | RegionRole::GpuCopy)
+    }
+
+    pub fn runs_on_gpu(self) -> bool {
+        RoleSet::GPU_WORK.contains(self)
     }
 
     /// Whether a call starts an operation and returns at once. If the trace records no completion,
@@ -155,7 +185,11 @@ impl RoleSet {
         RegionRole::AllToAllCollective,
         RegionRole::Collective,
         RegionRole::NeighborCollective,
+        RegionRole::CommunicationKernel,
     ]);
+
+    pub const GPU_WORK: RoleSet =
+        RoleSet::of(&[RegionRole::Kernel, RegionRole::GpuCopy, RegionRole::CommunicationKernel]);
 
     pub const fn of(roles: &[RegionRole]) -> RoleSet {
         let mut set = RoleSet(0);
@@ -272,6 +306,9 @@ pub(crate) enum Group {
 }
 
 impl Group {
+    /// What `Mpi` is called in a trace that has no MPI.
+    pub const COMMUNICATION: &str = "Communication";
+
     /// Every group but `Outside`, in the order of their numbers.
     pub const INSIDE: [Group; 7] = [
         Group::Application,
@@ -283,6 +320,7 @@ impl Group {
         Group::Mpi,
     ];
 
+    /// `Definitions::group_name` gives the name that suits a trace.
     pub fn name(self) -> &'static str {
         match self {
             Group::Application => "Application",

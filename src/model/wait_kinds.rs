@@ -38,6 +38,10 @@ pub(crate) enum WaitKind {
     IdleThread,
     BufferFlush,
     MeasurementOff,
+    Gpu,
+    Launch,
+    OtherStream,
+    Backward,
 }
 
 impl WaitKind {
@@ -106,6 +110,24 @@ impl WaitKind {
         matches!(self, WaitKind::IdleThread | WaitKind::IdleBetweenTasks)
     }
 
+    /// Whether the partner works for the lane, or gives it its work, as between a host and its GPU.
+    #[inline]
+    pub fn is_for_gpu_link(self) -> bool {
+        self >= WaitKind::Gpu
+    }
+
+    #[inline]
+    pub fn is_for_rank_or_gpu(self) -> bool {
+        self.is_in_mpi() || self == WaitKind::Gpu
+    }
+
+    /// Whether it is no loss by itself: most streams are idle most of the time. Causes and the
+    /// critical path follow such a wait, but it is in no table and is not drawn.
+    #[inline]
+    pub fn is_by_design(self) -> bool {
+        self > WaitKind::Gpu
+    }
+
     /// Returns the name that reports and scripts use.
     pub fn code(self) -> &'static str {
         match self {
@@ -139,6 +161,10 @@ impl WaitKind {
             WaitKind::IdleThread => "idle_thread",
             WaitKind::BufferFlush => "tracer_flush",
             WaitKind::MeasurementOff => "measurement_off",
+            WaitKind::Gpu => "wait_for_gpu",
+            WaitKind::Launch => "wait_for_launch",
+            WaitKind::OtherStream => "wait_for_stream",
+            WaitKind::Backward => "wait_for_backward",
         }
     }
 
@@ -175,6 +201,10 @@ impl WaitKind {
             WaitKind::IdleThread => "A worker thread is idle outside parallel regions",
             WaitKind::BufferFlush => "The tracer writes its buffer",
             WaitKind::MeasurementOff => "Measurement is off, so what happens is not known",
+            WaitKind::Gpu => "The host waits for the GPU to finish",
+            WaitKind::Launch => "A stream or the backward thread waits to be given work",
+            WaitKind::OtherStream => "A stream waits for another",
+            WaitKind::Backward => "The main thread waits for the backward pass",
         }
     }
 }

@@ -72,7 +72,11 @@ impl<'a, W: Write> TraceEventWriter<'a, W> {
         let region = self.definitions.region(call.region);
         let members = self.region_members[call.region.index()].get_or_insert_with(|| {
             let name = JsonText(region.label().into());
-            format!(r#""name":{name},"cat":{}"#, JsonText(region.group.name().into())).into()
+            format!(
+                r#""name":{name},"cat":{}"#,
+                JsonText(self.definitions.group_name(region.group).into())
+            )
+            .into()
         });
         let members = Rc::clone(members);
         let span = Span::new(call.start, call.end).intersect(self.scope.span);

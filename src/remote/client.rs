@@ -57,6 +57,7 @@ impl SshTransport {
         let open = ClientMessage::Open {
             path: address.path.clone(),
             repairs_clocks: options.repairs_clocks,
+            communication_kernels: options.communication_kernels.clone(),
             is_graph: options.is_graph,
             changes: options.changes.clone(),
         };

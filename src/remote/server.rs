@@ -43,7 +43,9 @@ pub(crate) fn serve(
     let mut from_client = BufReader::new(from_client);
     // The first line is the probe, or what a login script has left of it, if anything.
     let first_message = read_message(&mut from_client).or_else(|_| read_message(&mut from_client));
-    let ClientMessage::Open { path, repairs_clocks, is_graph, changes } = first_message? else {
+    let ClientMessage::Open { path, repairs_clocks, communication_kernels, is_graph, changes } =
+        first_message?
+    else {
         return Err(invalid_data("the first message opens no trace"));
     };
     let path = if path.is_empty() { ".".into() } else { expand_home(Path::new(&path)) };
@@ -53,8 +55,14 @@ pub(crate) fn serve(
     let wake = Box::new(move |_| {
         wake_sender.send(Event::FromSession).ok();
     });
-    let options =
-        Options { repairs_clocks, is_graph, changes, is_interactive: true, ..options.clone() };
+    let options = Options {
+        repairs_clocks,
+        communication_kernels,
+        is_graph,
+        changes,
+        is_interactive: true,
+        ..options.clone()
+    };
     let session = open_local(&path, &options, wake).map_err(io::Error::other)?;
     std::thread::spawn(move || read_messages(from_client, event_sender));
 

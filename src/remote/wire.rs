@@ -36,6 +36,7 @@ pub(super) enum ClientMessage {
     Open {
         path: String,
         repairs_clocks: bool,
+        communication_kernels: Vec<String>,
         is_graph: bool,
         changes: Vec<Change>,
     },

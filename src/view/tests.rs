@@ -25,6 +25,7 @@ impl Sample {
             is_graph: false,
             changes: Vec::new(),
             remote_commands: Default::default(),
+            communication_kernels: Vec::new(),
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
         let session = crate::engine::open_local(&path, &options, Box::new(|_| {})).unwrap();

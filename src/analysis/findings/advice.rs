@@ -24,6 +24,18 @@ pub(super) fn for_shape(
     let name = if is_spread { "those regions" } else { short_name(context.definitions(), region) };
     let is_among_threads = peers == "threads";
     match (shape.kind, shape.class) {
+        (FindingKind::SlowRank | FindingKind::MovingImbalance | FindingKind::Stall, _)
+            if context.role(region) == RegionRole::DataLoading =>
+        {
+            "Load ahead with more workers (num_workers, prefetch_factor). Check the storage and the \
+             free cores of the host, and whether some samples are much larger."
+                .into()
+        }
+        (FindingKind::SlowRank, _) if context.role(region) == RegionRole::Kernel => format!(
+            "If the batches of {} are larger, even them out. If not, check the clock, the \
+             temperature and the power limit of the GPU.",
+            who.within_sentence()
+        ),
         (FindingKind::SlowRank, _) => for_slow_lanes(shape, name, who, is_among_threads),
         (FindingKind::Stall, Class::Files) => {
             "Write in the background, or let all ranks write in the same iteration.".into()
@@ -109,6 +121,10 @@ pub(super) fn for_entry(
     let is_collective =
         matches!(role, Some(RegionRole::AllToAllCollective | RegionRole::Collective));
     let advice = match entry {
+        Entry::Transfer if !context.definitions().has_mpi => {
+            "Communicate less often, as by accumulating gradients, or overlap it with computing. \
+             Check that each rank has cores of its own, and that the fast network is used."
+        }
         Entry::Transfer if is_collective && mean_ns < SHORT_MPI_CALL_NS => {
             "The collectives are many and short. Combine several into one, or call them less often."
         }
@@ -129,7 +145,7 @@ pub(super) fn for_entry(
         Entry::Runtime => {
             "Use fewer and larger parallel regions and tasks, and give each thread a core of its own."
         }
-        Entry::Gpu => "Give the host work to do meanwhile, or make the kernels faster.",
+        Entry::Gpu => "Make those kernels faster, or give the host work to do meanwhile.",
         _ if largest.is_none() => "Open the trace with all its files, or record it again.",
         _ => "Record again with all ranks and their messages, so that the partners are known.",
     };

@@ -45,6 +45,8 @@ enum Subject {
     Region(Class, RegionId),
     /// The lane was late because it lost time itself, to this entry of the account.
     Entry(Entry),
+    /// A host waits for this work on its GPU.
+    GpuWork(RegionId),
 }
 
 /// Holds what decides a cause's subject. Unlike the context, it can be shared among threads.
@@ -58,10 +60,12 @@ struct Classifier<'a> {
 impl Classifier<'_> {
     fn subject_of(&self, key: CauseKey) -> Option<Subject> {
         use Mechanism::*;
-        if !key.waiters_count() {
-            return None;
-        }
         let LaneRegion { lane, region } = key.source();
+        if !key.waiters_count() {
+            let is_for_own_gpu =
+                key.mechanism() == LateThread && self.roles[region.index()].runs_on_gpu();
+            return is_for_own_gpu.then_some(Subject::GpuWork(region));
+        }
         let entry = self.account.entry_of(region, self.roles[region.index()]);
         let is_starting =
             region == RegionId::OUTSIDE && self.threads.kind(lane) == ThreadKind::TeamWorker;
@@ -161,6 +165,8 @@ pub(super) struct Blame<'a> {
     group_numbers: FxHashMap<Subject, usize>,
     /// The waiting that is caused by the time in each entry of the account.
     by_entry: FxHashMap<Entry, f64>,
+    /// The kernels and copies that hosts wait for, with how long, the longest first.
+    pub gpu_work: Vec<(RegionId, f64)>,
 }
 
 impl<'a> Blame<'a> {
@@ -175,6 +181,7 @@ impl<'a> Blame<'a> {
             groups: Vec::new(),
             group_numbers: FxHashMap::default(),
             by_entry: FxHashMap::default(),
+            gpu_work: Vec::new(),
         };
         // The causes are read twice, because the totals of every lane and region may not fit in
         // memory.
@@ -207,6 +214,7 @@ impl<'a> Blame<'a> {
     fn add_subject(&mut self, context: &FindingsContext, subject: Subject, ns: f64) {
         let (class, region) = match subject {
             Subject::Entry(entry) => return self.add_to_entry(entry, ns),
+            Subject::GpuWork(region) => return self.gpu_work.push((region, ns)),
             Subject::Region(class, region) => (class, region),
         };
         let is_pool = class.entry().is_some()

@@ -1,9 +1,9 @@
 //! The inputs that all findings share, and what makes a cost worth reporting.
 
-use crate::analysis::losses::Account;
+use crate::analysis::losses::{Account, Entry};
 use crate::analysis::query::QueryContext;
 use crate::analysis::structure::iterations::MainLoop;
-use crate::analysis::waits::Waits;
+use crate::analysis::waits::{WaitKey, Waits};
 use crate::model::{Definitions, RegionId, RegionRole, Result};
 use std::cell::OnceCell;
 
@@ -37,6 +37,17 @@ impl<'a> FindingsContext<'a> {
         cost_ns > 0.0
             && cost_ns >= min_share * self.account.main_times.total_ns() as f64
             && self.account.share_of(cost_ns) >= MIN_SHARE_OF_RANGE
+    }
+
+    /// Returns the share of the waiting that is lost. On a GPU, some is hidden behind computing.
+    pub fn exposed_share(&self) -> f64 {
+        if !self.waits.threads().is_gpu_run {
+            return 1.0;
+        }
+        let is_lost = |key: &WaitKey| key.kind.is_in_mpi() && self.waits.threads().works(key.lane);
+        let sums = self.account.wait_sums.totals.group_by(is_lost);
+        let all_ns = sums.iter().find(|(is_lost, _)| *is_lost).map_or(1, |(_, total)| total.ns);
+        (self.account.main_times[Entry::Waiting] as f64 / all_ns as f64).min(1.0)
     }
 
     /// Finding the loop reads a whole lane, so it is done only when a finding needs it.

@@ -10,7 +10,7 @@ use super::timeline::between;
 use super::{advice, fixes};
 use crate::analysis::query::RowTarget;
 use crate::model::units::{counted, duration, percent};
-use crate::model::{RegionId, Result, Span};
+use crate::model::{RegionId, RegionRole, Result, Span};
 
 /// Other regions are mentioned if the first has less than this share of the cost.
 const MAIN_REGION_SHARE: f64 = 0.9;
@@ -108,6 +108,16 @@ impl Writer<'_> {
     fn slow_lanes(&self, work: WorkComparison) -> (String, String) {
         let (title, in_pool) = match self.shape.class {
             Class::Files => (self.who.does("has more file I/O", "have more file I/O"), "on files"),
+            Class::Transfer if !self.context.definitions().has_mpi => (
+                self.who.does("communicates slowly", "communicate slowly"),
+                "communicating without waiting",
+            ),
+            _ if self.context.role(self.shape.region()) == RegionRole::DataLoading => {
+                (self.who.does("loads its data slowly", "load their data slowly"), "working")
+            }
+            _ if self.context.role(self.shape.region()) == RegionRole::Kernel => {
+                (self.who.does("computes for longer", "compute for longer"), "working")
+            }
             Class::Transfer => {
                 (self.who.does("is slow in MPI", "are slow in MPI"), "in MPI without waiting")
             }

@@ -9,10 +9,12 @@ use crate::analysis::calls::longest_call_of;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
 use crate::model::units::percent;
-use crate::model::{RegionId, Result};
+use crate::model::{RegionId, Result, WaitKind};
 
 /// The waiting that an entry causes is mentioned from this share of its cost.
 const MIN_CAUSED_SHARE: f64 = 0.1;
+
+const NAMED_KERNELS: usize = 3;
 
 struct Wording {
     entry: Entry,
@@ -54,6 +56,16 @@ const WORDINGS: [Wording; 5] = [
     },
 ];
 
+/// The entries of a GPU, with the kinds of findings that are about each.
+const GPU_ENTRIES: [(Entry, &[FindingKind]); 3] = {
+    use FindingKind::*;
+    [
+        (Entry::GpuIdle, &[GpuInput, GpuSync, GpuLaunch, GpuHost]),
+        (Entry::GpuCopies, &[GpuCopies]),
+        (Entry::Transfer, &[GpuCommunication]),
+    ]
+};
+
 /// Returns the findings for the large entries. If much is lost beyond these and the `others`, there
 /// is a finding for that too, so a run that loses much is never silent.
 pub(super) fn find(
@@ -64,7 +76,10 @@ pub(super) fn find(
     let reported_ns: f64 = others.iter().map(|finding| finding.cost_ns).sum();
     let times = &context.account.main_times;
     let cost_of = |wording: &Wording| times[wording.entry] as f64 + blame.caused_by(wording.entry);
-    let mut wordings: Vec<&Wording> = WORDINGS.iter().collect();
+    let is_gpu_run = context.waits.threads().is_gpu_run;
+    // A GPU's communication has a finding of its own.
+    let is_wanted = |wording: &&Wording| !is_gpu_run || wording.entry != Entry::Transfer;
+    let mut wordings: Vec<&Wording> = WORDINGS.iter().filter(is_wanted).collect();
     wordings.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
 
     let is_much = |ns| context.is_at_least(ns, FindingKind::SmallLosses.min_share());
@@ -77,10 +92,23 @@ pub(super) fn find(
         if is_most_of_rest || context.is_at_least(cost_ns, wording.kind.min_share()) {
             rest_ns -= cost_ns;
             let fix = fixes::of_entry(context, wording.entry, others);
-            findings.push(Finding { fix, ..describe(context, wording, cost_ns)? });
+            findings.push(Finding { fix, ..describe(context, blame, wording, cost_ns)? });
         } else if cost_ns > 0.0 {
             small_entries.push((wording.entry, cost_ns));
         }
+    }
+    if is_gpu_run {
+        let reported_as = |kinds: &[FindingKind]| {
+            others
+                .iter()
+                .filter(|other| kinds.contains(&other.kind))
+                .map(|other| other.cost_ns)
+                .sum::<f64>()
+        };
+        for (entry, kinds) in GPU_ENTRIES {
+            small_entries.push((entry, (times[entry] as f64 - reported_as(kinds)).max(0.0)));
+        }
+        small_entries.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     }
     if is_much(rest_ns) {
         findings.push(describe_rest(context, rest_ns, &small_entries));
@@ -88,9 +116,22 @@ pub(super) fn find(
     Ok(findings)
 }
 
-fn describe(context: &FindingsContext, wording: &Wording, cost_ns: f64) -> Result<Finding> {
+fn describe(
+    context: &FindingsContext,
+    blame: &Blame,
+    wording: &Wording,
+    cost_ns: f64,
+) -> Result<Finding> {
     let mut finding = Finding::new(wording.kind, wording.title, cost_ns, wording.lead.into());
-    add_details(context, wording.entry, &mut finding)?;
+    if wording.entry == Entry::Transfer && !context.definitions().has_mpi {
+        finding.title = "Communication itself takes long".into();
+        finding.text = "Communication takes long even when no rank is late.".into();
+    }
+    if wording.entry == Entry::Gpu && !blame.gpu_work.is_empty() {
+        add_kernels(context, blame, &mut finding)?;
+    } else {
+        add_details(context, wording.entry, &mut finding)?;
+    }
     finding.advice = advice::for_entry(context, wording.entry, finding.region);
     let caused_share = 1.0 - context.account.main_times[wording.entry] as f64 / cost_ns;
     if caused_share >= MIN_CAUSED_SHARE {
@@ -99,6 +140,25 @@ fn describe(context: &FindingsContext, wording: &Wording, cost_ns: f64) -> Resul
             &format!(" Others that wait or idle meanwhile make up {share} of the cost.");
     }
     Ok(finding)
+}
+
+/// Names the call in which the host waits most, and the kernels that it waits for.
+fn add_kernels(context: &FindingsContext, blame: &Blame, finding: &mut Finding) -> Result<()> {
+    let definitions = context.definitions();
+    let by_call = context.account.wait_sums.totals.group_by(|key| (key.kind, key.region));
+    if let Some(((_, call), _)) = by_call.iter().find(|((kind, _), _)| *kind == WaitKind::Gpu) {
+        finding.text += &format!(" It waits most in {}.", located(definitions, *call));
+    }
+    let entry_ns = context.account.main_times[Entry::Gpu] as f64;
+    let part = |&(kernel, ns): &(RegionId, f64)| {
+        format!("{} for {}", percent((ns / entry_ns).min(1.0)), located(definitions, kernel))
+    };
+    let parts: Vec<String> = blame.gpu_work.iter().take(NAMED_KERNELS).map(part).collect();
+    finding.text += &format!(" Of that time, it waits {}.", parts.join(", "));
+    let (largest, _) = blame.gpu_work[0];
+    finding.region = Some(largest);
+    finding.target = longest_call_of(context.query, largest)?;
+    Ok(())
 }
 
 /// Says where the time of an entry is. Some of it may be in no call at all.
@@ -161,10 +221,12 @@ fn describe_rest(
     let entries_ns: f64 = small_entries.iter().map(|(_, ns)| ns).sum();
     if let Some((largest, ns)) = small_entries.first().filter(|_| 2.0 * entries_ns > cost_ns) {
         let share = percent(context.account.share_of(*ns));
-        let text =
-            format!("No one cause is large. The largest, with {share}, is: {}.", largest.label());
+        let text = format!(
+            "No one cause is large. The largest, with {share}, is: {}.",
+            largest.label(context.definitions())
+        );
         return Finding {
-            fix: Some(fixes::of_small_losses(context)),
+            fix: (!context.waits.threads().is_gpu_run).then(|| fixes::of_small_losses(context)),
             advice: "No one change will do much. Look at the largest part first.".into(),
             ..Finding::new(FindingKind::SmallLosses, "Small losses add up", cost_ns, text)
         };
@@ -176,8 +238,11 @@ fn describe_rest(
     finding.advice = "Synchronise less often, or overlap the exchanges with work, so that small \
                       differences cancel out."
         .into();
-    let by_call = context.account.wait_sums.totals.group_by(|key| key.region);
-    if let Some((region, total)) = by_call.iter().find(|(region, _)| *region != RegionId::OUTSIDE) {
+    let by_call =
+        context.account.wait_sums.totals.group_by(|key| (key.kind == WaitKind::Gpu, key.region));
+    let is_for_peer =
+        |(is_for_gpu, region): (bool, RegionId)| !is_for_gpu && region != RegionId::OUTSIDE;
+    if let Some(((_, region), total)) = by_call.iter().find(|(key, _)| is_for_peer(*key)) {
         let call = located(context.definitions(), *region);
         finding.text += &format!(" The call that waits most is {call}.");
         finding.target = total.largest.target();

@@ -4,7 +4,7 @@ use crate::analysis::query::RowTarget;
 use crate::analysis::replay::Scenario;
 use crate::model::{LaneId, RegionId};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum FindingKind {
     SlowRank,
     Stall,
@@ -17,6 +17,12 @@ pub(super) enum FindingKind {
     FileIo,
     ThreadOverhead,
     GpuWait,
+    GpuInput,
+    GpuSync,
+    GpuLaunch,
+    GpuHost,
+    GpuCopies,
+    GpuCommunication,
     TracerOverhead,
     StartUp,
     StartUpSkew,
@@ -40,6 +46,12 @@ impl FindingKind {
             FindingKind::FileIo => "file_io",
             FindingKind::ThreadOverhead => "thread_overhead",
             FindingKind::GpuWait => "gpu_wait",
+            FindingKind::GpuInput => "gpu_input",
+            FindingKind::GpuSync => "gpu_sync",
+            FindingKind::GpuLaunch => "gpu_launch",
+            FindingKind::GpuHost => "gpu_host",
+            FindingKind::GpuCopies => "gpu_copies",
+            FindingKind::GpuCommunication => "gpu_communication",
             FindingKind::TracerOverhead => "tracer_overhead",
             FindingKind::StartUp => "start_up",
             FindingKind::StartUpSkew => "start_up_skew",
@@ -62,6 +74,8 @@ impl FindingKind {
             SlowRank | Stall | LockContention | StartUpSkew => 0.03,
             MovingImbalance | Serialisation | SerialSection | LongTask | TracerOverhead => 0.05,
             FileIo | ThreadOverhead | GpuWait | Unexplained => 0.1,
+            GpuInput | GpuSync | GpuHost | GpuCopies => 0.05,
+            GpuLaunch | GpuCommunication => 0.1,
             MpiTime | Waiting | SmallLosses => 0.15,
             StartUp => 0.25,
         }

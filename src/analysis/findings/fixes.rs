@@ -79,8 +79,14 @@ fn without_excess(context: &FindingsContext, shape: &Shape) -> Scenario {
     slow.sort_unstable();
     slow.dedup();
 
+    // A host and its streams have no call in common at which to cut their iterations.
+    let drives_gpu = context.waits.threads().linked_lanes(shape.lanes[0]).is_some();
+    if drives_gpu {
+        slow = context.account.working_lanes.clone();
+        slow.retain(|&lane| ranks.contains(&rank_of(lane)));
+    }
     if let Evidence::Work(work) = shape.evidence
-        && context.role(shape.region()).is_mpi()
+        && (drives_gpu || context.role(shape.region()).is_mpi())
     {
         let factor = (work.others_ns / work.slow_ns.max(1.0)).min(1.0);
         return vec![Edit::scale(regions_of(shape), &slow, factor)];
@@ -161,7 +167,7 @@ fn all_at_once(context: &FindingsContext, shape: &Shape) -> Edit {
     let regions = regions_of(shape);
     let own_ns: f64 =
         regions.iter().map(|region| context.account.regions[region.index()].own_ns as f64).sum();
-    Edit::scale(regions, &context.account.lanes, own_ns / (own_ns + shape.cost_ns))
+    Edit::scale(regions, &context.account.working_lanes, own_ns / (own_ns + shape.cost_ns))
 }
 
 fn over_team(context: &FindingsContext, shape: &Shape) -> Edit {
@@ -178,7 +184,9 @@ fn shared_evenly(context: &FindingsContext, shape: &Shape) -> Edit {
     let regions = work_regions(context, shape);
     let is_on_threads = shape.class == Class::Threads
         || regions.iter().any(|region| context.account.regions[region.index()].is_on_threads);
-    let running = if is_on_threads { &context.account.lanes } else { &shape.lanes };
+    let is_driven = !context.waits.threads().counts(shape.lanes[0])
+        && context.waits.threads().works(shape.lanes[0]);
+    let running = if is_on_threads && !is_driven { &context.account.lanes } else { &shape.lanes };
     balance(context.query, context.waits.threads(), regions, running)
 }
 
@@ -208,6 +216,13 @@ pub(super) fn of_entry(context: &FindingsContext, entry: Entry, others: &[Findin
         }
         Entry::Runtime => ("If managing threads took no time", without_runtime(context)),
         Entry::Files => ("If files took no time", vec![without_entry(context, entry)]),
+        Entry::Gpu if account.working_lanes.len() > account.lanes.len() => {
+            let kernels = regions_where(context.query.index, |role| role == RegionRole::Kernel);
+            (
+                "If all kernels were twice as fast",
+                vec![Edit::scale(kernels, &account.working_lanes, 0.5)],
+            )
+        }
         Entry::Gpu => ("If the host never had to wait", vec![without_entry(context, entry)]),
         _ if 2 * account.unrecorded_ns > account.main_times[entry] => return None,
         _ => ("If those calls returned at once", vec![without_entry(context, entry)]),
@@ -226,7 +241,11 @@ pub(super) fn of_small_losses(context: &FindingsContext) -> Fix {
     let mut scenario = without_runtime(context);
     scenario.push(Edit::IdealNetwork { includes_files: false });
     scenario.push(without_entry(context, Entry::Files));
-    Fix::new("If MPI, files and managing threads took no time", scenario)
+    let phrase = context.definitions().mpi_or(
+        "If MPI, files and managing threads took no time",
+        "If communication, files and managing threads took no time",
+    );
+    Fix::new(phrase, scenario)
 }
 
 pub(super) fn of_small_waits(context: &FindingsContext) -> Fix {
@@ -251,5 +270,9 @@ pub(super) fn of_tracer(context: &FindingsContext) -> Fix {
 
 pub(super) fn of_start_up(context: &FindingsContext) -> Fix {
     let scenario = vec![Edit::StartTogether, without_entry(context, Entry::StartUp)];
-    Fix::new("If all started together, and MPI_Init and MPI_Finalize took no time", scenario)
+    let phrase = context.definitions().mpi_or(
+        "If all started together, and MPI_Init and MPI_Finalize took no time",
+        "If all started together",
+    );
+    Fix::new(phrase, scenario)
 }

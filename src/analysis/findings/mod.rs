@@ -10,7 +10,7 @@
 //! - `blame`, `timeline`, `workload`: the groups by lane and by time, and the time in their regions
 //! - `stalls`, `imbalance`, `turns`, `shape`, `shapes`: what shape a group has
 //! - `fixes`, `advice`: what would mend each kind
-//! - `delays`, `entries`, `tracer`, `start_up`: the sentences
+//! - `delays`, `entries`, `gpu_idle`, `gpu_work`, `tracer`, `start_up`: the sentences
 //! - `gains`, `report`: what each fix would gain, and the table
 
 mod advice;
@@ -21,6 +21,8 @@ mod entries;
 mod finding;
 mod fixes;
 mod gains;
+mod gpu_idle;
+mod gpu_work;
 mod imbalance;
 mod phrases;
 pub(crate) mod report;

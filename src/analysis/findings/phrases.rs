@@ -2,7 +2,7 @@
 
 use crate::model::units::{counted, duration, exact};
 use crate::model::{
-    Activity, Call, Definitions, LaneId, LaneKind, NumberSet, RegionId, RegionRole,
+    Activity, Call, Definitions, LaneId, LaneKind, NumberSet, Region, RegionId, RegionRole,
 };
 
 /// Below this share, no region stands for the rest.
@@ -12,6 +12,8 @@ pub(super) const SPREAD_SHARE: f64 = 0.2;
 const MAX_RANK_LIST_CHARACTERS: usize = 24;
 /// A longer name loses its return type and its parameters.
 const MAX_FULL_NAME_CHARACTERS: usize = 40;
+
+const ANONYMOUS: &str = "(anonymous namespace)::";
 
 /// Some lanes, as the subject of a sentence.
 pub(super) struct Who {
@@ -36,7 +38,7 @@ impl Who {
         let names_threads = !whole_ranks && positions.len() < thread_count;
 
         let process_name = process_of(lanes[0]).name.clone();
-        let ranks_name = if ranks.len() == 1 && !definitions.has_mpi {
+        let ranks_name = if ranks.len() == 1 && !definitions.has_ranks() {
             process_name
         } else {
             list("Rank", &ranks)
@@ -95,6 +97,16 @@ pub(super) fn short_name(definitions: &Definitions, region: RegionId) -> &str {
         return "uninstrumented code";
     }
     let label = definitions.region(region).label();
+    match definitions.region(region).role {
+        RegionRole::DataLoading => return "the DataLoader",
+        RegionRole::Step => return "code of the step that the trace does not name",
+        RegionRole::Kernel | RegionRole::CommunicationKernel => return kernel_name(label),
+        RegionRole::Operator
+        | RegionRole::Backward
+        | RegionRole::Annotation
+        | RegionRole::GpuCopy => return label,
+        _ => {}
+    }
     if label.len() <= MAX_FULL_NAME_CHARACTERS || label.starts_with("!$") {
         return label;
     }
@@ -102,6 +114,16 @@ pub(super) fn short_name(definitions: &Definitions, region: RegionId) -> &str {
     let name = before_parameters.rsplit(' ').next().unwrap_or(label);
     // What is left of a template's arguments, or of an operator, would mean nothing.
     if name.is_empty() || name.contains('>') || name.ends_with("operator") { label } else { name }
+}
+
+/// Leaves out the return type, the template's arguments and the parameters.
+fn kernel_name(label: &str) -> &str {
+    let name = label.strip_prefix("void ").unwrap_or(label);
+    let searched = name
+        .find(ANONYMOUS)
+        .filter(|&at| !name[..at].contains(['<', '(']))
+        .map_or(0, |at| at + ANONYMOUS.len());
+    name[searched..].split(['<', '(']).next().filter(|name| !name.is_empty()).unwrap_or(label)
 }
 
 /// Returns the name of a region with its file and line, as in `solve (heat.c:40)`.
@@ -122,13 +144,21 @@ pub(super) fn caller_of(
     region: RegionId,
     stack: &[Call],
 ) -> Option<String> {
-    let activity = definitions.region(region).role.activity();
-    if matches!(activity, Activity::Outside | Activity::Application | Activity::ThreadedCode) {
+    use RegionRole::*;
+    let role = definitions.region(region).role;
+    let is_own_code = matches!(
+        role.activity(),
+        Activity::Outside | Activity::Application | Activity::ThreadedCode
+    );
+    if is_own_code && !matches!(role, Operator | Backward) {
         return None;
     }
-    let is_own = |call: &&Call| definitions.region(call.region).role == RegionRole::Computation;
+    let is_own = |call: &&Call| {
+        matches!(definitions.region(call.region).role, Computation | Annotation | DataLoading)
+    };
     let caller = stack.iter().rev().find(is_own)?;
-    let is_vague = caller.depth == 0 && definitions.region(caller.region).source.is_empty();
+    let Region { role, source, .. } = definitions.region(caller.region);
+    let is_vague = caller.depth == 0 && source.is_empty() && *role == Computation;
     (!is_vague).then(|| located(definitions, caller.region))
 }
 

@@ -5,7 +5,7 @@ use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
 use super::gains::{self, Gain};
 use super::phrases::Who;
-use super::{delays, entries, shapes, start_up, tracer};
+use super::{delays, entries, gpu_idle, gpu_work, shapes, start_up, tracer};
 use crate::analysis::losses::report::PER_RANK;
 use crate::analysis::losses::{Account, Entry};
 use crate::analysis::query::column_types::{Id, Nanoseconds, Text};
@@ -63,7 +63,7 @@ pub(in crate::analysis) fn write(
     let mut findings: Vec<(Finding, Option<Gain>)> = findings.into_iter().zip(gains).collect();
     findings.sort_by_key(|(_, gain)| Reverse(gain.as_ref().map(|gain| gain.ns)));
 
-    table.set_summary(summary(&account, findings.is_empty()));
+    table.set_summary(summary(&context, findings.is_empty()));
     table.column(KIND.hidden()).column(TITLE).column(COST).column(SHARE).column(PER_RANK.hidden());
     table.column(TEXT).column(LANE).column(RANKS).column(THREAD).column(REGION.hidden());
     table.column(SOURCE).column(WHEN).column(GAIN.hidden()).column(PREDICTION).column(ADVICE);
@@ -80,6 +80,10 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
         findings.push(delays::describe(context, &shape)?);
     }
     findings.extend(tracer::find(context, &blame));
+    if context.waits.threads().is_gpu_run {
+        gpu_idle::add(context, &mut findings)?;
+        findings.extend(gpu_work::find(context, &blame)?);
+    }
     findings.extend(entries::find(context, &blame, &findings)?);
     findings.extend(start_up::find(context));
     findings.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
@@ -97,12 +101,19 @@ fn write_row(
     let per_rank_ns = (share * context.account.span.ns() as f64) as i64;
     let has_threads =
         context.account.lanes.iter().any(|&lane| lane != definitions.main_thread(lane));
+    let resource = if context.waits.threads().is_gpu_run {
+        "GPU"
+    } else if has_threads {
+        "thread"
+    } else {
+        "rank"
+    };
     let text = format!(
         "{} It costs {} of the time: {} for each {}.",
         finding.text,
         percent(share),
         duration(per_rank_ns),
-        if has_threads { "thread" } else { "rank" }
+        resource
     );
     let who = (!finding.lanes.is_empty())
         .then(|| Who::new(definitions, &finding.lanes, finding.is_about_ranks));
@@ -130,7 +141,8 @@ fn write_row(
 }
 
 /// Returns the account in one line. With no findings, a line before it says so.
-fn summary(account: &Account, has_no_findings: bool) -> String {
+fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
+    let account = context.account;
     if account.times.total_ns() == 0 {
         return "No rank or thread has any calls in this range.".into();
     }
@@ -138,7 +150,7 @@ fn summary(account: &Account, has_no_findings: bool) -> String {
     for &entry in Entry::ALL {
         let share = account.share_of(account.times[entry] as f64);
         if share >= MIN_LISTED_SHARE || entry == Entry::Useful {
-            parts.push(format!("{} {}", entry.label(), percent(share)));
+            parts.push(format!("{} {}", entry.label(context.definitions()), percent(share)));
         }
     }
     let entries = format!("{}.", parts.join(". "));
@@ -148,6 +160,7 @@ fn summary(account: &Account, has_no_findings: bool) -> String {
     let without_start_up_ns = account.times.total_ns() - account.times[Entry::StartUp];
     let useful = percent(account.times[Entry::Useful] as f64 / without_start_up_ns as f64);
     let has_start_up = account.share_of(account.times[Entry::StartUp] as f64) >= MIN_LISTED_SHARE;
-    let aside = if has_start_up { ", start-up aside" } else { "" };
+    let aside = context.definitions().mpi_or(", start-up aside", ", the edges aside");
+    let aside = if has_start_up { aside } else { "" };
     format!("Nothing stands out: {useful} of the time is useful work{aside}.\n{entries}")
 }

@@ -7,7 +7,7 @@ use super::imbalance::WorkComparison;
 use super::phrases::Who;
 use super::timeline::LaneDelay;
 use crate::analysis::waits::{Delay, EXACT_CAUSES, find_delay};
-use crate::model::{Call, ExplainedWait, LaneId, RegionId, Result};
+use crate::model::{Call, ExplainedWait, LaneId, Lanes, RegionId, Result};
 use rustc_hash::FxHashSet;
 
 /// Sampled causes matter from this share of a cost.
@@ -100,6 +100,12 @@ impl Shape {
         }
     }
 
+    pub fn scale(&mut self, factor: f64) {
+        self.cost_ns *= factor;
+        self.inferred_ns *= factor;
+        self.regions.iter_mut().for_each(|(_, ns)| *ns *= factor);
+    }
+
     pub fn region(&self) -> RegionId {
         let (region, _) = self.regions[0];
         region
@@ -129,8 +135,11 @@ impl Shape {
 
     /// Returns whether a smaller shape is the same cause, seen in another region or by other lanes.
     pub fn includes(&self, context: &FindingsContext, smaller: &Shape) -> bool {
-        let own_lanes: FxHashSet<&LaneId> = self.lanes.iter().collect();
-        let shares_lanes = smaller.lanes.iter().any(|lane| own_lanes.contains(lane));
+        // A host and its streams are one culprit.
+        let culprit =
+            |&lane: &LaneId| context.waits.threads().linked_lanes(lane).map_or(lane, Lanes::first);
+        let own_lanes: FxHashSet<LaneId> = self.lanes.iter().map(culprit).collect();
+        let shares_lanes = smaller.lanes.iter().any(|lane| own_lanes.contains(&culprit(lane)));
         if self.class != smaller.class && shares_lanes && self.region() == smaller.region() {
             // A thread that holds up its team, or a lock's queue, holds up other ranks too.
             return (self.kind == FindingKind::Stall) == (smaller.kind == FindingKind::Stall);

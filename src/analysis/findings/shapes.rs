@@ -22,6 +22,8 @@ const MAX_SLOW_SETS: usize = 3;
 /// causes is booked under those entries.
 pub(super) fn find(context: &FindingsContext, blame: &mut Blame) -> Result<Vec<Shape>> {
     let mut shapes = split_and_join(context, blame)?;
+    let exposed_share = context.exposed_share();
+    shapes.iter_mut().for_each(|shape| shape.scale(exposed_share));
     shapes.retain(|shape| context.is_at_least(shape.cost_ns, shape.kind.min_share()));
     let mut unbooked = Vec::new();
     for group in &blame.groups {
@@ -30,7 +32,7 @@ pub(super) fn find(context: &FindingsContext, blame: &mut Blame) -> Result<Vec<S
         let parts = shapes.iter().flat_map(|shape| &shape.regions);
         let reported_ns: f64 =
             parts.filter(|(region, _)| is_in_entry(*region)).map(|(_, ns)| ns).sum();
-        unbooked.push((entry, (total_ns(&group.lanes) - reported_ns).max(0.0)));
+        unbooked.push((entry, (exposed_share * total_ns(&group.lanes) - reported_ns).max(0.0)));
     }
     for (entry, ns) in unbooked {
         blame.add_to_entry(entry, ns);

@@ -6,6 +6,7 @@ use super::finding::{Finding, FindingKind};
 use super::fixes;
 use crate::analysis::losses::Entry;
 use crate::analysis::query::RowTarget;
+use crate::analysis::run::Phases;
 use crate::model::units::duration;
 use crate::model::{Span, Time};
 
@@ -21,6 +22,9 @@ pub(super) fn find(context: &FindingsContext) -> Option<Finding> {
     let ready = phases.ready;
     let before_ready = Span::new(Time::ZERO, ready.time);
 
+    if context.definitions().has_torch_ranks {
+        return of_recorded_windows(context);
+    }
     let finding = if skew_ns > (start_up[Entry::StartUp] + shut_down[Entry::StartUp]) as f64 {
         let name = context.definitions().process_name(context.definitions().lane(ready.lane).rank);
         let text = format!("{name} starts {} after the first. {PAID_ONCE}", duration(ready.time.0));
@@ -50,4 +54,26 @@ pub(super) fn find(context: &FindingsContext) -> Option<Finding> {
     };
     (account.share_of(cost_ns) >= finding.kind.min_share())
         .then(|| Finding { fix: Some(fixes::of_start_up(context)), ..finding })
+}
+
+/// PyTorch records a window of each rank's run, so the edges say nothing about the program.
+fn of_recorded_windows(context: &FindingsContext) -> Option<Finding> {
+    let Phases { ready, done } = *context.waits.phases();
+    let cost_ns = context.account.times[Entry::StartUp] as f64;
+    if context.account.share_of(cost_ns) < FindingKind::SmallLosses.min_share() {
+        return None;
+    }
+    let text = format!(
+        "The recording of rank {} begins {} after the first, and the last ends {} after the first. \
+         Only the time that all ranks share is examined.",
+        context.definitions().lane(ready.lane).rank.0,
+        duration(ready.time.0),
+        duration(context.query.index.end() - done.time)
+    );
+    let title = "The ranks are recorded at different times";
+    Some(Finding {
+        target: RowTarget::TimeRange(Span::new(ready.time, done.time), Some(ready.lane)),
+        advice: "Record more steps, with some for warming up before them.".into(),
+        ..Finding::new(FindingKind::StartUp, title, cost_ns, text)
+    })
 }

@@ -16,7 +16,7 @@ struct LaneWork {
     total_ns: f64,
 }
 
-/// The work of the lanes that count, in their order.
+/// The work of the lanes that count and of those that they drive, in their order.
 pub(super) struct Workload(Vec<LaneWork>);
 
 /// A lane that is compared with others.
@@ -51,7 +51,8 @@ impl Workload {
             works.push(LaneWork { lane, by_group, total_ns: time_in(&is_work) });
         };
         let account = context.account;
-        let parts = account.own_times.fold(context.query, &account.lanes, Vec::new, add_lane)?;
+        let parts =
+            account.own_times.fold(context.query, &account.working_lanes, Vec::new, add_lane)?;
         Ok(Workload(parts.into_iter().flatten().collect()))
     }
 
@@ -82,15 +83,28 @@ impl Workload {
         lane: LaneId,
     ) -> Vec<Peer> {
         let definitions = context.definitions();
-        let is_worker = |lane| context.waits.threads().kind(lane) == ThreadKind::TeamWorker;
-        let is_among_threads = class == Class::Threads || definitions.processes.len() == 1;
-        if !is_among_threads {
-            let alike = self.0.iter().filter(|work| is_worker(work.lane) == is_worker(lane));
-            return compare(&alike.collect::<Vec<_>>(), number);
-        }
+        let threads = context.waits.threads();
         let rank_of = |work: &LaneWork| definitions.lane(work.lane).rank;
         let processes = self.0.chunk_by(|a, b| rank_of(a) == rank_of(b));
-        processes.flat_map(|threads| compare(&threads.iter().collect::<Vec<_>>(), number)).collect()
+        if !threads.counts(lane) {
+            // Streams have no fixed order, so the one that does most of that work is taken.
+            let order = |work: &LaneWork| {
+                (work.lane == lane, !threads.counts(work.lane), work.by_group[number] as i64)
+            };
+            let alike = processes.filter_map(|works| works.iter().max_by_key(|work| order(work)));
+            return compare(&alike.collect::<Vec<_>>(), number);
+        }
+        let counts = |work: &&LaneWork| threads.counts(work.lane);
+        let is_worker = |lane| threads.kind(lane) == ThreadKind::TeamWorker;
+        let is_among_threads = class == Class::Threads || definitions.processes.len() == 1;
+        if !is_among_threads {
+            let alike =
+                self.0.iter().filter(counts).filter(|work| is_worker(work.lane) == is_worker(lane));
+            return compare(&alike.collect::<Vec<_>>(), number);
+        }
+        processes
+            .flat_map(|works| compare(&works.iter().filter(counts).collect::<Vec<_>>(), number))
+            .collect()
     }
 }
 

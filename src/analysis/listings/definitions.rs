@@ -2,10 +2,8 @@
 
 use crate::analysis::query::column_types::Text;
 use crate::analysis::query::shared_columns::{FIELDS, ID, KIND};
-use crate::analysis::query::{
-    Column, Pattern, QueryContext, RowTarget, TableWriter, format_fields,
-};
-use crate::model::{Definition, Result};
+use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter, format_fields};
+use crate::model::{Definition, Pattern, Result};
 
 pub(crate) const NAME: Column<Text> = Column::new("name", "Name");
 

@@ -4,6 +4,7 @@ use super::entry::{Entry, EntryTimes};
 use super::lane_account::{LaneAccount, LaneWaits, entry_of};
 use super::own_time::OwnTimes;
 use super::tracing_cost::TracingCost;
+use crate::analysis::gpu::GpuSurvey;
 use crate::analysis::query::{Filter, QueryContext, Scope};
 use crate::analysis::waits::{WaitSums, Waits};
 use crate::model::{LaneId, RegionId, RegionRole, Result, RoleSet, Span, Time};
@@ -26,6 +27,8 @@ pub(in crate::analysis) struct Account {
     pub span: Span,
     /// The lanes that count, in order.
     pub lanes: Vec<LaneId>,
+    /// Those, and the streams and threads that they drive.
+    pub working_lanes: Vec<LaneId>,
     pub times: EntryTimes,
     /// The part of the range between start-up and shut-down, for the chosen ranks. The fields below
     /// are about this part, unless they say otherwise.
@@ -55,20 +58,27 @@ impl Account {
         let Filter { ranks, hidden, .. } = context.scope.filter.clone();
         let filter = Filter { ranks, hidden, ..Filter::default() };
         let span = context.scope.span.intersect(Span::new(Time::ZERO, context.index.end()));
-        let mut lanes = context.selected_lanes();
+        let mut working_lanes = context.selected_lanes();
+        working_lanes.retain(|&lane| waits.threads().works(lane));
+        let mut lanes = working_lanes.clone();
         lanes.retain(|&lane| waits.threads().counts(lane));
+
+        let is_gpu_run = waits.threads().is_gpu_run;
+        let gpu =
+            is_gpu_run.then(|| GpuSurvey::new(context, waits.of_streams(context)?)).transpose()?;
 
         let main_span = waits.phases().main_part();
         let part = |part: Span| Scope { span: part.intersect(span), filter: filter.clone() };
         let main_part = part(main_span);
         let wait_sums = waits.wait_sums(&context.within(&main_part))?;
         let own_times = OwnTimes::new(main_part.span, &wait_sums);
-        let main = sum_lanes(&context.within(&main_part), waits, &lanes, &own_times.waits)?;
+        let main =
+            sum_lanes(&context.within(&main_part), waits, gpu.as_ref(), &lanes, &own_times.waits)?;
         let edge_times = |edge: Span| -> Result<EntryTimes> {
             let scope = part(edge);
             let context = context.within(&scope);
             let lane_waits = LaneWaits::new(&waits.wait_sums(&context)?);
-            Ok(sum_lanes(&context, waits, &lanes, &lane_waits)?.times)
+            Ok(sum_lanes(&context, waits, gpu.as_ref(), &lanes, &lane_waits)?.times)
         };
         let start_up = edge_times(Span::new(span.start, main_span.start))?;
         let shut_down = edge_times(Span::new(main_span.end, span.end))?;
@@ -76,6 +86,7 @@ impl Account {
         let mut account = Account {
             span,
             lanes,
+            working_lanes,
             times: EntryTimes::default(),
             main_part,
             main_times: main.times,
@@ -90,7 +101,12 @@ impl Account {
             edges: [start_up, shut_down],
         };
         account.add_profiles(context)?;
-        account.set_unexplained_calls_apart(context, waits);
+        if is_gpu_run {
+            // What the hosts lose shows as the idle time of their GPUs.
+            account.tracing_cost = TracingCost::default();
+        } else {
+            account.set_unexplained_calls_apart(context, waits);
+        }
         let tracing_ns = account.tracing_cost.total_ns();
         account.tiny_functions_ns =
             account.main_times.transfer(Entry::Useful, Entry::Tracer, tracing_ns);
@@ -122,7 +138,9 @@ impl Account {
         let add_lane = |(regions, cost): &mut (Vec<RegionTime>, TracingCost),
                         lane,
                         profile: &ProfileAccumulator| {
-            cost.add_lane(profile, roles);
+            if self.lanes.binary_search(&lane).is_ok() {
+                cost.add_lane(profile, roles);
+            }
             for (region, total) in profile.totals() {
                 regions[region.index()].own_ns += i128::from(total.exclusive_ns.max(0));
                 regions[region.index()].calls += total.calls;
@@ -131,7 +149,9 @@ impl Account {
             }
         };
         self.regions = vec![RegionTime::default(); roles.len()];
-        for (regions, cost) in self.own_times.fold(context, &self.lanes, new_totals, add_lane)? {
+        for (regions, cost) in
+            self.own_times.fold(context, &self.working_lanes, new_totals, add_lane)?
+        {
             self.tracing_cost.add_all(cost);
             for (total, more) in self.regions.iter_mut().zip(regions) {
                 total.own_ns += more.own_ns;
@@ -153,7 +173,10 @@ impl Account {
         let part_of_run = self.main_part.span.ns() as f64 * self.lanes.len() as f64 / whole_ns;
         for (region, time) in (0..).map(RegionId).zip(&mut self.regions) {
             let role = context.index.roles[region.index()];
-            if entry_of(role.activity()) != Entry::Transfer || time.own_ns == 0 {
+            if entry_of(role.activity()) != Entry::Transfer
+                || role.runs_on_gpu()
+                || time.own_ns == 0
+            {
                 continue;
             }
             let has_no_partner = RoleSet::NEED_PARTNERS.contains(role) && !partners.has_any(region);
@@ -182,11 +205,17 @@ impl Account {
 fn sum_lanes(
     context: &QueryContext,
     waits: &Waits,
+    gpu: Option<&GpuSurvey>,
     lanes: &[LaneId],
     lane_waits: &LaneWaits,
 ) -> Result<LaneAccount> {
     let account_of = |&lane: &LaneId| {
         context.cancel.check()?;
+        if let Some(gpu) = gpu.filter(|_| waits.threads().linked_lanes(lane).is_some()) {
+            let span = context.scope.span.intersect(waits.threads().available(lane));
+            let usage = gpu.usage_of(context.definitions().lane(lane).rank, span, None)?;
+            return Ok(LaneAccount::of_gpu(&usage));
+        }
         LaneAccount::of(context, waits.threads(), lane, context.scope.span, lane_waits.of(lane))
     };
     lanes.par_iter().map(account_of).try_reduce(LaneAccount::default, |a, b| Ok(a.plus(b)))

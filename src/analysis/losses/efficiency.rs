@@ -8,6 +8,7 @@
 use super::account::Account;
 use super::entry::Entry;
 use crate::analysis::calls::profile::{MAX, MAX_RANK, MEAN};
+use crate::analysis::gpu::GpuSurvey;
 use crate::analysis::query::column_types::Share;
 use crate::analysis::query::{Column, QueryContext, RowTarget, Scope, TableWriter};
 use crate::analysis::replay::{Edit, replay};
@@ -51,9 +52,18 @@ pub(in crate::analysis) fn write<'w>(
     }
     let times = time_outside_mpi(context, span)?;
     let has_threads = has_threads(context);
-    table.column(MEAN.titled("Outside MPI, mean")).column(MAX).column(MAX_RANK);
+    table
+        .column(MEAN.titled(
+            context.definitions().mpi_or("Outside MPI, mean", "Outside communication, mean"),
+        ))
+        .column(MAX)
+        .column(MAX_RANK);
     table.column(LOAD_BALANCE).column(COMMUNICATION).column(PARALLEL);
-    table.column(THREADS.shown_if(has_threads)).column(HYBRID.shown_if(has_threads));
+    let hybrid_title =
+        context.definitions().mpi_or("MPI and threads together", "Ranks and threads together");
+    table
+        .column(THREADS.shown_if(has_threads))
+        .column(HYBRID.titled(hybrid_title).shown_if(has_threads));
     table.column(SERIALISATION).column(TRANSFER);
     if span.is_empty() {
         return Ok(());
@@ -135,8 +145,15 @@ struct RankTime {
 
 /// Returns the time that each selected rank spends outside MPI, in the order of the ranks.
 fn time_outside_mpi(context: &QueryContext, span: Span) -> Result<Vec<RankTime>> {
+    let threads = Threads::of(context.index);
+    let gpu = threads.is_gpu_run.then(|| GpuSurvey::new(context, BTreeMap::new())).transpose()?;
     let time_of = |(&rank, &lane): (&Rank, &LaneId)| {
         context.cancel.check()?;
+        if let Some(gpu) = gpu.as_ref().filter(|_| threads.linked_lanes(lane).is_some()) {
+            let alive = span.intersect(threads.available(lane));
+            let exposed_ns = gpu.usage_of(rank, alive, None)?.exposed_communication_ns();
+            return Ok(RankTime { rank, ns: alive.ns() - exposed_ns });
+        }
         let reader = context.index.lane(lane);
         let (first, last) = reader.info().lifetime.unwrap_or_default();
         let alive = span.intersect(Span::new(first, last));
@@ -147,6 +164,7 @@ fn time_outside_mpi(context: &QueryContext, span: Span) -> Result<Vec<RankTime>>
 }
 
 /// Returns the thread that stands for each selected rank: the one that spends most time in MPI.
+/// Without MPI it is the main thread, since gloo's threads only communicate in the background.
 fn mpi_threads(context: &QueryContext) -> BTreeMap<Rank, LaneId> {
     let infos = context.index.lane_infos();
     let mut threads = BTreeMap::new();
@@ -156,7 +174,7 @@ fn mpi_threads(context: &QueryContext) -> BTreeMap<Rank, LaneId> {
         // A lane with no calls, such as that of a disk, is no worker.
         if lane.kind == LaneKind::Thread && info.depth > 0 {
             let best = threads.entry(lane.rank).or_insert(id);
-            if info.mpi_ns > infos[best.index()].mpi_ns {
+            if context.definitions().has_mpi && info.mpi_ns > infos[best.index()].mpi_ns {
                 *best = id;
             }
         }

@@ -1,5 +1,6 @@
 //! The entries of the account.
 
+use crate::model::Definitions;
 use strum::VariantArray;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, VariantArray)]
@@ -11,6 +12,8 @@ pub(crate) enum Entry {
     Files,
     Runtime,
     Gpu,
+    GpuCopies,
+    GpuIdle,
     Tracer,
     StartUp,
     Unknown,
@@ -29,37 +32,53 @@ impl Entry {
             Entry::Files => "files",
             Entry::Runtime => "runtime",
             Entry::Gpu => "gpu",
+            Entry::GpuCopies => "gpu_copies",
+            Entry::GpuIdle => "gpu_idle",
             Entry::Tracer => "tracer",
             Entry::StartUp => "start_up",
             Entry::Unknown => "unknown",
         }
     }
 
-    pub fn label(self) -> &'static str {
+    pub fn label(self, definitions: &Definitions) -> &'static str {
         match self {
             Entry::Useful => "Useful work",
             Entry::Waiting => "Waiting",
             Entry::IdleThreads => "Idle threads",
-            Entry::Transfer => "MPI transfer",
+            Entry::Transfer => definitions.mpi_or("MPI transfer", "Communication"),
             Entry::Files => "Files",
             Entry::Runtime => "Thread runtime",
             Entry::Gpu => "Waiting for the GPU",
+            Entry::GpuCopies => "GPU copies",
+            Entry::GpuIdle => "GPU idle",
             Entry::Tracer => "Tracer",
+            Entry::StartUp if definitions.has_torch_ranks => "Edges of the recording",
             Entry::StartUp => "Start-up and shut-down",
             Entry::Unknown => "Not explained",
         }
     }
 
-    pub fn meaning(self) -> &'static str {
+    pub fn meaning(self, definitions: &Definitions, is_gpu_run: bool) -> &'static str {
         match self {
+            Entry::Useful if is_gpu_run => "Kernels that compute",
             Entry::Useful => "The program's own code",
+            Entry::Waiting if is_gpu_run => "For another rank that is late, while nothing computes",
             Entry::Waiting => "For another rank or thread that is late, or holds a lock",
             Entry::IdleThreads => "Threads of a team that have been given nothing to do",
-            Entry::Transfer => "In MPI, after the partner has come",
-            Entry::Files => "In file operations, MPI-IO among them",
+            Entry::Transfer if is_gpu_run => {
+                "The rest of the communication that no computing hides"
+            }
+            Entry::Transfer => definitions
+                .mpi_or("In MPI, after the partner has come", "After the partner has come"),
+            Entry::Files => {
+                definitions.mpi_or("In file operations, MPI-IO among them", "In file operations")
+            }
             Entry::Runtime => "Forks, barriers, locks and tasks, beyond their waiting",
             Entry::Gpu => "The host synchronises with the GPU",
+            Entry::GpuCopies => "Copies during which no kernel runs",
+            Entry::GpuIdle => "The GPU has been given nothing to do",
             Entry::Tracer => "Flushes, time with measurement off, and recording tiny functions",
+            Entry::StartUp if !definitions.has_mpi => "Lost while only some ranks are recorded",
             Entry::StartUp => "Lost until all have left MPI_Init, and once all are in MPI_Finalize",
             Entry::Unknown => "The trace lacks a call's partner, or a rank's events",
         }

@@ -1,6 +1,7 @@
 //! The account of one lane: its time in each activity, with its waits taken out.
 
 use super::entry::{Entry, EntryTimes};
+use crate::analysis::gpu::GpuUsage;
 use crate::analysis::query::QueryContext;
 use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::{WaitKey, WaitSums};
@@ -77,6 +78,17 @@ impl LaneAccount {
         })
     }
 
+    pub fn of_gpu(usage: &GpuUsage) -> LaneAccount {
+        let mut times = EntryTimes::default();
+        times[Entry::Useful] = usage.compute_ns.into();
+        times[Entry::Waiting] = usage.exposed_waiting_ns.into();
+        times[Entry::Transfer] =
+            (usage.exposed_communication_ns() - usage.exposed_waiting_ns).into();
+        times[Entry::GpuCopies] = usage.memory_only_ns.into();
+        times[Entry::GpuIdle] = usage.idle_ns.into();
+        LaneAccount { times, ..LaneAccount::default() }
+    }
+
     pub fn plus(mut self, other: LaneAccount) -> LaneAccount {
         self.times.add_all(&other.times);
         self.mpi_file_ns += other.mpi_file_ns;
@@ -118,6 +130,8 @@ impl Unassigned {
 fn entry_of_wait(kind: WaitKind) -> Entry {
     if kind.is_for_tracer() {
         Entry::Tracer
+    } else if kind == WaitKind::Gpu {
+        Entry::Gpu
     } else if kind.is_idle() {
         Entry::IdleThreads
     } else {

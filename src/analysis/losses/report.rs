@@ -32,11 +32,11 @@ pub(in crate::analysis) fn write(
         table
             .row(RowTarget::Nowhere)
             .with(KIND, entry.key())
-            .with(LABEL, entry.label())
+            .with(LABEL, entry.label(context.definitions()))
             .with(SHARE, share)
             .with(PER_RANK, (share * account.span.ns() as f64) as i64)
             .with(TIME, account.times[entry])
-            .with(MEANING, entry.meaning())
+            .with(MEANING, entry.meaning(context.definitions(), waits.threads().is_gpu_run))
             .push()?;
     }
     Ok(())

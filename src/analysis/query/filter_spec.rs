@@ -1,8 +1,7 @@
 //! A filter as the user types it, and its translation to the ids of a trace.
 
 use super::filter::{Filter, Regions};
-use super::pattern::Pattern;
-use crate::model::{CommId, Definitions, Group, NumberSet, Region};
+use crate::model::{CommId, Definitions, Group, NumberSet, Pattern, Region};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 

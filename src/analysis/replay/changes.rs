@@ -69,8 +69,9 @@ impl Resolver<'_> {
         let regions = regions_named(self.context.definitions(), name)?;
         let is_work = |region: &RegionId| self.context.index.roles[region.index()].is_work();
         if !regions.iter().all(is_work) {
-            let cause =
-                format!("{name} is a call of MPI or of a runtime, and has no work to share.");
+            let cause = format!(
+                "{name} is a call that communicates or synchronises, and has no work to share."
+            );
             return Err(Error::unusable(cause, "Balance the code that it waits for."));
         }
         let running = self.lanes_that_run(name, &regions, &self.context.selected_lanes())?;
@@ -151,7 +152,9 @@ pub(in crate::analysis) fn balance(
     let is_main = |lane: &LaneId| threads.kind(*lane) == ThreadKind::Main;
     let mut lanes = context.selected_lanes();
     lanes.retain(|&lane| threads.counts(lane));
-    if running.iter().all(is_main) {
+    if running.iter().any(|&lane| threads.kind(lane) == ThreadKind::Driven) {
+        lanes = running.to_vec();
+    } else if running.iter().all(is_main) {
         let thread_count = lanes.len();
         lanes.retain(is_main);
         if let [lane] = lanes[..] {

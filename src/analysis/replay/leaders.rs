@@ -1,7 +1,7 @@
-//! Decides which lanes are replayed. Nothing says what a stream or a sleeping helper thread waits
-//! for, so it keeps pace with a lane that is replayed: its *leader*.
+//! Decides which lanes are replayed. Nothing says what a sleeping helper thread or a stream without
+//! launches waits for, so it keeps pace with a lane that is replayed: its *leader*.
 
-use crate::analysis::run::Threads;
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::model::{LaneId, LaneKind, RegionRole, RoleSet};
 use crate::store::Index;
 
@@ -22,16 +22,18 @@ impl Leaders {
         let is_replayed = |lane: LaneId| {
             let reader = index.lane(lane);
             let takes_part = threads.counts(lane)
-                || reader.info().mpi_ns > 0
+                || (reader.info().mpi_ns > 0 && definitions.has_mpi)
                 || reader.usage().roles.overlaps(SYNCHRONISING);
-            takes_part && definitions.lane(lane).kind == LaneKind::Thread
+            let is_thread = definitions.lane(lane).kind == LaneKind::Thread;
+            (takes_part && is_thread) || threads.kind(lane) == ThreadKind::Driven
         };
         let replayed: Vec<bool> = lanes().map(is_replayed).collect();
         let last_event = |lane: &LaneId| index.lane(*lane).info().lifetime.map(|(_, last)| last);
         let last_to_end = lanes().filter(|lane| replayed[lane.index()]).max_by_key(last_event);
         let leader_of = |lane: LaneId| {
             let process = &definitions.processes[definitions.lane(lane).rank.index()];
-            let candidates = [Some(lane), process.lanes.iter().next(), last_to_end];
+            let candidates =
+                [Some(definitions.base_lane(lane)), process.lanes.iter().next(), last_to_end];
             candidates.into_iter().flatten().find(|other| replayed[other.index()]).unwrap_or(lane)
         };
         Leaders(lanes().map(leader_of).collect())

@@ -24,7 +24,7 @@ const SAVING: f64 = 0.2;
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     let threads = Threads::of(context.index);
     let mut lanes = context.selected_lanes();
-    lanes.retain(|&lane| threads.counts(lane));
+    lanes.retain(|&lane| threads.works(lane));
     let regions = largest_regions(context, &threads, &lanes)?;
     table.column(REGION).column(GAIN).column(GAIN_SHARE).column(EXPECTED);
     table.column(TIME.titled("Own time, mean"));
@@ -33,7 +33,7 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     }
 
     let mut masters = lanes.clone();
-    masters.retain(|&lane| threads.kind(lane) != ThreadKind::TeamWorker);
+    masters.retain(|&lane| !is_idle_outside_calls(&threads, lane));
     let scenario_of = |&(region, _): &(RegionId, f64)| {
         let lanes = if region == RegionId::OUTSIDE { &masters } else { &lanes };
         vec![Edit::scale(vec![region], lanes, 1.0 - SAVING)]
@@ -62,6 +62,10 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     Ok(())
 }
 
+fn is_idle_outside_calls(threads: &Threads, lane: LaneId) -> bool {
+    matches!(threads.kind(lane), ThreadKind::TeamWorker | ThreadKind::Driven)
+}
+
 /// Returns the regions of the program's own code and its files, each with its mean own time. Their
 /// size is the most that any one lane spends in them, since one lane can hold all others up.
 fn largest_regions(
@@ -77,7 +81,7 @@ fn largest_regions(
         context.cancel.check()?;
         let reader = context.index.lane(lane);
         let Some((first, last)) = reader.info().lifetime else { continue };
-        let is_worker = threads.kind(lane) == ThreadKind::TeamWorker;
+        let is_worker = is_idle_outside_calls(threads, lane);
         reader.exclusive(
             context.scope.span.intersect(Span::through(first, last)),
             &mut buffer,
@@ -98,8 +102,9 @@ fn largest_regions(
         (0..roles.len() as u32).map(RegionId).filter(is_listed).collect();
     regions.sort_by_key(|region| Reverse(most_ns[region.index()]));
     regions.truncate(REGION_COUNT);
+    let counting = lanes.iter().filter(|&&lane| threads.counts(lane)).count().max(1);
     Ok(regions
         .into_iter()
-        .map(|region| (region, sums_ns[region.index()] / lanes.len() as f64))
+        .map(|region| (region, sums_ns[region.index()] / counting as f64))
         .collect())
 }

@@ -1,6 +1,6 @@
 //! Cuts the run into start-up, the main part, and shut-down.
 
-use crate::model::{LaneId, Process, Span, Time};
+use crate::model::{LaneId, LaneKind, Process, Span, Time};
 use crate::store::Index;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,9 @@ pub(in crate::analysis) struct Phases {
 
 impl Phases {
     pub fn of(index: &Index) -> Phases {
+        if let Some(phases) = of_recorded_windows(index) {
+            return phases;
+        }
         let processes = index.definitions.processes.iter();
         let ranks: Vec<Phases> = processes.filter_map(|process| of_rank(index, process)).collect();
         let ready = ranks.iter().map(|rank| rank.ready).max().unwrap_or_default();
@@ -35,6 +38,30 @@ impl Phases {
     pub fn main_part(&self) -> Span {
         Span::new(self.ready.time, self.done.time)
     }
+}
+
+/// PyTorch records a window of each rank's run. The main part is what all windows share.
+fn of_recorded_windows(index: &Index) -> Option<Phases> {
+    let processes =
+        index.definitions.processes.iter().filter(|_| index.definitions.has_torch_ranks);
+    let windows = processes.filter_map(|process| {
+        let Span { start, end } = life_with_streams(index, process)?;
+        Some([start, end].map(|time| LastRank { time, lane: process.lanes.first() }))
+    });
+    let windows: Vec<[LastRank; 2]> = windows.collect();
+    let ready = windows.iter().map(|[start, _]| *start).max()?;
+    let done = windows.iter().map(|[_, end]| *end).filter(|end| end.time > ready.time).min()?;
+    Some(Phases { ready, done })
+}
+
+/// Returns the time from the first to the last event of a process's main thread and its streams.
+pub(super) fn life_with_streams(index: &Index, process: &Process) -> Option<Span> {
+    let is_wanted = |lane: &LaneId| {
+        *lane == process.lanes.first() || index.definitions.lane(*lane).kind == LaneKind::Stream
+    };
+    let lifetimes =
+        process.lanes.iter().filter(is_wanted).filter_map(|lane| index.lane(lane).info().lifetime);
+    lifetimes.map(|(first, last)| Span::new(first, last)).reduce(Span::hull)
 }
 
 /// Returns `None` for a process that never calls MPI.
@@ -51,5 +78,6 @@ fn of_rank(index: &Index, process: &Process) -> Option<Phases> {
 }
 
 pub(super) fn calls_mpi(index: &Index, process: &Process) -> bool {
-    process.lanes.iter().any(|lane| index.lane(lane).info().mpi_ns > 0)
+    let is_thread = |lane: &LaneId| index.definitions.lane(*lane).kind != LaneKind::Stream;
+    process.lanes.iter().filter(is_thread).any(|lane| index.lane(lane).info().mpi_ns > 0)
 }

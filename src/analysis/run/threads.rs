@@ -3,8 +3,8 @@
 //! Ranks and the threads of their teams count. A stream does not, and neither does a thread that
 //! hardly ever works: its time would dilute every share.
 
-use super::phases::calls_mpi;
-use crate::model::{Activity, LaneId, LaneKind, Process, RegionRole, Span, Time};
+use super::phases::{calls_mpi, life_with_streams};
+use crate::model::{Activity, LaneId, LaneKind, Lanes, Process, RegionRole, Span, Time, Wait};
 use crate::store::{Index, LaneReader};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,9 @@ pub(in crate::analysis) enum ThreadKind {
     TeamWorker,
     /// Any other thread that works, such as a POSIX thread.
     Independent,
+    /// A stream, or the thread of a backward pass. It does not count, and the trace says what it
+    /// waits for.
+    Driven,
     /// It does not count.
     Helper,
 }
@@ -43,38 +46,89 @@ impl Thread {
 
 /// Has an entry for every lane.
 #[derive(Default, Serialize, Deserialize)]
-pub(in crate::analysis) struct Threads(Vec<Thread>);
+pub(in crate::analysis) struct Threads {
+    all: Vec<Thread>,
+    /// For each lane of a process that drives a GPU, all lanes of that. It is empty if none does.
+    linked_lanes: Vec<Lanes>,
+    /// Whether the GPUs are the run's resources, and the hosts only feed them. Each main thread then
+    /// stands for the GPU of its process.
+    pub is_gpu_run: bool,
+}
 
 impl Threads {
     pub fn of(index: &Index) -> Threads {
-        let mut threads = Threads(vec![Thread::HELPER; index.definitions.lanes.len()]);
+        let mut threads = Threads {
+            all: vec![Thread::HELPER; index.definitions.lanes.len()],
+            ..Threads::default()
+        };
         let run = Span::new(Time::ZERO, index.end());
         for process in &index.definitions.processes {
             threads.add_process(index, process, run);
         }
+        threads.add_driven_lanes(index);
         threads
     }
 
     #[inline]
     pub fn kind(&self, lane: LaneId) -> ThreadKind {
-        self.0[lane.index()].kind
+        self.all[lane.index()].kind
     }
 
     #[inline]
     pub fn counts(&self, lane: LaneId) -> bool {
+        !matches!(self.kind(lane), ThreadKind::Helper | ThreadKind::Driven)
+    }
+
+    /// Returns whether a lane counts, or works for one that does.
+    pub fn works(&self, lane: LaneId) -> bool {
         self.kind(lane) != ThreadKind::Helper
+    }
+
+    /// Returns the lanes of the process, if that drives a GPU.
+    #[inline]
+    pub fn linked_lanes(&self, lane: LaneId) -> Option<Lanes> {
+        self.linked_lanes.get(lane.index()).copied().filter(|lanes| !lanes.is_empty())
+    }
+
+    /// Returns whether a wait holds up a resource of the run. A host's wait for its GPU does not: it
+    /// has an entry of its own in the account.
+    #[inline]
+    pub fn loses_by(&self, wait: &Wait) -> bool {
+        match self.kind(wait.lane) {
+            _ if wait.kind.is_for_gpu_link() => false,
+            ThreadKind::Driven => self.is_gpu_run,
+            ThreadKind::Helper => false,
+            _ => true,
+        }
     }
 
     /// Returns when a lane could work. An MPI rank and its teams hold their cores for the whole
     /// run, and any other thread while it exists.
     pub fn available(&self, lane: LaneId) -> Span {
-        self.0[lane.index()].available
+        self.all[lane.index()].available
     }
 
     /// Returns when a lane leaves `MPI_Init`, or time zero if it does not call that.
     #[inline]
     pub fn init_end(&self, lane: LaneId) -> Time {
-        self.0[lane.index()].init_end
+        self.all[lane.index()].init_end
+    }
+
+    fn add_driven_lanes(&mut self, index: &Index) {
+        let definitions = &index.definitions;
+        for &lane in index.links().map_or(&[][..], |links| &links.driven_lanes) {
+            let lanes = definitions.processes[definitions.lane(lane).rank.index()].lanes;
+            self.linked_lanes.resize(self.all.len(), Lanes::default());
+            self.linked_lanes[lanes.start as usize..lanes.end as usize].fill(lanes);
+            self.all[lane.index()].kind = ThreadKind::Driven;
+        }
+        let has_teams = self.all.iter().any(|thread| thread.kind == ThreadKind::TeamWorker);
+        self.is_gpu_run = !self.linked_lanes.is_empty() && !definitions.has_mpi && !has_teams;
+        for (thread, linked) in self.all.iter_mut().zip(&self.linked_lanes) {
+            if self.is_gpu_run && !linked.is_empty() && thread.kind == ThreadKind::Independent {
+                *thread = Thread::HELPER;
+            }
+        }
     }
 
     fn add_process(&mut self, index: &Index, process: &Process, run: Span) {
@@ -84,18 +138,22 @@ impl Threads {
         let main = index.lane(main_lane);
         let is_missing_rank = index.definitions.has_mpi && main.info().lifetime.is_none();
         let is_rank = is_missing_rank || calls_mpi(index, process);
-        let process_life = if is_rank { run } else { lifetime(&main) };
+        let process_life = match life_with_streams(index, process) {
+            _ if is_rank && !index.definitions.has_torch_ranks => run,
+            Some(life) if !index.definitions.has_mpi => life,
+            _ => lifetime(&main),
+        };
 
         let mut others_work = false;
         for lane in lanes {
             let thread = further_thread(&index.lane(lane), process_life);
             others_work |= thread.kind != ThreadKind::Helper;
-            self.0[lane.index()] = thread;
+            self.all[lane.index()] = thread;
         }
         let has_calls = is_missing_rank || main.info().depth > 0;
         if has_calls && !(others_work && only_sleeps(&main)) {
             let init_end = main.usage().init_end.unwrap_or_default();
-            self.0[main_lane.index()] =
+            self.all[main_lane.index()] =
                 Thread { kind: ThreadKind::Main, available: process_life, init_end };
         }
     }

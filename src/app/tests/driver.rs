@@ -36,6 +36,7 @@ impl Driver {
             is_graph: false,
             changes: Vec::new(),
             remote_commands: Default::default(),
+            communication_kernels: Vec::new(),
         };
         let mut start = Some(Start {
             trace,

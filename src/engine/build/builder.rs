@@ -2,6 +2,7 @@
 //!
 //! 1. Read the lanes. Their calls go to the index, and their comm events into scratch buckets.
 //! 2. Merge by time the comm events of each process that has several threads, into the buckets too.
+//!    Link each process to its GPU.
 //! 3. Match the sends, receives and collectives in each bucket.
 
 use super::lane_reading::{LaneReading, Worker};
@@ -9,7 +10,7 @@ use super::process_group::Shard;
 use super::workers::{self, catch_panic};
 use crate::engine::session::Phase;
 use crate::import::{Source, TraceFiles};
-use crate::link::{self, Bucket, MatchContext, Matcher, Router};
+use crate::link::{self, Bucket, GpuLinker, MatchContext, Matcher, Router};
 use crate::model::{Cancel, ClockRepair, DiagnosticKind, Diagnostics, LaneId, Rank, Result};
 use crate::store::{
     Budget, Index, LaneIndex, LaneWriterBuffers, LinkIndex, LinkWriter, Segments, Series,
@@ -120,6 +121,7 @@ impl<'a> IndexBuilder<'a> {
                     .with_intervals(self.events_per_interval),
                 links: LinkWriter::new(),
                 deferred: Vec::new(),
+                correlations: Vec::new(),
                 diagnostics: Diagnostics::default(),
             });
         }
@@ -131,6 +133,7 @@ impl<'a> IndexBuilder<'a> {
         let own_lanes = self.own_lanes();
         self.read_lanes(workers, &own_lanes)?;
         self.merge_threads(workers)?;
+        self.link_gpus(workers)?;
 
         let mut result = ReadResult { lanes: Vec::new(), buckets: Vec::new() };
         for worker in workers {
@@ -192,6 +195,30 @@ impl<'a> IndexBuilder<'a> {
             let diagnostics = link::merge_threads(*rank, lanes, &mut worker.router, cancel)?;
             worker.diagnostics.merge(diagnostics);
             Ok(())
+        })
+    }
+
+    fn link_gpus(&self, workers: &mut [Worker]) -> Result<()> {
+        let IndexBuilder { index, budget, cancel, .. } = *self;
+        let mut by_rank = vec![Vec::new(); index.definitions.processes.len()];
+        for (lane, series) in workers.iter_mut().flat_map(|worker| worker.correlations.drain(..)) {
+            by_rank[index.definitions.lane(lane).rank.index()].push(series);
+        }
+        let lanes_of = |rank: usize| index.definitions.processes[rank].lanes;
+        let own_ranks = (0..by_rank.len()).filter(|&rank| self.shard.owns(rank));
+        let ranks: Vec<usize> =
+            own_ranks.filter(|&rank| link::uses_gpu(index, lanes_of(rank))).collect();
+
+        let tick = || (self.report)(Phase::Linking, READING_SHARE);
+        workers::run(workers, ranks.len(), &tick, |worker, job| {
+            let linker = GpuLinker {
+                index,
+                lanes: lanes_of(ranks[job]),
+                correlations: &by_rank[ranks[job]],
+                memory_bytes: budget.join_bytes(),
+                cancel,
+            };
+            linker.write(&mut worker.links, &mut worker.out, &mut worker.router.scratch)
         })
     }
 

@@ -19,6 +19,7 @@ use rayon::ThreadPool;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use xxhash_rust::xxh64::xxh64;
 
 /// An index is expected to be this many times smaller than its trace.
 const TRACE_BYTES_PER_INDEX_BYTE: u64 = 3;
@@ -76,14 +77,6 @@ pub(crate) fn ensure_index(path: &Path, context: &BuildContext) -> Result<Ensure
     context.ensure(&TraceLocation::from(files))
 }
 
-fn cache_key(files: &TraceFiles, clocks: Clocks) -> CacheKey {
-    let fingerprint = match clocks {
-        Clocks::Recorded => files.fingerprint,
-        Clocks::Repaired => !files.fingerprint,
-    };
-    CacheKey { trace: files.path.clone(), fingerprint }
-}
-
 /// Makes an error name the archive, because the user never sees the folder that it is unpacked to.
 fn naming_archive(error: Error, folder: &Path, archive: &Path) -> Error {
     match error {
@@ -96,6 +89,16 @@ fn naming_archive(error: Error, folder: &Path, archive: &Path) -> Error {
 }
 
 impl BuildContext<'_> {
+    fn cache_key(&self, files: &TraceFiles, clocks: Clocks) -> CacheKey {
+        let kernels = self.options.communication_kernels.iter();
+        let recorded = kernels.fold(files.fingerprint, |hash, text| xxh64(text.as_bytes(), hash));
+        let fingerprint = match clocks {
+            Clocks::Recorded => recorded,
+            Clocks::Repaired => !recorded,
+        };
+        CacheKey { trace: files.path.clone(), fingerprint }
+    }
+
     fn ensure_for_archive(&self, path: &Path, format: ArchiveFormat) -> Result<EnsuredIndex> {
         let full_path = path.canonicalize().map_err(|cause| Error::unreadable(path, cause));
         let archive = TraceFiles::at(self.group.all_succeed(full_path)?);
@@ -117,10 +120,20 @@ impl BuildContext<'_> {
     fn unpack(&self, path: &Path, format: ArchiveFormat, archive: &TraceFiles) -> Result<Unpacked> {
         let cache = &self.options.cache;
         let progress = |share| self.observer.opening(share);
-        let open_context = OpenContext { cancel: self.cancel, progress: &progress };
-        Unpacked::obtain(cache, &cache_key(archive, Clocks::Recorded), |folder| {
+        let open_context = self.open_context(&progress);
+        Unpacked::obtain(cache, &self.cache_key(archive, Clocks::Recorded), |folder| {
             import::unpack(path, format, folder, cache.limit_bytes, open_context)
         })
+    }
+
+    fn open_context<'a>(&'a self, progress: &'a (dyn Fn(f32) + Sync)) -> OpenContext<'a> {
+        let Options { cache, budget, .. } = self.options;
+        OpenContext {
+            cancel: self.cancel,
+            progress,
+            scratch_folder: &cache.folder,
+            budget: *budget,
+        }
     }
 
     /// Returns this process's files, if all processes have found files of the same size.
@@ -177,7 +190,8 @@ impl BuildContext<'_> {
 
     /// Returns the cached index that is nearest to what the options ask for.
     fn find_cached(&self, location: &TraceLocation) -> Result<Option<Arc<IndexedTrace>>> {
-        let open = |clocks| Index::open(&self.options.cache, &cache_key(&location.files, clocks));
+        let open =
+            |clocks| Index::open(&self.options.cache, &self.cache_key(&location.files, clocks));
         let mut index = None;
         if self.options.repairs_clocks {
             index = open(Clocks::Repaired)?;
@@ -197,9 +211,11 @@ impl BuildContext<'_> {
     fn open_reader(&self, location: &TraceLocation) -> Result<Reader> {
         let mut diagnostics = Diagnostics::default();
         let progress = |share| self.observer.opening(share);
-        let open_context = OpenContext { cancel: self.cancel, progress: &progress };
+        let open_context = self.open_context(&progress);
         let source =
             self.pool.install(|| import::open(&location.files, &mut diagnostics, open_context));
+        let kernels = &self.options.communication_kernels;
+        let source = source.and_then(|source| import::with_communication_kernels(source, kernels));
         let source = self.group.all_succeed(source)?;
         Ok(Reader { source, diagnostics })
     }
@@ -236,7 +252,7 @@ impl BuildContext<'_> {
         let budget = self.group.all_succeed(budget)?;
         let files = &location.files;
         let clocks = if repair.is_some() { Clocks::Repaired } else { Clocks::Recorded };
-        let key = cache_key(files, clocks);
+        let key = self.cache_key(files, clocks);
         let shard = Shard::new(self.group, budget.threads)?;
 
         let expected_bytes = files.bytes / TRACE_BYTES_PER_INDEX_BYTE;

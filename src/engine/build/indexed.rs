@@ -6,7 +6,7 @@ use crate::import::{self, OpenContext, RetimedSource, Source, TraceFiles};
 use crate::model::{
     Cancel, ClockRepair, CounterId, Diagnostics, Error, Lanes, Prediction, Result, Span, Time,
 };
-use crate::store::{Index, LaneInfo, Series, Unpacked};
+use crate::store::{Budget, Index, LaneInfo, Series, Unpacked};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -68,7 +68,12 @@ impl IndexedTrace {
         if let Some(source) = self.source.get() {
             return Ok(source.as_ref());
         }
-        let open_context = OpenContext { cancel, progress: &|_| {} };
+        let open_context = OpenContext {
+            cancel,
+            progress: &|_| {},
+            scratch_folder: self.index.folder(),
+            budget: Budget::new(None, Budget::MIN_MEMORY),
+        };
         let mut source = import::open(files, &mut Diagnostics::default(), open_context)?;
         if let Some(repair) = self.repair()
             && repair.is_applied

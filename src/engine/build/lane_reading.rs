@@ -1,7 +1,7 @@
 //! The first step of the import: reads a lane, stores its calls, and routes its comm events.
 
 use crate::import::{Source, read_ahead};
-use crate::link::{DeferredEvents, RequestTracker, Router};
+use crate::link::{DeferredCorrelations, DeferredEvents, RequestTracker, Router};
 use crate::model::{Batch, Cancel, Diagnostics, LaneId, Result};
 use crate::store::{Index, LaneWriter, LaneWriterBuffers, LinkWriter, SegmentWriter, Series};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -20,6 +20,7 @@ pub(super) struct Worker<'a> {
     pub links: LinkWriter,
     /// The comm events that wait to be merged with those of the other threads of their process.
     pub deferred: Vec<(LaneId, Series)>,
+    pub correlations: Vec<(LaneId, Series)>,
     pub diagnostics: Diagnostics,
 }
 
@@ -80,6 +81,7 @@ impl<'a> LaneReading<'a> {
         }
         let mut requests = RequestTracker::new(definitions, rank);
         let mut deferred = DeferredEvents::default();
+        let mut correlations = DeferredCorrelations::default();
         let mut next_snapshot = FIRST_SNAPSHOT_EVENTS;
         let mut store = |batch: &Batch| {
             self.cancel.check()?;
@@ -92,6 +94,7 @@ impl<'a> LaneReading<'a> {
             } else {
                 deferred.push(batch.comm_events, router);
             }
+            correlations.push(batch.correlations, &mut router.scratch);
             if writer.stack_event_count() >= next_snapshot {
                 self.index.set_lane(lane, writer.snapshot(out)?);
                 next_snapshot += EVENTS_PER_SNAPSHOT;
@@ -114,6 +117,10 @@ impl<'a> LaneReading<'a> {
         let deferred = deferred.finish(router);
         if !deferred.is_empty() {
             worker.deferred.push((lane, deferred));
+        }
+        let correlations = correlations.finish(&mut router.scratch);
+        if !correlations.is_empty() {
+            worker.correlations.push((lane, correlations));
         }
         Ok(())
     }

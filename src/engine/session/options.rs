@@ -12,6 +12,8 @@ pub(crate) struct Options {
     pub is_interactive: bool,
     /// Whether clocks that break causality are made to agree.
     pub repairs_clocks: bool,
+    /// Kernels whose names match one of these count as communication.
+    pub communication_kernels: Vec<String>,
     /// Whether the session is on the trace's event graph, and not on its timeline.
     pub is_graph: bool,
     /// If there are any, the session is on the run as it would be with these.

@@ -11,6 +11,7 @@ use super::format::{definition_layouts, event_layouts};
 use super::listings::records;
 use crate::import::{OpenContext, Source};
 use crate::model::{Batch, Call, Cancel, Diagnostics, LaneId, Record, Span, Time};
+use crate::store::Budget;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -18,7 +19,12 @@ use std::process::Command;
 
 fn open(anchor: &str) -> Archive {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(anchor);
-    let open_context = OpenContext { cancel: &Cancel::default(), progress: &|_| {} };
+    let open_context = OpenContext {
+        cancel: &Cancel::default(),
+        progress: &|_| {},
+        scratch_folder: &std::env::temp_dir(),
+        budget: Budget::default(),
+    };
     Archive::open(&path, &mut Diagnostics::default(), open_context).unwrap()
 }
 

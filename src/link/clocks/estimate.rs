@@ -133,9 +133,11 @@ impl Search<'_> {
     /// Clocks that are far apart were never synchronised, so staying near them has no merit. The
     /// smallest repair would even hide a slow rank, by moving it as early as the order allows. Then
     /// the exits from collectives are the better guide, or else the quickest messages both ways.
+    /// PyTorch never synchronises its clocks.
     fn methods(&self, recorded: &Fit) -> Vec<Method> {
         let is_large = |constraint| slack_ns(&recorded.lines, constraint) < -NOISE_NS;
-        let are_far_apart = self.evidence.constraints.iter().any(is_large)
+        let are_far_apart = self.evidence.has_torch_ranks()
+            || self.evidence.constraints.iter().any(is_large)
             || self.has_clock_that_never_exits_with_others(recorded);
         let has_exits = !self.evidence.joint_exits.is_empty();
         match (are_far_apart, has_exits) {

@@ -90,6 +90,10 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    pub fn has_torch_ranks(&self) -> bool {
+        self.index.definitions.has_torch_ranks
+    }
+
     /// Makes a pass over all links. Adds the constraints that are tightest under `clocks`, and
     /// returns what those clocks violate.
     pub fn gather(&mut self, clocks: &[ClockCorrection], cancel: &Cancel) -> Result<Violations> {

@@ -27,3 +27,19 @@ impl<T: Serialize + DeserializeOwned> Blob<T> {
         postcard::from_bytes(&bytes).map_err(|cause| Error::DamagedIndex(cause.to_string()))
     }
 }
+
+/// A reference to stored bytes.
+pub(crate) struct ByteBlob(Extent);
+
+impl ByteBlob {
+    pub fn write(bytes: &[u8], out: &mut SegmentWriter) -> ByteBlob {
+        ByteBlob(out.append(bytes))
+    }
+
+    pub fn read(&self, segments: &Segments) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        segments.read(self.0, &mut bytes)?;
+        bytes.truncate(self.0.bytes as usize);
+        Ok(bytes)
+    }
+}

@@ -13,7 +13,7 @@ mod segment;
 mod series;
 mod sorter;
 
-pub(crate) use blob::Blob;
+pub(crate) use blob::{Blob, ByteBlob};
 pub(crate) use cursor::Cursor;
 pub(crate) use packed::{Packed, pack_endpoint, pair, unpack_endpoint, unpair};
 pub(crate) use prefetch::prefetch_all;

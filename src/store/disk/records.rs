@@ -76,7 +76,17 @@ impl<'a> RecordReader<'a> {
     /// Visits the records of the next chunk. Returns false if there is none.
     #[inline]
     pub fn chunk<T: Packed>(&mut self, visit: impl FnMut(T)) -> Result<bool> {
-        let Some(chunk) = self.series.next_chunk(|_| true)? else {
+        self.chunk_where(|_| true, visit)
+    }
+
+    /// Visits the records of the next chunk whose bounds are `wanted`.
+    #[inline]
+    pub fn chunk_where<T: Packed>(
+        &mut self,
+        wanted: impl FnMut(&Bounds) -> bool,
+        visit: impl FnMut(T),
+    ) -> Result<bool> {
+        let Some(chunk) = self.series.next_chunk(wanted)? else {
             return Ok(false);
         };
         decode_chunk(chunk, visit);

@@ -45,7 +45,7 @@ impl Segments {
     }
 
     /// Creates segments without names, which vanish even if the process is killed.
-    pub(in crate::store) fn scratch(folder: &Path, count: usize) -> Result<Segments> {
+    pub fn scratch(folder: &Path, count: usize) -> Result<Segments> {
         Segments::open_with(folder, count, |_| tempfile::tempfile_in(folder))
             .map_err(|cause| Error::cache(folder, cause))
     }

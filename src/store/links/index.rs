@@ -1,7 +1,7 @@
 //! What the manifest holds about links: the roots of their series, and totals.
 
 use super::sparsity::TIERS;
-use crate::model::{AsyncSliceFamily, ClockRepair, RmaWindow, Span};
+use crate::model::{AsyncSliceFamily, ClockRepair, LaneId, RmaWindow, Span};
 use crate::store::disk::{Bounds, Series};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,9 @@ pub(crate) struct LinkIndex {
     /// The async slices, by family and then by tier.
     pub async_slices: [[Series; TIERS]; AsyncSliceFamily::ALL.len()],
     pub epoch_pairs: Series,
+    pub gpu_links: Series,
+    /// The streams and threads to which another lane hands work, by those links.
+    pub driven_lanes: Vec<LaneId>,
     /// The RMA windows. Once the index is finished, a window's position here is its number.
     pub windows: Vec<RmaWindow>,
     pub counts: MessageCounts,
@@ -58,6 +61,8 @@ impl LinkIndex {
             append_tiers(tiers, other_tiers);
         }
         self.epoch_pairs.append(other.epoch_pairs);
+        self.gpu_links.append(other.gpu_links);
+        self.driven_lanes.extend(other.driven_lanes);
         self.windows.extend(other.windows);
         self.counts.add(other.counts);
         self.has_early_exit |= other.has_early_exit;

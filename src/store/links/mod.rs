@@ -10,6 +10,7 @@
 mod async_slices;
 mod collectives;
 mod epoch_pairs;
+mod gpu_links;
 mod index;
 mod messages;
 mod record;

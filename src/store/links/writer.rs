@@ -5,7 +5,7 @@ use super::index::LinkIndex;
 use super::record::LinkRecord;
 use super::sparsity::{SPARSITY_PER_TIER, TIERS, sparsity_at};
 use crate::model::{
-    AsyncSlice, AsyncSliceFamily, Collective, CollectiveMember, EpochPair, Message, Result,
+    AsyncSlice, AsyncSliceFamily, Collective, CollectiveMember, EpochPair, LaneId, Message, Result,
     RmaWindow,
 };
 use crate::store::disk::{Bounds, Packed, RecordWriter, SegmentWriter, Series};
@@ -114,6 +114,12 @@ impl LinkWriter {
 
     pub fn epoch_pair(&mut self, pair: &EpochPair, out: &mut SegmentWriter) {
         self.epoch_pairs.push(pair, out);
+    }
+
+    /// Adds the links of one process.
+    pub fn gpu_links(&mut self, links: Series, driven_lanes: impl IntoIterator<Item = LaneId>) {
+        self.index.gpu_links.append(links);
+        self.index.driven_lanes.extend(driven_lanes);
     }
 
     pub fn window(&mut self, window: RmaWindow) {

@@ -8,9 +8,9 @@ use std::path::Path;
 
 /// The folders of each layer, from the lowest up.
 const FOLDER_ORDERS: &[(&str, &[&str])] = &[
-    ("import", &["dumpi", "otf2"]),
+    ("import", &["dumpi", "otf2", "trace_event"]),
     ("store", &["disk", "cache", "lane", "links", "derived"]),
-    ("link", &["records", "routing", "matching", "clocks", "graph"]),
+    ("link", &["records", "routing", "matching", "gpu", "clocks", "graph"]),
     (
         "analysis",
         &[
@@ -19,6 +19,7 @@ const FOLDER_ORDERS: &[(&str, &[&str])] = &[
             "waits",
             "replay",
             "calls",
+            "gpu",
             "rma",
             "comm",
             "listings",

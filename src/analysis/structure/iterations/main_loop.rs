@@ -3,7 +3,7 @@
 use super::detect::{LoopMarker, detect_marker};
 use super::survey::for_each_stack_event;
 use crate::analysis::query::QueryContext;
-use crate::model::{Definitions, Error, LaneId, RegionId, Result, Span, Time};
+use crate::model::{Definitions, Error, LaneId, RegionId, RegionRole, Result, Span, Time};
 use crate::store::ProfileAccumulator;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -54,6 +54,9 @@ impl MainLoop {
         let busiest = main_threads(context.definitions())
             .max_by_key(|&lane| (context.index.lane(lane).info().events, Reverse(lane)));
         let Some(lane) = busiest else { return Ok(None) };
+        if let Some(steps) = MainLoop::of_steps(context, lane)? {
+            return Ok(Some(steps));
+        }
         let Some(marker) = detect_marker(context, lane)? else { return Ok(None) };
         MainLoop::cut(context, marker, lane).map(Some)
     }
@@ -86,6 +89,32 @@ impl MainLoop {
             IterationChoice::Before(time) => count_before(time).checked_sub(1)?,
         };
         if number < self.iteration_count() { Some(number) } else { None }
+    }
+
+    /// Returns the steps of a training, if the lane has any.
+    fn of_steps(context: &QueryContext, lane: LaneId) -> Result<Option<MainLoop>> {
+        if !context.index.lane(lane).usage().roles.contains(RegionRole::Step) {
+            return Ok(None);
+        }
+        let mut first_step = None;
+        let mut edges = Vec::new();
+        let mut last_end = Time::ZERO;
+        for_each_stack_event(context, lane, |event| {
+            if context.index.roles[event.region().index()] != RegionRole::Step
+                || edges.len() == MAX_ITERATIONS
+            {
+                return;
+            }
+            first_step.get_or_insert(event.region());
+            last_end = event.time;
+            if event.enters() {
+                edges.push(event.time);
+            }
+        })?;
+        edges.push(last_end);
+        let marker =
+            first_step.map(|region| LoopMarker { region, calls_per_turn: 1, is_loop_body: true });
+        Ok(marker.map(|marker| MainLoop { marker, lane, edges }))
     }
 
     /// Cuts at every call of the region `name`, on the lane that calls it most often.

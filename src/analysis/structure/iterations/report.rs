@@ -5,7 +5,7 @@ use super::slowest::slowest_lanes;
 use crate::analysis::query::column_types::{Id, Nanoseconds, RankNumber, Text};
 use crate::analysis::query::shared_columns::{DURATION, REGION, START};
 use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter};
-use crate::model::{Definitions, LaneId, Result, Span, units};
+use crate::model::{Definitions, LaneId, LaneKind, RegionRole, Result, Span, units};
 
 /// The number of the iteration, counted from zero.
 pub(crate) const ITERATION: Column<Id> = Column::new("index", "Iteration");
@@ -67,17 +67,33 @@ fn summary(
     durations: &DurationStatistics,
     definitions: &Definitions,
 ) -> String {
+    let count = main_loop.iteration_count() as u64;
+    let marker = definitions.region(main_loop.marker.region);
+    let lane = definitions.lane_title(main_loop.lane);
+    let median = units::duration(durations.median_ns);
+    if marker.role == RegionRole::Step && main_loop.marker.is_loop_body {
+        let steps = units::counted(count, "step");
+        return format!("{steps}, from {} on {lane}. The median takes {median}.", marker.label());
+    }
     let calls = match main_loop.marker.calls_per_turn {
         1 => "one call".into(),
         count => format!("{count} calls"),
     };
     format!(
-        "{}, each ending after {calls} of {} on {}. The median takes {}.",
-        units::counted(main_loop.iteration_count() as u64, "iteration"),
-        definitions.region(main_loop.marker.region).label(),
-        definitions.lane_title(main_loop.lane),
-        units::duration(durations.median_ns)
+        "{}, each ending after {calls} of {} on {lane}. The median takes {median}.",
+        units::counted(count, "iteration"),
+        marker.label(),
     )
+}
+
+/// Returns the lane by whose time outside communication a rank is judged: its main thread, or the
+/// stream that communicates for longer than that.
+fn judged_lane(context: &QueryContext, main: LaneId) -> LaneId {
+    let definitions = context.definitions();
+    let lanes = definitions.processes[definitions.lane(main).rank.index()].lanes.iter();
+    let lanes =
+        lanes.filter(|&lane| lane == main || definitions.lane(lane).kind == LaneKind::Stream);
+    lanes.rev().max_by_key(|&lane| context.index.lane(lane).info().mpi_ns).unwrap_or(main)
 }
 
 fn longest_of_each_group(main_loop: &MainLoop, numbers: &[usize], group_size: usize) -> Vec<usize> {
@@ -97,6 +113,7 @@ fn write_rows(
     let marker_name = &definitions.region(main_loop.marker.region).name;
     let lanes: Vec<LaneId> = main_threads(definitions)
         .filter(|&lane| context.scope.filter.ranks.contains(definitions.lane(lane).rank))
+        .map(|main| judged_lane(context, main))
         .collect();
     let meter = context.progress_meter(numbers.len() as u64);
     for batch in numbers.chunks(BATCH_SIZE) {

@@ -63,7 +63,8 @@ impl<'a> Slowest<'a> {
             return Ok(());
         };
         let reader = context.index.lane(lane);
-        let (first_event, last_event) = reader.info().lifetime.unwrap_or_default();
+        let main = context.index.lane(context.definitions().main_thread(lane));
+        let (first_event, last_event) = main.info().lifetime.unwrap_or_default();
         let range = Span::new(first.start, last.end).intersect(Span::new(first_event, last_event));
         self.current = 0;
         self.work_ns = 0;

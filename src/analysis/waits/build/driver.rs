@@ -23,8 +23,9 @@ impl Waits {
         let out = &mut draft.segments.writer();
         let phases = Phases::of(context.index);
         let threads = Threads::of(context.index);
-        let mut root = Root { phases, threads, ..Root::default() };
-        write_waits(context, &mut root, out)?;
+        let mut root = Root { phases, ..Root::default() };
+        write_waits(context, &threads, &mut root, out)?;
+        root.threads = threads;
         write_critical_path(context, &mut root, out)?;
         let segments = draft.publish(&root)?;
         Ok(Waits { root, segments })
@@ -32,11 +33,16 @@ impl Waits {
 }
 
 /// Finds all waits and their root causes, writes them to `out`, and enters them in `root`.
-fn write_waits(context: &QueryContext, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
+fn write_waits(
+    context: &QueryContext,
+    threads: &Threads,
+    root: &mut Root,
+    out: &mut SegmentWriter,
+) -> Result<()> {
     let lane_count = context.definitions().lanes.len();
-    let mut stream = DependencyStream::new(context, &root.phases, &root.threads)?;
-    let mut analysis = RootCauseAnalysis::new(lane_count);
-    let mut writer = PageWriter::new(context.definitions(), &root.threads);
+    let mut stream = DependencyStream::new(context, &root.phases, threads)?;
+    let mut analysis = RootCauseAnalysis::new(lane_count, threads);
+    let mut writer = PageWriter::new(context.definitions(), threads);
 
     if has_anything_to_wait_for(context.index) {
         loop {
@@ -53,7 +59,7 @@ fn write_waits(context: &QueryContext, root: &mut Root, out: &mut SegmentWriter)
                 root.partners.add_all(&detected.partners);
                 analysis.add(detected);
             }
-            let wait_count = analysis.compare(stream.slice(), &root.threads);
+            let wait_count = analysis.compare(stream.slice(), threads);
             let share_done = stream.finish_slice(wait_count * BYTES_PER_WAIT)?;
             (context.progress)(PROGRESS_OF_WAITS * share_done);
         }

@@ -2,7 +2,7 @@
 
 use crate::analysis::run::Threads;
 use crate::analysis::waits::stored::{CauseSums, Page, PageSums, Root, WaitSums};
-use crate::model::{Cause, Definitions, ExplainedWait, LaneId, Result, Span};
+use crate::model::{Cause, Definitions, ExplainedWait, Result, Span};
 use crate::store::{Blob, CoverageWriter, SegmentWriter, WaitWriter};
 
 /// A page usually takes at least this many waits.
@@ -12,12 +12,11 @@ const MIN_WAITS_PER_SUM: usize = 8;
 /// A page with more sums is full in any case, which bounds the memory.
 const MAX_SUMS_PER_PAGE: usize = 1 << 17;
 
-pub(super) struct PageWriter {
+pub(super) struct PageWriter<'a> {
     records: WaitWriter,
     open_page: OpenPage,
     pages: Vec<Page>,
-    /// Whether each lane counts as a resource of the run.
-    counts: Vec<bool>,
+    threads: &'a Threads,
     /// When each lane waits.
     waiting: Vec<CoverageWriter>,
     /// The number of waits whose call returns well before the partner comes.
@@ -36,12 +35,14 @@ struct OpenPage {
 
 impl OpenPage {
     #[inline]
-    fn push(&mut self, explained: &ExplainedWait<&[Cause]>, lane_counts: bool) {
+    fn push(&mut self, explained: &ExplainedWait<&[Cause]>, threads: &Threads) {
         let ExplainedWait { wait, causes, .. } = explained;
         self.span = Some(self.span.map_or(wait.span(), |span| span.hull(wait.span())));
         self.wait_count += 1;
-        self.wait_sums.push(wait, causes, wait.duration_ns, lane_counts);
-        self.cause_sums.push(wait, causes, wait.duration_ns, lane_counts);
+        if !wait.kind.is_by_design() {
+            self.wait_sums.push(wait, causes, wait.duration_ns, threads);
+            self.cause_sums.push(wait, causes, wait.duration_ns, threads);
+        }
     }
 
     #[inline]
@@ -52,14 +53,14 @@ impl OpenPage {
     }
 }
 
-impl PageWriter {
-    pub fn new(definitions: &Definitions, threads: &Threads) -> PageWriter {
+impl<'a> PageWriter<'a> {
+    pub fn new(definitions: &Definitions, threads: &'a Threads) -> PageWriter<'a> {
         let lane_count = definitions.lanes.len() as u32;
         PageWriter {
             records: WaitWriter::default(),
             open_page: OpenPage::default(),
             pages: Vec::new(),
-            counts: (0..lane_count).map(|lane| threads.counts(LaneId(lane))).collect(),
+            threads,
             waiting: (0..lane_count).map(|_| CoverageWriter::default()).collect(),
             early_returns: 0,
             has_inferred: false,
@@ -75,12 +76,14 @@ impl PageWriter {
     ) -> Result<()> {
         let wait = &explained.wait;
         self.records.push(explained, out);
-        self.waiting[wait.lane.index()].push(wait.span(), wait.depth(), out);
+        if !wait.kind.is_by_design() {
+            self.waiting[wait.lane.index()].push(wait.span(), wait.depth(), out);
+            self.has_inferred |= wait.is_inferred;
+        }
         if wait.resumed == wait.end() && wait.fills_its_call() && wait.kind.is_in_mpi() {
             self.early_returns += 1;
         }
-        self.has_inferred |= wait.is_inferred;
-        self.open_page.push(explained, self.counts[wait.lane.index()]);
+        self.open_page.push(explained, self.threads);
         if self.open_page.is_full() {
             self.end_page(out)?;
         }

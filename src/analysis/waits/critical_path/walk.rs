@@ -51,7 +51,7 @@ fn last_event(context: &QueryContext) -> Option<(Time, LaneId)> {
     let infos = context.index.lane_infos();
     let last_event_of = |lane: LaneId| {
         let (_, last) = infos[lane.index()].lifetime?;
-        Some((last, lane))
+        Some((last, context.definitions().base_lane(lane)))
     };
     context.definitions().drawn_lanes().iter().filter_map(last_event_of).max()
 }
@@ -109,8 +109,8 @@ struct Walker<'a, 'files> {
     lane: LaneId,
     /// When the path leaves that lane. Everything later is done.
     now: Time,
-    /// The lane was idle before this time. It is zero for a main thread, and for a team's worker,
-    /// whose idle time is among the waits.
+    /// The lane was idle before this time. It is zero for a main thread, and for a team's worker
+    /// or a stream whose idle time is among the waits.
     busy_since: Time,
     /// The segments of the open chunk, the latest first.
     segments: Vec<PathSegment>,
@@ -193,7 +193,7 @@ impl<'a, 'files> Walker<'a, 'files> {
         self.now = time;
         self.busy_since = match self.threads.kind(lane) {
             _ if lane == self.main_thread(lane) => Time::ZERO,
-            ThreadKind::Main | ThreadKind::TeamWorker => Time::ZERO,
+            ThreadKind::Main | ThreadKind::TeamWorker | ThreadKind::Driven => Time::ZERO,
             ThreadKind::Independent => self.threads.available(lane).start.min(time),
             ThreadKind::Helper => self.context.index.lane(lane).busy_since(time)?,
         };

@@ -7,7 +7,7 @@ use super::dependency::Dependency;
 use super::message_reader::MessageReader;
 use super::polls::Polls;
 use super::threads::ThreadSources;
-use super::{collectives, epochs, messages, run_end, tracer, window_locks};
+use super::{collectives, epochs, gpu, messages, run_end, tracer, window_locks};
 use crate::analysis::query::{Filter, QueryContext, Scope};
 use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::slice::TimeSlice;
@@ -48,6 +48,7 @@ impl DependencyDetector {
         results.push(epochs::find(slice)?);
         results.push(window_locks::find(slice)?);
         results.extend(self.threads.find(slice)?);
+        results.extend(gpu::find(&context, slice)?);
         results.push(tracer::find(slice)?);
         let mut at_run_end = C::default();
         let has_ended = |dependency: &mut Dependency| dependency.arrival.time < slice.span.end;

@@ -10,6 +10,7 @@
 //! - `message_reader`: the messages of each slice
 //! - `messages`, `collectives`, `bare_collectives`, `epochs`, `window_locks`, `run_end`: MPI
 //! - `threads/`: barriers, tasks, locks, joins and idle workers
+//! - `gpu`: launches, and waits for streams
 //! - `tracer`: flushes, and time with measurement off
 
 mod bare_collectives;
@@ -20,6 +21,7 @@ mod dependency;
 mod detected;
 mod detector;
 mod epochs;
+mod gpu;
 mod message_reader;
 mod messages;
 mod polls;

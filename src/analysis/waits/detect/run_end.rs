@@ -11,6 +11,10 @@ const SIGNS_OF_LOST_EVENTS: &[DiagnosticKind] =
     &[DiagnosticKind::CutOffFile, DiagnosticKind::DamagedData, DiagnosticKind::UnclosedCall];
 
 pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dependency> {
+    // PyTorch's ranks go on after their windows.
+    if index.definitions.has_torch_ranks || threads.is_gpu_run {
+        return Vec::new();
+    }
     let may_lack_events = index.diagnostics().is_some_and(|diagnostics| {
         diagnostics.iter().any(|diagnostic| SIGNS_OF_LOST_EVENTS.contains(&diagnostic.kind))
     });

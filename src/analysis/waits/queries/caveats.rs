@@ -51,6 +51,10 @@ impl Waits {
         if messages > 0 {
             phrases.push(format!("{} with one end", counted(messages, "message")));
         }
+        let uncertain = count_diagnostics(index, &[DiagnosticKind::UncertainMatch]);
+        if uncertain > 0 {
+            phrases.push(format!("{} with no certain partner", counted(uncertain, "operation")));
+        }
         let operations = self.root.outside_mpi;
         if operations > 0 {
             phrases.push(format!("{} outside any MPI call", counted(operations, "operation")));

@@ -1,10 +1,11 @@
 //! Follows one wait back through the waits behind it, to where the time was really spent.
 
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::excerpts::try_read_excerpt;
-use crate::analysis::waits::stored::{LaneRegion, Waits};
+use crate::analysis::waits::stored::{LaneRegion, Waiter, Waits};
 use crate::model::{
-    Call, Cancel, Definitions, EventPosition, ExplainedWait, LaneId, RegionId, Result, Span, Wait,
-    WaitKind,
+    Call, Cancel, Definitions, EventPosition, ExplainedWait, LaneId, Lanes, RegionId, Result, Span,
+    Wait, WaitKind,
 };
 use crate::store::{Bounds, Excerpt, Index, LaneReader, read_waits};
 use serde::{Deserialize, Serialize};
@@ -77,23 +78,33 @@ impl Waits {
             let is_loop = wait.kind == WaitKind::Polling && wait.span().contains(call.start);
             is_loop || wait.call.is_some_and(|own| own.enter_index == call.enter_index)
         };
-        let Some(mut last) = self.find_wait(lane, call.span(), is_of_call)? else {
+        let Some(mut last) = self.find_wait(Lanes::one(lane), call.span(), is_of_call)? else {
             return Ok(None);
         };
         let mut waits = vec![last.clone()];
         while is_mostly_passed_on(&last) {
             cancel.check()?;
             let end = last.longest_propagated_end;
-            let next = self.find_wait(last.wait.partner, Span::through(end, end), |wait| {
-                wait.start < end && end <= wait.end()
-            })?;
+            let mut lanes = Waiter::of(&last.wait, self.threads()).partners;
+            let is_next = |wait: &Wait| {
+                wait.start < end
+                    && end <= wait.end()
+                    && *wait != last.wait
+                    && !wait.kind.is_for_gpu_link()
+            };
+            let mut next = self.find_wait(lanes, Span::through(end, end), is_next)?;
+            // A stream may only go on with the lateness of its own wait before.
+            if next.is_none() && self.threads().kind(last.wait.lane) == ThreadKind::Driven {
+                lanes = Lanes::one(last.wait.lane);
+                next = self.find_wait(lanes, Span::through(end, end), is_next)?;
+            }
             match next {
                 Some(next) if waits.len() < MAX_CHAIN_LENGTH => last = next,
                 _ => return Ok(Some(Chain { waits, delay: None })),
             }
             waits.push(last.clone());
         }
-        let delay = match largest_direct_cause(&last) {
+        let delay = match largest_direct_cause(&last, self.threads()) {
             Some(source) => Some(find_delay(index, &last, source, cancel)?),
             None => None,
         };
@@ -106,23 +117,23 @@ impl Waits {
         position: EventPosition,
     ) -> Result<Option<ExplainedWait>> {
         let instant = Span::through(position.time, position.time);
-        self.find_wait(position.lane, instant, |wait| wait.position() == position)
+        self.find_wait(Lanes::one(position.lane), instant, |wait| wait.position() == position)
     }
 
-    /// Returns the longest wait of `lane` that `matches`. It, or its call, must touch `span`.
+    /// Returns the longest wait of `lanes` that `matches`. It, or its call, must touch `span`.
     fn find_wait(
         &self,
-        lane: LaneId,
+        lanes: Lanes,
         span: Span,
         matches: impl Fn(&Wait) -> bool,
     ) -> Result<Option<ExplainedWait>> {
-        let may_hold_it = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.contains(lane);
+        let may_hold_it = |bounds: &Bounds| bounds.touches(span) && bounds.lanes.overlaps(lanes);
         let mut found: Option<ExplainedWait> = None;
         for page in &self.root.pages {
             read_waits(&page.waits, &self.segments, may_hold_it, |explained| {
                 let wait = &explained.wait;
                 let longest_ns = found.as_ref().map_or(0, |found| found.wait.duration_ns);
-                if wait.lane == lane && wait.duration_ns > longest_ns && matches(wait) {
+                if lanes.contains(wait.lane) && wait.duration_ns > longest_ns && matches(wait) {
                     found = Some(explained.owned());
                 }
             })?;
@@ -136,11 +147,12 @@ fn is_mostly_passed_on(explained: &ExplainedWait) -> bool {
 }
 
 /// The causes of a wait for a lock are all direct. Of any other, those on the partner's lane are.
-fn largest_direct_cause(explained: &ExplainedWait) -> Option<LaneRegion> {
+fn largest_direct_cause(explained: &ExplainedWait, threads: &Threads) -> Option<LaneRegion> {
     let wait = &explained.wait;
+    let partners = Waiter::of(wait, threads).partners;
     let causes = explained.causes.iter();
     let direct =
-        causes.filter(|cause| wait.kind.is_for_lock() || cause.source.lane() == wait.partner);
+        causes.filter(|cause| wait.kind.is_for_lock() || partners.contains(cause.source.lane()));
     let largest = direct.max_by_key(|cause| cause.weight)?;
     Some(LaneRegion { lane: largest.source.lane(), region: largest.source.region() })
 }

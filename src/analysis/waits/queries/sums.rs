@@ -2,15 +2,45 @@
 
 use crate::analysis::query::{Filter, QueryContext};
 use crate::analysis::waits::stored::{Page, PageSums, WaitSums, Waits};
-use crate::model::{Definitions, Result, Wait, WaitKind};
+use crate::model::{
+    Definitions, ExplainedWait, LaneId, LaneKind, RegionRole, Result, Span, Wait, WaitKind,
+};
 use crate::store::{Blob, Bounds, read_waits};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 impl Waits {
     /// Returns the waiting time in the scope of `context`. Waits are clipped to the range.
     pub(in crate::analysis) fn wait_sums(&self, context: &QueryContext) -> Result<WaitSums> {
         self.sums_by_page::<WaitSums>(context, |page| &page.wait_sums)
             .try_reduce(WaitSums::default, |a, b| Ok(a.merged(b)))
+    }
+
+    /// Returns, by lane and in the order of time, when streams wait for other ranks.
+    pub(in crate::analysis) fn of_streams(
+        &self,
+        context: &QueryContext,
+    ) -> Result<BTreeMap<LaneId, Vec<Span>>> {
+        let definitions = context.definitions();
+        let mut spans: BTreeMap<LaneId, Vec<Span>> = BTreeMap::new();
+        if context.index.roles.contains(&RegionRole::CommunicationKernel) {
+            let touches_span = |bounds: &Bounds| bounds.touches(context.scope.span);
+            for page in &self.root.pages {
+                context.cancel.check()?;
+                read_waits(
+                    &page.waits,
+                    &self.segments,
+                    touches_span,
+                    |ExplainedWait { wait, .. }| {
+                        let kind = definitions.lane(definitions.base_lane(wait.lane)).kind;
+                        if wait.kind.is_in_mpi() && kind == LaneKind::Stream {
+                            spans.entry(wait.lane).or_default().push(wait.span());
+                        }
+                    },
+                )?;
+            }
+        }
+        Ok(spans)
     }
 
     /// Returns the sums of each page that overlaps the range. `stored_sums` picks the kind of sums.
@@ -48,8 +78,9 @@ impl Waits {
         read_waits(&page.waits, &self.segments, touches_span, |explained| {
             let wait = &explained.wait;
             let ns = wait.span().intersect(span).ns();
-            if ns > 0 && (is_unfiltered || passes_filter(wait, filter, context.definitions())) {
-                sums.push(wait, explained.causes, ns, self.root.threads.counts(wait.lane));
+            let passes = is_unfiltered || passes_filter(wait, filter, context.definitions());
+            if ns > 0 && passes && !wait.kind.is_by_design() {
+                sums.push(wait, explained.causes, ns, &self.root.threads);
             }
         })?;
         Ok(sums.finish())

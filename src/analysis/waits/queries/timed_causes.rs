@@ -92,7 +92,7 @@ impl Waits {
             let wait = &explained.wait;
             let part = wait.span().intersect(scope.span);
             let time = part.end + -1;
-            if part.is_empty() || !ending_in.contains(time) {
+            if part.is_empty() || !ending_in.contains(time) || wait.kind.is_for_gpu_link() {
                 return;
             }
             if !is_unfiltered && !passes_filter(wait, &scope.filter, context.definitions()) {
@@ -102,8 +102,7 @@ impl Waits {
             if gathered_ns < sample_ns {
                 return;
             }
-            let waiter =
-                Waiter { partner: wait.partner, counts: self.root.threads.counts(wait.lane) };
+            let waiter = Waiter::of(wait, &self.root.threads);
             apportion(std::mem::take(&mut gathered_ns), explained.causes, |cause, ns| {
                 let key = CauseKey::new(cause, waiter);
                 visit(TimedCause {

@@ -2,19 +2,25 @@
 //! to the partner's own waits and the part that has direct causes.
 
 use super::cause_list::{CauseList, CauseRange};
+use super::gpu_chain::{GpuChain, WaitRef, carried_lateness};
 use super::history::{LaneHistory, PastWait};
 use super::interval::{LanePast, WaitWithPast};
 use super::sampling::{limit_causes, sum_duplicates};
-use crate::analysis::run::Threads;
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::{Cause, CauseSource, LaneId, Mechanism, RegionId, Span, Time, Wait};
+use crate::model::{Cause, CauseSource, LaneId, Mechanism, RegionId, RegionRole, Span, Time, Wait};
 use crate::store::{Cursor, ProfileAccumulator};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The lanes are split into at most this many tasks for each thread, since each task allocates its
 /// own `Comparer`.
 const TASKS_PER_THREAD: usize = 16;
+
+/// With a GPU, the interval begins at most so many times the wait's length before it. That bounds the
+/// work for tiny waits.
+const MAX_INTERVAL_FACTOR: i64 = 256;
 
 /// What can be said about a wait without knowing the causes of other waits.
 pub(super) struct Comparison {
@@ -39,6 +45,9 @@ pub(super) struct LaneComparisons {
     /// One for each current wait of the lane.
     pub comparisons: Vec<Comparison>,
     pub direct_causes: CauseList,
+    /// With a GPU, a wait is passed on to those of several lanes. By its position, this has each of
+    /// those with its weight, in the place of `partner_waits`.
+    pub passed_on: FxHashMap<usize, Vec<(WaitRef, i64)>>,
 }
 
 /// Compares the current waits of all lanes. `histories` and the result are indexed by lane.
@@ -102,21 +111,27 @@ impl<'a> Comparer<'a> {
     fn compare_lane(&mut self, history: &'a LaneHistory) -> LaneComparisons {
         let mut comparisons = Vec::with_capacity(history.current.len());
         let mut direct_causes = CauseList::with_capacity(2 * history.current.len());
+        let mut passed_on = FxHashMap::default();
         for (wait, position) in history.current.iter().zip(history.first_current()..) {
-            if wait.kind.is_for_tracer() || wait.kind.is_for_lock() {
+            if wait.kind.is_for_tracer() || wait.kind.is_for_lock() || wait.kind.is_by_design() {
                 comparisons.push(self.blame_directly(wait, history, &mut direct_causes));
                 continue;
             }
             let waiter = LanePast { history, waits: &history.waits[..position] };
             let partner = self.partner_past(wait);
             let with_past = WaitWithPast { wait, waiter, partner };
-            comparisons.push(self.compare(&with_past, &mut direct_causes));
+            if self.threads.linked_lanes(wait.partner).is_some() && wait.kind.is_for_rank_or_gpu() {
+                let waits = passed_on.entry(comparisons.len()).or_default();
+                comparisons.push(self.compare_chains(&with_past, waits, &mut direct_causes));
+            } else {
+                comparisons.push(self.compare(&with_past, &mut direct_causes));
+            }
         }
-        LaneComparisons { comparisons, direct_causes }
+        LaneComparisons { comparisons, direct_causes, passed_on }
     }
 
     /// Explains a wait that needs no comparison: the cause is the tracer, or what the holders of a
-    /// lock do while they hold it.
+    /// lock do while they hold it. A wait by design needs no cause.
     fn blame_directly(
         &mut self,
         wait: &Wait,
@@ -130,7 +145,7 @@ impl<'a> Comparer<'a> {
                 source: CauseSource::new(wait.lane, region, Mechanism::LateRank),
                 weight: 1,
             });
-        } else {
+        } else if wait.kind.is_for_lock() {
             for hold in history.holds.get(&wait.start).into_iter().flatten() {
                 self.add_work(Side::Partner, hold.holder, hold.span, &[]);
                 self.move_difference_to_causes(hold.holder, Mechanism::Lock);
@@ -198,6 +213,109 @@ impl<'a> Comparer<'a> {
             direct_causes,
             is_truncated: interval.is_truncated,
         }
+    }
+
+    /// Does what `compare` does, for a partner that drives a GPU or is driven.
+    fn compare_chains(
+        &mut self,
+        with_past: &WaitWithPast,
+        passed_on: &mut Vec<(WaitRef, i64)>,
+        all_causes: &mut CauseList,
+    ) -> Comparison {
+        let wait = with_past.wait;
+        let cursor = &mut self.cursors[wait.lane.index()].sync_points;
+        let interval = with_past.sync_interval(self.slice, self.threads, usize::MAX, cursor);
+        let earliest = wait.start + -wait.duration_ns.saturating_mul(MAX_INTERVAL_FACTOR);
+        let synchronised_at = interval.span.start.max(earliest);
+        let partner =
+            GpuChain::of(self.histories, wait.partner, Span::new(synchronised_at, wait.end()));
+        let own = GpuChain::of(self.histories, wait.lane, Span::new(synchronised_at, wait.start));
+
+        let mut rest_ns = wait.duration_ns;
+        if let Some(carried) = self.carried_by(with_past) {
+            let ns = rest_ns.min(carried.get(self.histories).span.ns());
+            passed_on.push((carried, ns));
+            rest_ns -= ns;
+        }
+        let lags =
+            partner.waits.iter().map(|&(past, part)| (past, part.ns() - own.waiting_ns(part)));
+        let lag_ns: i64 = lags.clone().map(|(_, ns)| ns).sum();
+        let share = (rest_ns as f64 / lag_ns.max(1) as f64).min(1.0);
+        passed_on.extend(lags.map(|(past, ns)| (past, (ns as f64 * share).ceil() as i64)));
+        rest_ns -= lag_ns.min(rest_ns);
+
+        let mut direct_causes = CauseRange::default();
+        if rest_ns > 0 {
+            self.blame_difference(wait, &partner, &own);
+            direct_causes = all_causes.push(self.finish_causes(wait));
+        }
+        let longest = passed_on.iter().max_by_key(|(_, ns)| *ns);
+        let longest_end = longest.map(|(past, _)| past.get(self.histories).span.end);
+        Comparison {
+            synchronised_at,
+            propagated_ns: wait.duration_ns - rest_ns,
+            longest_propagated_end: longest_end.unwrap_or(Time::MAX).min(wait.end()),
+            partner_waits: 0..0,
+            own_wait_count: 0,
+            direct_causes,
+            is_truncated: false,
+        }
+    }
+
+    fn carried_by(&mut self, with_past: &WaitWithPast) -> Option<WaitRef> {
+        let wait = with_past.wait;
+        if self.threads.kind(wait.lane) != ThreadKind::Driven || !wait.kind.is_in_mpi() {
+            return None;
+        }
+        let lanes =
+            [self.threads.linked_lanes(wait.lane)?, self.threads.linked_lanes(wait.partner)?];
+        let cursor = &mut self.cursors[wait.lane.index()].stack_events;
+        carried_lateness(self.histories, wait, with_past.waiter.waits.len(), lanes, |span| {
+            let mut computes = false;
+            self.slice.exclusive_time(
+                wait.lane,
+                span,
+                cursor,
+                &mut self.accumulator,
+                |region, ns| {
+                    computes |= ns > 0 && self.slice.role(region) == RegionRole::Kernel;
+                },
+            );
+            computes
+        })
+    }
+
+    /// Blames each region in which the partner's chain has worked longer, on a lane that runs it.
+    fn blame_difference(&mut self, wait: &Wait, partner: &GpuChain, own: &GpuChain) {
+        let mut lanes = FxHashMap::default();
+        for (chain, sign) in [(own, -1), (partner, 1)] {
+            for &(lane, span) in &chain.work {
+                // Between its kernels, a stream only reacts to what it has waited for.
+                let is_driven = self.threads.kind(lane) == ThreadKind::Driven;
+                let cursor = &mut self.cursors[lane.index()].stack_events;
+                self.slice.exclusive_time(
+                    lane,
+                    span,
+                    cursor,
+                    &mut self.accumulator,
+                    |region, ns| {
+                        if region != RegionId::OUTSIDE || !is_driven {
+                            self.difference.add(region, sign * ns);
+                            lanes.insert(region, lane);
+                        }
+                    },
+                );
+            }
+        }
+        let mechanism = self.mechanism_of(wait);
+        self.causes.clear();
+        self.difference.drain_positive(|region, weight| {
+            self.causes.push(Cause {
+                source: CauseSource::new(lanes[&region], region, mechanism),
+                weight,
+            });
+        });
+        sum_duplicates(&mut self.causes);
     }
 
     #[inline]

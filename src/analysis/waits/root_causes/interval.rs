@@ -48,7 +48,7 @@ impl WaitWithPast<'_> {
         cursor: &mut Cursor,
     ) -> SyncInterval {
         let wait = self.wait;
-        if wait.kind.is_idle() || wait.kind == WaitKind::TaskWait {
+        if wait.kind.is_idle() || matches!(wait.kind, WaitKind::TaskWait | WaitKind::Gpu) {
             // The thread has no work of its own to compare, so all that the partner does counts.
             return SyncInterval { span: wait.span(), is_truncated: false };
         }
@@ -132,7 +132,7 @@ impl WaitWithPast<'_> {
             let busy_since = match threads.kind(lane) {
                 ThreadKind::Independent => threads.available(lane).start,
                 ThreadKind::Helper => slice.busy_since(lane, Span::new(start, arrival)),
-                ThreadKind::Main | ThreadKind::TeamWorker => start,
+                ThreadKind::Main | ThreadKind::TeamWorker | ThreadKind::Driven => start,
             };
             start = busy_since.clamp(start, wait.start);
         }

@@ -6,13 +6,15 @@
 //! 1. `comparison` compares a waiting lane with its partner over their *synchronisation interval*:
 //!    the time since the two were last in step. As much of the wait as the partner waited itself in
 //!    that interval, while the other did not, is *passed on*. The rest has *direct causes*: the
-//!    regions in which the partner spent more time. This runs in parallel.
+//!    regions in which the partner spent more time. This runs in parallel. Where a process drives a
+//!    GPU, `gpu_chain` puts the work of its other lanes in the place of the waits for those.
 //! 2. `propagation` gives the part that is passed on to the causes of the partner's waits. It takes
 //!    waits in the order in which their lanes go on, so those that a wait depends on are always done,
 //!    whatever the clocks say. This runs on one thread.
 
 mod cause_list;
 mod comparison;
+mod gpu_chain;
 mod history;
 mod interval;
 mod propagation;

@@ -3,9 +3,10 @@
 
 use super::cause_list::{CauseList, CauseRange};
 use super::comparison::{Comparison, LaneComparisons, compare_all};
+use super::gpu_chain::WaitRef;
 use super::history::{LaneHistory, PastWait};
 use super::sampling::{limit_causes, sum_duplicates};
-use crate::analysis::run::Threads;
+use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::detect::Detected;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
@@ -20,6 +21,10 @@ const MIN_LOOK_BACK: usize = 4;
 const MAX_LOOK_BACK: usize = 64;
 /// With very many lanes, they share this look-back among them, which bounds the memory.
 const TOTAL_LOOK_BACK: usize = 1 << 17;
+/// A stream may wait for each of the thousands of launches in a step. The lanes of processes that
+/// drive a GPU share this many waits from earlier slices.
+const TOTAL_LINKED_WAITS: usize = 1 << 19;
+const MAX_LINKED_WAITS: usize = 1 << 14;
 /// Waits are explained in batches of this size, so that they can be prefetched together.
 const BATCH_SIZE: usize = 32;
 
@@ -38,6 +43,8 @@ pub(in crate::analysis::waits) struct RootCauseAnalysis {
     merged: Vec<Cause>,
     /// How many earlier waits of a lane are looked at.
     look_back: usize,
+    /// How many waits each lane keeps for the next slice.
+    waits_kept: usize,
     truncated_count: u64,
 }
 
@@ -52,7 +59,11 @@ struct QueuedWait {
 }
 
 impl RootCauseAnalysis {
-    pub fn new(lane_count: usize) -> RootCauseAnalysis {
+    pub fn new(lane_count: usize, threads: &Threads) -> RootCauseAnalysis {
+        let look_back = (TOTAL_LOOK_BACK / lane_count.max(1)).clamp(MIN_LOOK_BACK, MAX_LOOK_BACK);
+        let lanes = (0..lane_count as u32).map(LaneId);
+        let driven_count = lanes.filter(|&lane| threads.kind(lane) == ThreadKind::Driven).count();
+        let linked_waits = TOTAL_LINKED_WAITS.checked_div(driven_count).unwrap_or(0);
         RootCauseAnalysis {
             histories: (0..lane_count).map(|_| LaneHistory::default()).collect(),
             comparisons: Vec::new(),
@@ -60,7 +71,8 @@ impl RootCauseAnalysis {
             kept_causes: CauseList::default(),
             new_ranges: FxHashMap::default(),
             merged: Vec::new(),
-            look_back: (TOTAL_LOOK_BACK / lane_count.max(1)).clamp(MIN_LOOK_BACK, MAX_LOOK_BACK),
+            look_back,
+            waits_kept: linked_waits.clamp(2 * look_back, MAX_LINKED_WAITS),
             truncated_count: 0,
         }
     }
@@ -154,7 +166,12 @@ impl RootCauseAnalysis {
         let comparison = &of_lane.comparisons[position];
         let direct_causes = of_lane.direct_causes.get(&comparison.direct_causes);
         let position_in_history = self.histories[queued.lane.index()].first_current() + position;
-        let causes = self.root_causes(&wait, position_in_history, comparison, direct_causes);
+        let causes = match of_lane.passed_on.get(&position) {
+            Some(passed_on) => {
+                self.root_causes_with_gpu(&wait, comparison, direct_causes, passed_on)
+            }
+            None => self.root_causes(&wait, position_in_history, comparison, direct_causes),
+        };
 
         let history = &mut self.histories[queued.lane.index()];
         history.waits[position_in_history].causes = causes.clone();
@@ -205,13 +222,31 @@ impl RootCauseAnalysis {
         self.causes.push_or_share(merged)
     }
 
+    fn root_causes_with_gpu(
+        &mut self,
+        wait: &Wait,
+        comparison: &Comparison,
+        direct_causes: &[Cause],
+        passed_on: &[(WaitRef, i64)],
+    ) -> CauseRange {
+        let merged = &mut self.merged;
+        merged.clear();
+        add_scaled(merged, direct_causes, wait.duration_ns - comparison.propagated_ns);
+        for &(past, ns) in passed_on {
+            add_causes_of(merged, past.lane, past.get(&self.histories), ns, &self.causes);
+        }
+        sum_duplicates(merged);
+        limit_causes(merged, wait.end());
+        self.causes.push_or_share(merged)
+    }
+
     /// Shortens the histories, and compacts the list of causes to those that they still refer to.
     fn forget_old_waits(&mut self) {
         let RootCauseAnalysis { kept_causes: kept, new_ranges, .. } = self;
         kept.clear();
         new_ranges.clear();
         for history in &mut self.histories {
-            history.end_slice(2 * self.look_back);
+            history.end_slice(self.waits_kept);
             for past in &mut history.waits {
                 let new_range = new_ranges
                     .entry(past.causes.clone())
@@ -252,15 +287,25 @@ fn add_indirect_causes(
             (running_ns * i128::from(comparison.propagated_ns) / i128::from(total_ns)) as i64;
         let share_ns = due_ns - given_ns;
         given_ns = due_ns;
-        if past.causes.is_empty() {
-            // It is not explained yet, which only happens among calls that end at the same instant.
-            let the_call_itself = Cause {
-                source: CauseSource::new(wait.partner, past.region, Mechanism::LateRank),
-                weight: 1,
-            };
-            add_scaled(merged, &[the_call_itself], share_ns);
-        } else {
-            add_scaled(merged, known_causes.get(&past.causes), share_ns);
-        }
+        add_causes_of(merged, wait.partner, past, share_ns, known_causes);
+    }
+}
+
+/// Appends the root causes of an earlier wait of `lane`, scaled to `ns`.
+#[inline]
+fn add_causes_of(
+    merged: &mut Vec<Cause>,
+    lane: LaneId,
+    past: &PastWait,
+    ns: i64,
+    known_causes: &CauseList,
+) {
+    if past.causes.is_empty() {
+        // It is not explained yet, which only happens among calls that end at the same instant.
+        let the_call_itself =
+            Cause { source: CauseSource::new(lane, past.region, Mechanism::LateRank), weight: 1 };
+        add_scaled(merged, &[the_call_itself], ns);
+    } else {
+        add_scaled(merged, known_causes.get(&past.causes), ns);
     }
 }

@@ -1,9 +1,10 @@
 //! Sums of waits and of their root causes. Each page stores its own, and a query adds them up.
 
 use crate::analysis::query::RowTarget;
+use crate::analysis::run::Threads;
 use crate::model::{
-    Cause, CauseSource, EventPosition, LaneId, Mechanism, RegionId, Span, Time, Wait, WaitKind,
-    apportion,
+    Cause, CauseSource, EventPosition, LaneId, Lanes, Mechanism, RegionId, Span, Time, Wait,
+    WaitKind, apportion,
 };
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
@@ -139,9 +140,8 @@ impl<K: Hash + Eq> TotalsByKey<K> {
 pub(in crate::analysis::waits) trait PageSums: Default {
     type Finished: Send + Serialize + DeserializeOwned;
 
-    /// Adds a wait, of which `ns` nanoseconds lie in the range. `lane_counts` is false for a wait
-    /// of a helper thread.
-    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool);
+    /// Adds a wait, of which `ns` nanoseconds lie in the range.
+    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, threads: &Threads);
 
     fn finish(self) -> Self::Finished;
 }
@@ -190,7 +190,7 @@ impl PageSums for WaitSums {
     type Finished = WaitSums;
 
     #[inline]
-    fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64, _lane_counts: bool) {
+    fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64, _threads: &Threads) {
         let key = WaitKey { lane: wait.lane, kind: wait.kind, region: wait.region() };
         self.totals.add(key, WaitTotal::of(wait, ns));
         if ns >= self.longest_threshold_ns {
@@ -227,8 +227,8 @@ impl CauseKey {
 
     #[inline]
     pub fn new(cause: &Cause, waiter: Waiter) -> CauseKey {
-        let is_direct =
-            cause.source.lane() == waiter.partner || cause.source.mechanism() == Mechanism::Lock;
+        let is_direct = waiter.partners.contains(cause.source.lane())
+            || cause.source.mechanism() == Mechanism::Lock;
         let flags =
             u64::from(is_direct) * Self::IS_DIRECT + u64::from(waiter.counts) * Self::WAITERS_COUNT;
         CauseKey(cause.source.0 << Self::FLAG_BITS | flags)
@@ -265,8 +265,17 @@ impl CauseKey {
 /// What a `CauseKey` takes from the waiting lane.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::analysis) struct Waiter {
-    pub partner: LaneId,
+    /// The lane that it waits for, with the host threads and streams that work hand in hand with it.
+    pub partners: Lanes,
     pub counts: bool,
+}
+
+impl Waiter {
+    #[inline]
+    pub fn of(wait: &Wait, threads: &Threads) -> Waiter {
+        let partners = threads.linked_lanes(wait.partner).unwrap_or(Lanes::one(wait.partner));
+        Waiter { partners, counts: threads.loses_by(wait) }
+    }
 }
 
 /// Waiting time, by its root cause.
@@ -288,9 +297,9 @@ impl PageSums for CauseSums {
     type Finished = CauseTotals;
 
     #[inline]
-    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, lane_counts: bool) {
+    fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, threads: &Threads) {
         let total = WaitTotal::of(wait, ns);
-        let waiter = Waiter { partner: wait.partner, counts: lane_counts };
+        let waiter = Waiter::of(wait, threads);
         if let Some(batch) = &mut self.batch_total
             && batch.ns < Time::MAX.0.into()
             && self.batch_waiter == waiter

@@ -236,6 +236,7 @@ impl<'a> LaneReader<'a> {
         // The lanes of a rank share its file, so each accounts for an equal part.
         let lane_count = self.thread.file.threads.len() as u64;
         sink(&Batch {
+            correlations: &[],
             stack_events,
             comm_events,
             samples: &self.sampler.samples,

@@ -140,6 +140,7 @@ impl<'a, 's> EventReader<'a, 's> {
         self.nesting.check_depth(&self.archive.definitions, self.lane)?;
         let (stack_events, comm_events) = self.nesting.stack.batch();
         let batch = Batch {
+            correlations: &[],
             stack_events,
             comm_events,
             samples: &self.sampler.samples,

@@ -7,7 +7,7 @@ const REGEX_OPERATORS: [char; 9] = ['(', '[', '*', '+', '$', '?', '^', '{', '\\'
 
 /// Matches a name that contains the text, or that the text matches as a regular expression.
 /// Case is ignored.
-pub(in crate::analysis) struct Pattern {
+pub(crate) struct Pattern {
     regex: Option<Regex>,
     /// The text in lower case, unless the regular expression already finds it wherever it occurs.
     literal: Option<String>,

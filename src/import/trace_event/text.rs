@@ -1,0 +1,100 @@
+//! The text of a file, which may be compressed with gzip.
+
+use crate::model::{Error, Result};
+use crate::store::{ByteBlob, SegmentWriter, Segments};
+use flate2::bufread::MultiGzDecoder;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const READ_BUFFER_BYTES: usize = 64 << 10;
+const BLOCK_BYTES: usize = 64 << 10;
+
+pub(super) struct OpenText<'a> {
+    pub reader: Box<dyn Read + 'a>,
+    pub is_compressed: bool,
+}
+
+pub(super) fn open_text(file: &File) -> io::Result<OpenText<'_>> {
+    let mut bytes = BufReader::with_capacity(READ_BUFFER_BYTES, file);
+    let is_compressed = bytes.fill_buf()?.starts_with(GZIP_MAGIC);
+    let reader: Box<dyn Read> =
+        if is_compressed { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+    Ok(OpenText { reader, is_compressed })
+}
+
+/// Returns as much of the start of a file's text as can be read, without leading space.
+pub(super) fn head(path: &Path, bytes: u64) -> String {
+    let mut head = Vec::new();
+    // Opening a pipe would wait for a writer.
+    if path.is_file()
+        && let Ok(file) = File::open(path)
+        && let Ok(text) = open_text(&file)
+    {
+        text.reader.take(bytes).read_to_end(&mut head).ok();
+    }
+    String::from_utf8_lossy(&head).trim_start_matches(BYTE_ORDER_MARK).trim_start().to_owned()
+}
+
+pub(in crate::import) fn is_json(path: &Path) -> bool {
+    head(path, 256).starts_with(['{', '['])
+}
+
+/// Gives an event's text again, when its arguments are asked for.
+pub(super) enum StoredText {
+    Plain(PathBuf),
+    /// A gzip file can be read only from its start, so its text is kept as LZ4 blocks.
+    Blocks(Vec<ByteBlob>),
+}
+
+impl StoredText {
+    pub fn read(&self, range: Range<u64>, scratch: &Segments) -> Result<String> {
+        let length = (range.end - range.start) as usize;
+        let mut bytes = Vec::new();
+        match self {
+            StoredText::Plain(path) => {
+                let read = File::open(path).and_then(|mut file| {
+                    file.seek(SeekFrom::Start(range.start))?;
+                    file.take(length as u64).read_to_end(&mut bytes)
+                });
+                read.map_err(|cause| Error::unreadable(path, cause))?;
+            }
+            StoredText::Blocks(blocks) => {
+                let first = range.start as usize / BLOCK_BYTES;
+                let end = (range.end as usize).div_ceil(BLOCK_BYTES);
+                for block in &blocks[first..end] {
+                    let text = lz4_flex::block::decompress(&block.read(scratch)?, BLOCK_BYTES);
+                    bytes.extend(text.map_err(|cause| Error::Internal(cause.to_string()))?);
+                }
+                bytes.drain(..range.start as usize % BLOCK_BYTES);
+                bytes.truncate(length);
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct BlockWriter {
+    blocks: Vec<ByteBlob>,
+    pending: Vec<u8>,
+}
+
+impl BlockWriter {
+    pub fn push(&mut self, bytes: &[u8], scratch: &mut SegmentWriter) {
+        self.pending.extend_from_slice(bytes);
+        let (whole_blocks, _) = self.pending.as_chunks::<BLOCK_BYTES>();
+        for block in whole_blocks {
+            self.blocks.push(ByteBlob::write(&lz4_flex::block::compress(block), scratch));
+        }
+        self.pending.drain(..whole_blocks.len() * BLOCK_BYTES);
+    }
+
+    pub fn finish(mut self, scratch: &mut SegmentWriter) -> StoredText {
+        self.blocks.push(ByteBlob::write(&lz4_flex::block::compress(&self.pending), scratch));
+        StoredText::Blocks(self.blocks)
+    }
+}

@@ -1,0 +1,121 @@
+//! Sorts the events of a file into tracks. Each becomes a lane, or several if its calls cross.
+
+use super::json::Event;
+use super::names::{Category, Library, Name};
+use crate::store::Series;
+use rustc_hash::FxHashMap;
+
+/// Keeps apart the kinds of events of one thread or stream that cross each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Layer {
+    Calls,
+    /// gloo's ranges. That of a send or a receive outlasts the call in which it begins.
+    Gloo,
+    Python,
+    GpuAnnotations,
+    GpuSyncs,
+    Overhead,
+    Async,
+    Counters,
+}
+
+impl Layer {
+    pub fn of(name: &Name) -> Layer {
+        match name.category {
+            Category::Python => Layer::Python,
+            Category::GpuAnnotation => Layer::GpuAnnotations,
+            Category::GpuSync => Layer::GpuSyncs,
+            Category::Overhead => Layer::Overhead,
+            _ if name.library == Some(Library::Gloo) => Layer::Gloo,
+            _ => Layer::Calls,
+        }
+    }
+
+    /// What its lane's name adds to that of the thread or stream.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Layer::Calls | Layer::Counters => "",
+            Layer::Gloo => ", gloo",
+            Layer::Python => ", Python",
+            Layer::GpuAnnotations => ", ranges",
+            Layer::GpuSyncs => ", waits",
+            Layer::Overhead => ", profiler",
+            Layer::Async => ", async",
+        }
+    }
+}
+
+/// Identifies a thread or a stream.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Thread {
+    pub pid: String,
+    pub tid: String,
+}
+
+impl Thread {
+    pub fn of(event: &Event) -> Thread {
+        let (pid, tid) = ids_of(event);
+        Thread { pid: pid.into(), tid: tid.into() }
+    }
+}
+
+fn ids_of<'a>(event: &Event<'a>) -> (&'a str, &'a str) {
+    let tid = event.tid.unquoted();
+    (event.pid.unquoted(), tid.strip_prefix("stream ").unwrap_or(tid))
+}
+
+pub(super) struct Track {
+    pub thread: Thread,
+    pub layer: Layer,
+    pub has_host_calls: bool,
+    pub has_gpu_work: bool,
+    pub has_steps: bool,
+    /// The items of each of its lanes, once they are sorted.
+    pub rows: Vec<Series>,
+}
+
+impl Track {
+    pub fn is_stream(&self) -> bool {
+        self.has_gpu_work && !self.has_host_calls
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tracks {
+    pub all: Vec<Track>,
+    positions: FxHashMap<(Thread, Layer), u32>,
+    /// Events mostly come in blocks of one track.
+    last_used: u32,
+}
+
+impl Tracks {
+    pub fn position_of(&mut self, event: &Event, layer: Layer) -> u32 {
+        let (pid, tid) = ids_of(event);
+        // Counters and async calls belong to a process.
+        let tid = if layer >= Layer::Async { "" } else { tid };
+        let is_wanted =
+            |last: &Track| last.layer == layer && last.thread.tid == tid && last.thread.pid == pid;
+        if !self.all.get(self.last_used as usize).is_some_and(is_wanted) {
+            self.last_used = self.find_or_add(Thread { pid: pid.into(), tid: tid.into() }, layer);
+        }
+        self.last_used
+    }
+
+    pub fn find(&self, thread: &Thread, layer: Layer) -> Option<u32> {
+        self.positions.get(&(thread.clone(), layer)).copied()
+    }
+
+    fn find_or_add(&mut self, thread: Thread, layer: Layer) -> u32 {
+        *self.positions.entry((thread, layer)).or_insert_with_key(|(thread, _)| {
+            self.all.push(Track {
+                thread: thread.clone(),
+                layer,
+                has_host_calls: false,
+                has_gpu_work: false,
+                has_steps: false,
+                rows: Vec::new(),
+            });
+            self.all.len() as u32 - 1
+        })
+    }
+}
