@@ -8,10 +8,11 @@ use crate::store::Budget;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
-/// A viewer for the OTF2 and SST DUMPI traces of parallel programs.
+/// A viewer for the OTF2, SST DUMPI and PyTorch traces of parallel programs.
 ///
 /// With no command, opens the window. TRACE is an OTF2 anchor, a DUMPI .meta or .bin file, any
-/// other file of the trace, a folder, .tar.gz or .zip that holds one, or a saved view (.ranklane).
+/// other file of the trace, a Trace Event .json file or a folder with one for each rank, a folder,
+/// .tar.gz or .zip that holds a trace, or a saved view (.ranklane).
 /// HOST:/PATH is a trace on another machine.
 #[derive(Parser)]
 #[command(name = "ranklane", version)]

@@ -41,7 +41,7 @@ fn as_json(info: &TraceInfo, status: &Status) -> Json {
         "format": definitions.format,
         "creator": definitions.creator,
         "events": status.events,
-        "processes": definitions.processes.len(),
+        "processes": definitions.process_count(),
         "lanes": definitions.recorded_lane_count(),
         "duration_ns": status.end.0,
         "messages": {
@@ -113,7 +113,7 @@ fn write_facts(info: &TraceInfo, status: &Status, out: &mut impl Write) -> io::R
         ("Format", format),
         ("Duration", units::duration(status.end.0)),
         ("Events", units::exact(status.events)),
-        ("Processes", units::exact(definitions.processes.len() as u64)),
+        ("Processes", units::exact(definitions.process_count() as u64)),
         ("Lanes", units::exact(definitions.recorded_lane_count() as u64)),
         ("Messages", messages),
         ("Collectives", units::exact(status.collectives)),

@@ -21,8 +21,9 @@ pub(crate) struct Diagnostic {
 impl Diagnostic {
     /// Says how often the fault was seen, and where.
     pub fn cases(&self) -> String {
-        // For clocks, `place` holds whole sentences about the size of the error.
-        if matches!(self.kind, DiagnosticKind::ClocksRepaired | DiagnosticKind::ClocksDisagree) {
+        use DiagnosticKind::*;
+        // For these, `place` holds whole sentences.
+        if matches!(self.kind, ClocksRepaired | ClocksDisagree | MissingRanks) {
             return self.place.clone();
         }
         match self.count {

@@ -17,7 +17,7 @@ pub(crate) enum Correlation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, VariantArray)]
 pub(crate) enum GpuLinkKind {
-    /// From the start of a launch to the start of its work.
+    /// From the end of a launch to the start of its work, which may also begin during the launch.
     Launch,
     /// From the end of work on one stream to the start of work on another.
     StreamWait,

@@ -9,7 +9,9 @@ use super::disk::{
 };
 use super::lane::{LaneIndex, LaneInfo, LaneReader};
 use super::links::LinkIndex;
-use crate::model::{Definitions, Diagnostics, Error, Group, LaneId, RegionRole, Result, Time};
+use crate::model::{
+    Definitions, Diagnostics, Error, Group, LaneId, LaneKind, RegionRole, Result, Span, Time,
+};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -177,6 +179,21 @@ impl Index {
             Some(finished) => finished.end,
             None => end_of(self.lane_indexes().map(|lane| lane.info)),
         }
+    }
+
+    /// Returns the time from a lane's first kernel or copy to its last, once the index is finished.
+    pub fn gpu_work(&self, lane: LaneId) -> Option<Span> {
+        self.links()?.gpu_work.get(&lane).copied()
+    }
+
+    /// Returns the lane by whose time outside communication a rank is judged: its main thread, or a
+    /// stream that communicates for longer than that.
+    pub fn communicating_lane(&self, main: LaneId) -> LaneId {
+        let lanes =
+            self.definitions.processes[self.definitions.lane(main).rank.index()].lanes.iter();
+        let lanes = lanes
+            .filter(|&lane| lane == main || self.definitions.lane(lane).kind == LaneKind::Stream);
+        lanes.rev().max_by_key(|&lane| self.lane(lane).info().mpi_ns).unwrap_or(main)
     }
 
     /// Returns `None` until the index is finished.

@@ -85,7 +85,8 @@ fn by_group(context: &QueryContext, ranks: &[RankLanes], table: &mut TableWriter
     Spread::add_columns(table, ranks.len());
     for (group, mut spread) in groups {
         spread.inclusive_ns = inclusive_ns[group as usize];
-        let row = table.row(RowTarget::Group(group)).with(GROUP, group.name());
+        let row =
+            table.row(RowTarget::Group(group)).with(GROUP, context.definitions().group_name(group));
         spread.finish_row(row, ranks.len())?;
     }
     Ok(())
@@ -115,7 +116,9 @@ fn by_rank(context: &QueryContext, ranks: &[RankLanes], table: &mut TableWriter)
     };
 
     table.column(RANK).column(CALLS).column(INCLUSIVE.shown_if(is_one_region));
-    table.column(EXCLUSIVE).column(IN_MPI);
+    table.column(EXCLUSIVE).column(
+        IN_MPI.titled(context.definitions().mpi_or("Of that, MPI", "Of that, communication")),
+    );
     for RankProfile { rank, total, mpi_ns } in per_chunk.into_iter().flatten() {
         table
             .row(RowTarget::Rank(rank))

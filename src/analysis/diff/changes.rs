@@ -260,11 +260,12 @@ impl OverallChange {
 fn summary(runs: &RunPair) -> String {
     let change = OverallChange::of(runs);
     format!(
-        "{} In all, the ranks compute {}, wait {}, and spend {} in MPI beyond that.",
+        "{} In all, the ranks compute {}, wait {}, and spend {} in {} beyond that.",
         describe_ranks(runs, &change),
         more_or_less(change.work_ns_by_rank.values().sum()),
         more_or_less(change.wait_ns),
-        more_or_less(change.mpi_ns)
+        more_or_less(change.mpi_ns),
+        runs.before.definitions.mpi_or("MPI", "communication")
     )
 }
 

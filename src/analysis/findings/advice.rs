@@ -25,7 +25,7 @@ pub(super) fn for_shape(
     let is_among_threads = peers == "threads";
     match (shape.kind, shape.class) {
         (FindingKind::SlowRank | FindingKind::MovingImbalance | FindingKind::Stall, _)
-            if context.role(region) == RegionRole::DataLoading =>
+            if context.role(region) == RegionRole::DataLoading && !is_spread =>
         {
             "Load ahead with more workers (num_workers, prefetch_factor). Check the storage and the \
              free cores of the host, and whether some samples are much larger."

@@ -106,16 +106,19 @@ impl Writer<'_> {
     }
 
     fn slow_lanes(&self, work: WorkComparison) -> (String, String) {
+        let (region, region_ns) = self.shape.regions[0];
+        let is_main = 2.0 * region_ns >= self.shape.cost_ns;
+        let main_role = if is_main { self.context.role(region) } else { RegionRole::Computation };
         let (title, in_pool) = match self.shape.class {
             Class::Files => (self.who.does("has more file I/O", "have more file I/O"), "on files"),
             Class::Transfer if !self.context.definitions().has_mpi => (
                 self.who.does("communicates slowly", "communicate slowly"),
                 "communicating without waiting",
             ),
-            _ if self.context.role(self.shape.region()) == RegionRole::DataLoading => {
+            _ if main_role == RegionRole::DataLoading => {
                 (self.who.does("loads its data slowly", "load their data slowly"), "working")
             }
-            _ if self.context.role(self.shape.region()) == RegionRole::Kernel => {
+            _ if main_role == RegionRole::Kernel => {
                 (self.who.does("computes for longer", "compute for longer"), "working")
             }
             Class::Transfer => {

@@ -60,7 +60,7 @@ const WORDINGS: [Wording; 5] = [
 const GPU_ENTRIES: [(Entry, &[FindingKind]); 3] = {
     use FindingKind::*;
     [
-        (Entry::GpuIdle, &[GpuInput, GpuSync, GpuLaunch, GpuHost]),
+        (Entry::GpuIdle, &[GpuInput, GpuSync, GpuLaunch, GpuHost, Unexplained]),
         (Entry::GpuCopies, &[GpuCopies]),
         (Entry::Transfer, &[GpuCommunication]),
     ]
@@ -91,8 +91,9 @@ pub(super) fn find(
         let is_most_of_rest = is_much(rest_ns) && 2.0 * cost_ns >= rest_ns;
         if is_most_of_rest || context.is_at_least(cost_ns, wording.kind.min_share()) {
             rest_ns -= cost_ns;
-            let fix = fixes::of_entry(context, wording.entry, others);
-            findings.push(Finding { fix, ..describe(context, blame, wording, cost_ns)? });
+            let finding = describe(context, blame, wording, cost_ns)?;
+            let fix = fixes::of_entry(context, wording.entry, finding.region, others);
+            findings.push(Finding { fix, ..finding });
         } else if cost_ns > 0.0 {
             small_entries.push((wording.entry, cost_ns));
         }

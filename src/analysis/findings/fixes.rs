@@ -207,10 +207,20 @@ fn without_runtime(context: &FindingsContext) -> Scenario {
 }
 
 /// Where another finding is about the same calls, as when ranks take turns to write, its gain is
-/// left to it.
-pub(super) fn of_entry(context: &FindingsContext, entry: Entry, others: &[Finding]) -> Option<Fix> {
+/// left to it. `largest` is the region that has most of the entry's time.
+pub(super) fn of_entry(
+    context: &FindingsContext,
+    entry: Entry,
+    largest: Option<RegionId>,
+    others: &[Finding],
+) -> Option<Fix> {
     let account = context.account;
     let (phrase, mut scenario) = match entry {
+        // gloo reduces and copies on the host's cores, so no network would make it free.
+        Entry::Transfer if !context.definitions().has_mpi => (
+            "If that operation were twice as fast",
+            vec![Edit::scale(vec![largest?], &account.lanes, 0.5)],
+        ),
         Entry::Transfer => {
             ("On an ideal network", vec![Edit::IdealNetwork { includes_files: false }])
         }

@@ -80,9 +80,15 @@ fn why_little(
         return "The time would go into waiting for locks, if they are taken in the same order."
             .into();
     }
+    if context.waits.threads().is_gpu_run {
+        return "That is less than it costs, because other work of a host or a GPU then sets the pace."
+            .into();
+    }
     let Some(busiest) = outcome.busiest else { return String::new() };
     let definitions = context.definitions();
-    let who = Who::new(definitions, &[busiest], false).within_sentence();
+    let has_threads =
+        context.account.lanes.iter().any(|&lane| lane != definitions.main_thread(lane));
+    let who = Who::new(definitions, &[busiest], !has_threads).within_sentence();
     let is_named = finding.lanes.iter().any(|&lane| {
         lane == busiest || (finding.is_about_ranks && lane == definitions.main_thread(busiest))
     });

@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 
 /// Ranks are named if they have this share of the idle time, and are at most half of all.
 const NAMED_RANKS_SHARE: f64 = 0.9;
+/// A call of the host is a finding by itself only if its gaps are this long on average.
+const MIN_NAMED_GAP_NS: f64 = 1e6;
 /// From this share on, a finding is about one call of the host.
 const ONE_CALL_SHARE: f64 = 0.9;
 /// Beyond so many gaps of one kind in all, each rank's later ones are taken together for the fix.
@@ -55,23 +57,29 @@ pub(super) fn add(context: &FindingsContext, findings: &mut Vec<Finding>) -> Res
             }
         }
     }
-    // The host's calls that are small by themselves are taken together.
+    // A host that is a little late again and again is simply slow, in whichever operators.
     let is_large =
         |kind: FindingKind, idleness: &Idleness| context.is_at_least(idleness.ns, kind.min_share());
     let mut small_calls = Idleness::default();
-    let mut large = Vec::new();
-    for ((kind, _), idleness) in by_cause {
-        if is_large(kind, &idleness) {
-            large.push((kind, idleness));
-        } else if kind == FindingKind::GpuHost {
+    let mut causes = Vec::new();
+    for ((kind, region), idleness) in by_cause {
+        let stands_alone =
+            is_large(kind, &idleness) && idleness.ns > MIN_NAMED_GAP_NS * idleness.count as f64;
+        if region.is_some() && !stands_alone {
             small_calls.absorb(idleness);
+        } else {
+            causes.push((kind, idleness));
         }
     }
-    if is_large(FindingKind::GpuLaunch, &small_calls) {
-        large.push((FindingKind::GpuHost, small_calls));
-    }
-    for (kind, idleness) in large {
-        findings.extend(describe(context, kind, idleness)?);
+    causes.push((FindingKind::GpuHost, small_calls));
+    causes.sort_by(|(_, a), (_, b)| b.ns.total_cmp(&a.ns));
+    // If much is idle, the largest reason is named in any case.
+    let idle_ns = causes.iter().map(|(_, idleness)| idleness.ns).sum();
+    let least_count = usize::from(context.is_at_least(idle_ns, FindingKind::GpuLaunch.min_share()));
+    for (position, (kind, idleness)) in causes.into_iter().enumerate() {
+        if position < least_count || is_large(kind, &idleness) {
+            findings.extend(describe(context, kind, idleness)?);
+        }
     }
     Ok(())
 }
@@ -101,6 +109,7 @@ fn kind_of(reason: IdleReason) -> FindingKind {
         IdleReason::DataLoading => FindingKind::GpuInput,
         IdleReason::Synchronisation => FindingKind::GpuSync,
         IdleReason::SmallLaunches | IdleReason::Queued => FindingKind::GpuLaunch,
+        IdleReason::LateStart => FindingKind::Unexplained,
         IdleReason::Communication | IdleReason::HostCall => FindingKind::GpuHost,
     }
 }
@@ -207,7 +216,8 @@ fn describe(
         lanes,
         is_about_ranks: true,
         region,
-        fix: Some(Fix::new(phrase, fix(context, kind, idleness.factors))),
+        fix: (kind != FindingKind::Unexplained)
+            .then(|| Fix::new(phrase, fix(context, kind, idleness.factors))),
         advice: advice.into(),
         ..Finding::new(kind, title, idleness.ns, text)
     }))
@@ -224,6 +234,8 @@ struct Wording {
 /// `region` is the call that has most of the idle time, and `share` how much.
 fn wording(context: &FindingsContext, kind: FindingKind, region: RegionId, share: f64) -> Wording {
     let name = short_name(context.definitions(), region);
+    let is_pytorch = context.query.index.roles.contains(&RegionRole::Operator);
+    let pytorch_or = |of_pytorch, other| if is_pytorch { of_pytorch } else { other };
     let busy = |title: &str, lead, advice| Wording {
         title: title.into(),
         lead,
@@ -244,17 +256,29 @@ fn wording(context: &FindingsContext, kind: FindingKind, region: RegionId, share
             lead: format!(
                 "The host waits for the GPU, most of all in {name}, and the GPU then waits for the host."
             ),
-            advice: "Keep values on the GPU: call .item(), .cpu() and print less often, and copy from \
+            advice: pytorch_or(
+                "Keep values on the GPU: call .item(), .cpu() and print less often, and copy from \
                      pinned memory with non_blocking=True.",
+                "Launch the next work before waiting for the last, as with events or further streams.",
+            ),
             phrase: "If the host stayed ahead of the GPU",
         },
         FindingKind::GpuLaunch => Wording {
             title: "The kernels are too small".into(),
             lead: "The GPU finishes its kernels faster than it is given the next.".into(),
-            advice: "Use larger batches, or launch fewer kernels: torch.compile, CUDA graphs, a fused \
+            advice: pytorch_or(
+                "Use larger batches, or launch fewer kernels: torch.compile, CUDA graphs, a fused \
                      optimiser.",
+                "Launch fewer and larger kernels, or launch them as a graph.",
+            ),
             phrase: "If launches took no time",
         },
+        FindingKind::Unexplained => busy(
+            "Launched work starts late",
+            "The GPU runs nothing that is recorded, although it has been given work.".into(),
+            "Check whether another process shares the GPU. At the start of a recording, it may still \
+             run work from before.",
+        ),
         _ if share < ONE_CALL_SHARE => {
             let spread = if share < SPREAD_SHARE { "many different" } else { "several" };
             busy(
@@ -263,15 +287,29 @@ fn wording(context: &FindingsContext, kind: FindingKind, region: RegionId, share
                     "The GPU is idle while the host is in {spread} calls; {name} has most, {}.",
                     percent(share)
                 ),
-                "`ranklane report gpu --by reason` lists the calls. torch.compile takes most of the \
+                pytorch_or(
+                    "`ranklane report gpu --by reason` lists the calls. torch.compile takes most of the \
                  host's work out of a step.",
+                    "`ranklane report gpu --by reason` lists the calls.",
+                ),
             )
         }
+        _ if context.role(region).is_mpi() => busy(
+            "The GPU idles while the host communicates",
+            format!("The GPU is idle while the host is in {name}."),
+            "Keep what the ranks exchange on the GPU, with NCCL, or exchange it less often.",
+        ),
         _ if region == RegionId::OUTSIDE => busy(
-            "The GPU idles while the host runs Python",
+            pytorch_or(
+                "The GPU idles while the host runs Python",
+                "The GPU idles while the host works",
+            ),
             "The GPU is idle while the host runs code that the trace does not name.".into(),
-            "Record again with with_stack=True, or put record_function ranges around the parts of \
+            pytorch_or(
+                "Record again with with_stack=True, or put record_function ranges around the parts of \
              the step.",
+                "Record again with the functions of the host.",
+            ),
         ),
         _ => busy(
             &format!("The GPU idles during {name}"),
@@ -279,8 +317,8 @@ fn wording(context: &FindingsContext, kind: FindingKind, region: RegionId, share
                 "The GPU is idle while the host is in {}.",
                 located(context.definitions(), region)
             ),
-            "Move that work out of the step, to another thread or to the GPU. If it happens only \
-             at first, record after warming up.",
+            "Do that work less often, on another thread or on the GPU. If it happens only once, it \
+             matters less in a longer run.",
         ),
     }
 }

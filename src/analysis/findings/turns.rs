@@ -80,7 +80,11 @@ impl Turns<'_> {
                 return Ok(Order::OneAfterAnother);
             }
             let so_far = Span::new(self.context.query.scope.span.start, wait.resumed);
-            if self.time_in_regions(wait.lane, so_far)? < reach_ns {
+            // A pipeline fills again after each barrier.
+            let since_in_step = Span::new(explained.synchronised_at, wait.resumed);
+            if self.time_in_regions(wait.lane, so_far)? < reach_ns
+                || self.time_in_regions(wait.lane, since_in_step)? == 0
+            {
                 return Ok(Order::Pipeline);
             }
         }

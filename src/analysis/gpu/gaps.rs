@@ -16,6 +16,7 @@ pub(in crate::analysis) enum IdleReason {
     Synchronisation,
     SmallLaunches,
     Queued,
+    LateStart,
     HostCall,
 }
 
@@ -28,6 +29,7 @@ impl IdleReason {
             IdleReason::Synchronisation => "synchronisation",
             IdleReason::SmallLaunches => "small_launches",
             IdleReason::Queued => "queued",
+            IdleReason::LateStart => "late_start",
             IdleReason::HostCall => "host_call",
         }
     }
@@ -39,6 +41,7 @@ impl IdleReason {
             IdleReason::Synchronisation => "A synchronisation has drained the queue",
             IdleReason::SmallLaunches => "Kernels are shorter than their launches",
             IdleReason::Queued => "Between kernels that are already queued",
+            IdleReason::LateStart => "Work is launched, but does not start",
             IdleReason::HostCall => "The host is busy",
         }
     }
@@ -102,6 +105,10 @@ impl<'a> GapExplainer<'a> {
         let (host, launched) =
             launch.map_or((self.lanes.first(), span.end), |at| (at.lane, at.time));
         let gap = |reason, call| Gap { span, reason, host, launched, call };
+        let queued_ns = span.end - launched.max(span.start);
+        if queued_ns > MAX_LAUNCH_GAP_NS && 2 * queued_ns > span.ns() {
+            return Ok(gap(IdleReason::LateStart, None));
+        }
         if launched <= span.start {
             return Ok(gap(IdleReason::Queued, None));
         }

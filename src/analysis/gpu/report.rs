@@ -19,12 +19,12 @@ pub(crate) const IDLE: Column<Nanoseconds> = Column::new("idle_ns", "Idle");
 pub(crate) const COMPUTE: Column<Nanoseconds> = Column::new("compute_ns", "Compute");
 const COMMUNICATION: Column<Nanoseconds> = Column::untitled("communication_ns");
 const OVERLAP: Column<Nanoseconds> = Column::new("overlap_ns", "Overlapped communication");
-pub(crate) const EXPOSED: Column<Nanoseconds> =
+const EXPOSED: Column<Nanoseconds> =
     Column::new("exposed_communication_ns", "Exposed communication");
-pub(crate) const COPIES: Column<Nanoseconds> = Column::new("memory_only_ns", "Copies alone");
+const COPIES: Column<Nanoseconds> = Column::new("memory_only_ns", "Copies alone");
 const WAITING: Column<Nanoseconds> = Column::new("waiting_ns", "Waiting for other ranks");
 const REASON: Column<Text> = Column::untitled("reason");
-pub(crate) const WHY: Column<Text> = Column::new("title", "Why the GPU is idle");
+const WHY: Column<Text> = Column::new("title", "Why the GPU is idle");
 
 /// So many of the longest gaps are listed.
 const LISTED_GAPS: usize = 1000;

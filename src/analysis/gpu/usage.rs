@@ -3,8 +3,8 @@
 use super::gaps::{Gap, GapExplainer, HostWait};
 use crate::analysis::query::QueryContext;
 use crate::model::{
-    EventPosition, GpuLink, GpuLinkKind, LaneId, LaneKind, Lanes, Message, Rank, RegionRole,
-    Result, RoleSet, Span, Time,
+    EventPosition, GpuLink, GpuLinkKind, LaneId, Lanes, Message, Rank, RegionRole, Result, Span,
+    Time,
 };
 use crate::store::{Bounds, LinkRecord};
 use rustc_hash::FxHashMap;
@@ -98,9 +98,9 @@ impl<'a> GpuSurvey<'a> {
     /// Returns the time from a rank's first work on a GPU to its last, if it has any.
     pub fn life_of(&self, rank: Rank) -> Option<Span> {
         let streams = self.streams_of(rank).into_iter();
-        let lifetimes = streams.filter_map(|lane| self.context.index.lane(lane).info().lifetime);
+        let work = streams.filter_map(|lane| self.context.index.gpu_work(lane));
         let copies = self.copies.get(&rank).into_iter().flatten().copied();
-        lifetimes.map(|(first, last)| Span::new(first, last)).chain(copies).reduce(Span::hull)
+        work.chain(copies).reduce(Span::hull)
     }
 
     /// Returns a rank's usage in `span`. If there is a `visit`, it is given each gap.
@@ -151,10 +151,7 @@ impl<'a> GpuSurvey<'a> {
 
     fn streams_of(&self, rank: Rank) -> Vec<LaneId> {
         let definitions = self.context.definitions();
-        let has_work = |&lane: &LaneId| {
-            definitions.lane(definitions.base_lane(lane)).kind == LaneKind::Stream
-                && self.context.index.lane(lane).usage().roles.overlaps(RoleSet::GPU_WORK)
-        };
+        let has_work = |&lane: &LaneId| self.context.index.gpu_work(lane).is_some();
         definitions.processes[rank.index()].lanes.iter().filter(has_work).collect()
     }
 

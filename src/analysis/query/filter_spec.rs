@@ -108,6 +108,9 @@ fn parse_groups(text: &str) -> Result<Vec<Group>, String> {
 }
 
 fn parse_group(name: &str) -> Result<Group, String> {
+    if name.eq_ignore_ascii_case(Group::COMMUNICATION) {
+        return Ok(Group::Mpi);
+    }
     let group = Group::INSIDE.into_iter().find(|group| group.name().eq_ignore_ascii_case(name));
     group.ok_or_else(|| {
         let known = Group::INSIDE.map(Group::name).join(", ");

@@ -33,8 +33,9 @@ impl Doubts {
             self.bad_clocks(),
             (self.left_out.outside_mpi > 0).then(|| {
                 let operations = counted(self.left_out.outside_mpi, "operation");
+                let call = index.definitions.mpi_or("MPI call", "call that communicates");
                 format!(
-                    "The prediction leaves out the waiting for {operations} outside any MPI call."
+                    "The prediction leaves out the waiting for {operations} outside any {call}."
                 )
             }),
         ];

@@ -32,8 +32,12 @@ impl Leaders {
         let last_to_end = lanes().filter(|lane| replayed[lane.index()]).max_by_key(last_event);
         let leader_of = |lane: LaneId| {
             let process = &definitions.processes[definitions.lane(lane).rank.index()];
+            // A stream's extra lane may show the host's waits, long after the stream's last work.
+            let base = definitions.base_lane(lane);
+            let is_with_base = last_event(&lane).map(|last| last + -1) <= last_event(&base)
+                || index.gpu_work(lane).is_some();
             let candidates =
-                [Some(definitions.base_lane(lane)), process.lanes.iter().next(), last_to_end];
+                [is_with_base.then_some(base), process.lanes.iter().next(), last_to_end];
             candidates.into_iter().flatten().find(|other| replayed[other.index()]).unwrap_or(lane)
         };
         Leaders(lanes().map(leader_of).collect())

@@ -108,7 +108,10 @@ fn end_shifts(setting: &Setting, scheduler: &mut Scheduler) -> Vec<f64> {
     let before = setting.context.index.end();
     let mut end_shifts = vec![-(before.0 as f64); setting.rules.scenario_count()];
     for lane in setting.lanes() {
-        let Some(life) = setting.life(lane) else { continue };
+        // A tracer may close a stream only at the end of its process.
+        let Some(life) = setting.context.index.gpu_work(lane).or(setting.life(lane)) else {
+            continue;
+        };
         // A helper thread ends with its process, whatever it has waited for.
         let creator = setting.creator_of(lane).filter(|_| !setting.threads.counts(lane));
         let leader = creator.unwrap_or(setting.leaders.of_lane(lane));

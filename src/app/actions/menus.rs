@@ -174,7 +174,11 @@ static LANES: [&[Entry]; 3] = [
         view("Show hidden lanes", &[shift(Key::H)], Command::ShowHiddenLanes),
     ],
     &[
-        view("Sort by time outside MPI", &[key(Key::O)], Command::SortLanes(LaneOrder::OutsideMpi)),
+        view(
+            "Sort by time outside communication",
+            &[key(Key::O)],
+            Command::SortLanes(LaneOrder::OutsideMpi),
+        ),
         view(
             "Sort by time in the found regions",
             &[key(Key::I)],

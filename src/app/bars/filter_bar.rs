@@ -59,7 +59,7 @@ impl FilterBar {
         pattern_field(ui, "Communicators", &mut typed.communicators, is_valid);
         communicator_menu(ui, view.definitions(), &mut typed.communicators);
         pattern_field(ui, "Regions", &mut typed.regions, true);
-        group_menu(ui, &mut typed.groups);
+        group_menu(ui, view.definitions(), &mut typed.groups);
 
         if ui.button("Clear the filter").clicked() {
             self.typed = FilterSpec::default();
@@ -110,12 +110,12 @@ fn communicator_menu(ui: &mut Ui, definitions: &Definitions, pattern: &mut Strin
 }
 
 /// `groups` holds names with commas between them.
-fn group_menu(ui: &mut Ui, groups: &mut String) {
+fn group_menu(ui: &mut Ui, definitions: &Definitions, groups: &mut String) {
     let title = if groups.is_empty() { "All groups".into() } else { groups.clone() };
     ui.menu_button(title, |ui| {
         let mut checked_names = Vec::new();
         let mut has_changed = false;
-        for name in Group::INSIDE.map(Group::name) {
+        for name in Group::INSIDE.map(|group| definitions.group_name(group)) {
             let mut is_checked =
                 groups.split(',').any(|typed| typed.trim().eq_ignore_ascii_case(name));
             if ui.checkbox(&mut is_checked, name).changed() {

@@ -121,11 +121,11 @@ fn show_summary(ui: &mut Ui, document: &Document, view: &View, actions: &mut Vec
         }
     }
     let definitions = view.definitions();
-    let process_noun = if definitions.has_mpi { "rank" } else { "process" };
+    let process_noun = if definitions.has_ranks() { "rank" } else { "process" };
     for figure in [
         view.domain().format_length(status.end.0),
         units::counted(status.events, view.domain().event_noun()),
-        units::counted(definitions.processes.len() as u64, process_noun),
+        units::counted(definitions.process_count() as u64, process_noun),
     ] {
         if ui.available_width() > NAME_POINTS {
             ui.weak(figure);

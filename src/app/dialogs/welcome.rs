@@ -99,7 +99,9 @@ fn show_ways_to_open(ui: &mut Ui, recent: &[PathBuf], actions: &mut Vec<Action>)
         }
     });
     ui.add_space(8.0);
-    ui.weak("Or drop an OTF2 or DUMPI trace, or the folder that holds it, on this window.");
+    ui.weak(
+        "Or drop an OTF2, DUMPI or PyTorch trace, or the folder that holds it, on this window.",
+    );
     if !recent.is_empty() {
         ui.add_space(14.0);
         widgets::section_title(ui, "Recent");

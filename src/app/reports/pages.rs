@@ -7,6 +7,7 @@ use crate::analysis::calls::profile::{EXCLUSIVE, INCLUSIVE, ProfileBy};
 use crate::analysis::comm::collectives::CollectivesBy;
 use crate::analysis::comm::in_flight::IN_FLIGHT;
 use crate::analysis::comm::messages::{MessagesBy, SIZE_END, SIZE_START};
+use crate::analysis::gpu::report::{COMPUTE, GpuBy, IDLE};
 use crate::analysis::listings::io::IoBy;
 use crate::analysis::query::shared_columns::{BYTES, CALLS, COUNT, DURATION, RANK, SHARE, TIME};
 use crate::analysis::query::{Column, ColumnType};
@@ -17,7 +18,7 @@ use crate::analysis::waits::reports::causes::{CAUSED, CausesBy};
 use crate::analysis::waits::reports::critical_path::CriticalPathBy;
 use crate::analysis::waits::reports::wait_states::{WAIT, WaitsBy};
 use crate::analysis::{NumberColumn, Report, Table};
-use crate::engine::Status;
+use crate::engine::{Phase, Status};
 use crate::model::{AsyncSliceFamily, Definitions};
 
 /// How a page shows its report.
@@ -148,9 +149,24 @@ pub(crate) static TABS: &[Tab] = &[
                 .explained("Each moment of each rank and thread is in exactly one row."),
             Page::new("Efficiency", Report::Efficiency, PLAIN_TABLE).explained(
                 "Load balance is low when some ranks have more work; communication is low when \
-                 even the busiest spends long in MPI. Of that, serialisation is what an ideal \
+                 even the busiest communicates for long. Of that, serialisation is what an ideal \
                  network would leave. The whole run is taken without its start-up.",
             ),
+        ],
+    },
+    Tab {
+        title: "GPU",
+        has_content: |status, definitions| {
+            status.phase == Phase::Done
+                && definitions.regions.iter().any(|region| region.role.runs_on_gpu())
+        },
+        pages: &[
+            Page::new("By rank", Report::Gpu(GpuBy::Rank), bars(COMPUTE)).explained(
+                "Compute, exposed communication, copies alone and idle add up to the time from the \
+                 first to the last kernel. Overlapped communication runs while the GPU computes.",
+            ),
+            Page::new("Why idle", Report::Gpu(GpuBy::Reason), bars(IDLE)),
+            Page::new("Longest gaps", Report::Gpu(GpuBy::Gap), bars(DURATION)),
         ],
     },
     Tab {

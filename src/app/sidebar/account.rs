@@ -1,13 +1,14 @@
 //! The account of the time as one bar with its key, and POP's efficiencies below it.
 
-use crate::analysis::Table;
 use crate::analysis::losses::Entry;
 use crate::analysis::losses::efficiency::{COMMUNICATION, LOAD_BALANCE, THREADS};
 use crate::analysis::query::shared_columns::{KIND, SHARE};
+use crate::analysis::waits::reports::wait_states::MEANING;
+use crate::analysis::{Row, Table};
 use crate::app::widgets::style::{self, color};
 use crate::app::widgets::{self, ListRow};
-use crate::model::Group;
 use crate::model::units::percent;
+use crate::model::{Definitions, Group, RegionRole};
 use crate::view::{Color, LostTime, Theme};
 use egui::{Rect, RichText, Role, Sense, Ui, vec2};
 
@@ -15,8 +16,9 @@ const BAR_POINTS: f32 = 16.0;
 /// A smaller entry is in the bar, but not in its key.
 const MIN_LISTED_SHARE: f64 = 0.005;
 
-pub(super) fn show(ui: &mut Ui, lost_time: &LostTime, has_several_ranks: bool) {
-    let shares = shares_of(lost_time.losses);
+pub(super) fn show(ui: &mut Ui, lost_time: &LostTime, definitions: &Definitions) {
+    let losses = lost_time.losses;
+    let shares = shares_of(losses);
     show_bar(ui, &shares);
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -24,22 +26,24 @@ pub(super) fn show(ui: &mut Ui, lost_time: &LostTime, has_several_ranks: bool) {
             let swatch = Some(color_of(style::theme(ui), entry));
             let row = ListRow {
                 swatch,
-                name: entry.label(),
+                name: entry.label(definitions),
                 value: &percent(share),
                 ..ListRow::default()
             };
-            row.show(ui).on_hover_text(entry.meaning());
+            let meaning = row_of(losses, entry).and_then(|row| losses.get(row, MEANING));
+            row.show(ui).on_hover_text(meaning.unwrap_or_default());
         }
     });
-    show_efficiencies(ui, lost_time.efficiency, has_several_ranks);
+    show_efficiencies(ui, lost_time.efficiency, definitions);
 }
 
 fn shares_of(losses: &Table) -> Vec<(Entry, f64)> {
-    let share_of = |entry: &Entry| {
-        let row = losses.rows.iter().find(|row| losses.get(row, KIND) == Some(entry.key()))?;
-        Some((*entry, losses.get(row, SHARE)?))
-    };
+    let share_of = |&entry: &Entry| Some((entry, losses.get(row_of(losses, entry)?, SHARE)?));
     Entry::ALL.iter().filter_map(share_of).collect()
+}
+
+fn row_of(losses: &Table, entry: Entry) -> Option<&Row> {
+    losses.rows.iter().find(|row| losses.get(row, KIND) == Some(entry.key()))
 }
 
 fn show_bar(ui: &mut Ui, shares: &[(Entry, f64)]) {
@@ -68,18 +72,35 @@ fn color_of(theme: &Theme, entry: Entry) -> Color {
         Entry::Files => theme.group(Group::Io),
         Entry::Runtime => theme.group(Group::ThreadWait),
         Entry::Gpu => theme.group(Group::Gpu),
+        Entry::GpuCopies => theme.region_with_role("", RegionRole::GpuCopy),
+        Entry::GpuIdle => theme.group(Group::ThreadWait),
         Entry::Tracer => theme.group(Group::Threading),
         Entry::StartUp => theme.faint_text.blend(theme.panel, 140),
         Entry::Unknown => theme.faint_text,
     }
 }
 
-fn show_efficiencies(ui: &mut Ui, efficiency: &Table, has_several_ranks: bool) {
+fn show_efficiencies(ui: &mut Ui, efficiency: &Table, definitions: &Definitions) {
+    let has_several_ranks = definitions.has_ranks() && definitions.process_count() > 1;
     let Some(row) = efficiency.rows.first() else { return };
     let of_ranks = |column| efficiency.get(row, column).filter(|_| has_several_ranks);
     let figures = [
-        ("Load balance", of_ranks(LOAD_BALANCE), "The mean rank's time outside MPI, over the most"),
-        ("Communication", of_ranks(COMMUNICATION), "The busiest rank's share of time outside MPI"),
+        (
+            "Load balance",
+            of_ranks(LOAD_BALANCE),
+            definitions.mpi_or(
+                "The mean rank's time outside MPI, over the most",
+                "The mean rank's time outside communication, over the most",
+            ),
+        ),
+        (
+            "Communication",
+            of_ranks(COMMUNICATION),
+            definitions.mpi_or(
+                "The busiest rank's share of time outside MPI",
+                "The busiest rank's share of time outside communication",
+            ),
+        ),
         (
             "Threads",
             efficiency.get(row, THREADS),
@@ -90,7 +111,13 @@ fn show_efficiencies(ui: &mut Ui, efficiency: &Table, has_several_ranks: bool) {
         return;
     }
     ui.add_space(4.0);
-    ui.label(RichText::new("Efficiency (POP), start-up left out").small().weak());
+    ui.label(
+        RichText::new(
+            definitions.mpi_or("Efficiency (POP), start-up left out", "Efficiency (POP)"),
+        )
+        .small()
+        .weak(),
+    );
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing = vec2(16.0, 0.0);
         for (name, share, meaning) in figures {

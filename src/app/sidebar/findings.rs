@@ -30,7 +30,7 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         Some(Ok(lost_time)) => {
             ui.label(style::bold_text(heading));
             let definitions = view.definitions();
-            account::show(ui, &lost_time, definitions.has_mpi && definitions.processes.len() > 1);
+            account::show(ui, &lost_time, definitions);
             ui.add_space(6.0);
             show_findings(ui, view, lost_time.findings, actions);
             show_state_of_gains(ui, &lost_time);

@@ -80,7 +80,7 @@ fn show_group(
     actions: &mut Vec<Action>,
 ) {
     let percent = |ns: u128| units::percent(ns as f64 / total_ns.max(1.0));
-    let name = time.group.name();
+    let name = view.definitions().group_name(time.group);
     ListRow { name, value: &percent(time.ns), is_heading: true, ..ListRow::default() }.show(ui);
 
     // A line for "1 more" would take as much room as the region itself.

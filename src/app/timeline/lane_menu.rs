@@ -49,8 +49,11 @@ pub(super) fn show(
     if !lanes.folding().hidden.is_empty() {
         entry("Show hidden lanes", Command::ShowHiddenLanes);
     }
-    if definitions.has_mpi {
-        entry("Sort by time outside MPI", Command::SortLanes(LaneOrder::OutsideMpi));
+    if definitions.has_ranks() {
+        entry(
+            definitions.mpi_or("Sort by time outside MPI", "Sort by time outside communication"),
+            Command::SortLanes(LaneOrder::OutsideMpi),
+        );
     }
     if view.options().search().is_some() {
         entry("Sort by time in the found regions", Command::SortLanes(LaneOrder::InMatches));

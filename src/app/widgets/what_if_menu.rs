@@ -42,6 +42,12 @@ pub(crate) fn show(
         entry("balanced", Change::Balance { region: region.name.clone() });
     }
     if matches!(region.role.activity(), Activity::Mpi | Activity::Polling) {
-        entry("on an ideal network, like all of MPI", Change::IdealNetwork);
+        entry(
+            view.definitions().mpi_or(
+                "on an ideal network, like all of MPI",
+                "on an ideal network, like all communication",
+            ),
+            Change::IdealNetwork,
+        );
     }
 }

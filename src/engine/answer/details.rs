@@ -4,17 +4,18 @@ use super::executor::Executor;
 use super::neighbours::CallFinder;
 use crate::analysis::{Chain, Graph, Waits};
 use crate::engine::query::{
-    CallDetails, CallRecordsQuery, Details, DetailsQuery, Execute, MessageDetails, NodeDetails,
-    Target,
+    CallDetails, CallRecordsQuery, Details, DetailsQuery, Execute, LinkedCall, MessageDetails,
+    NodeDetails, Target,
 };
 use crate::model::{
-    AsyncSlice, AsyncSliceFamily, Call, Cancel, Collective, CommId, EventPosition, Group, LaneId,
-    Message, Record, RegionId, Result, Span,
+    AsyncSlice, AsyncSliceFamily, Call, Cancel, Collective, CommId, EventPosition, GpuLink,
+    GpuLinkKind, Group, LaneId, Message, Record, RegionId, RegionRole, Result, Span,
 };
 use crate::store::{Bounds, GraphNode, Index, LinkRecord, ProfileAccumulator, Series};
 
 const MAX_LISTED_MESSAGES: usize = 256;
 const MAX_LISTED_COLLECTIVES: usize = 8;
+const MAX_LISTED_GPU_LINKS: usize = 256;
 const MAX_LISTED_FILE_OPERATIONS: usize = 256;
 
 impl Execute<DetailsQuery> for Executor<'_> {
@@ -151,6 +152,7 @@ impl Inspector<'_> {
         if inside.len() <= 2 {
             self.find_file_operations(lane, call, &mut operations)?;
         }
+        let gpu_links = self.find_gpu_links(lane, call)?;
         Ok(CallDetails {
             lane,
             call,
@@ -160,6 +162,8 @@ impl Inspector<'_> {
             messages: messages.items,
             collectives: collectives.items,
             operations: operations.items,
+            gpu_links: gpu_links.items,
+            unlisted_gpu_links: gpu_links.left_out,
             chain: self.wait_chain(lane, call)?,
             node: self.node_details(lane, call)?.map(Box::new),
         })
@@ -219,6 +223,40 @@ impl Inspector<'_> {
         Ok(())
     }
 
+    fn find_gpu_links(&self, lane: LaneId, call: Call) -> Result<CappedList<LinkedCall>> {
+        let role = self.index.roles[call.region.index()];
+        let is_operator = matches!(role, RegionRole::Operator | RegionRole::Backward);
+        let mut links = CappedList::new(MAX_LISTED_GPU_LINKS);
+        if is_operator || matches!(self.group_of(call), Group::Gpu | Group::ThreadWait | Group::Mpi)
+        {
+            self.scan(self.tiers::<GpuLink>(), lane, call.span(), |link: GpuLink| {
+                let is_inside = link.from.lane == lane
+                    && link.from.enter_index >= call.enter_index
+                    && link.from.time <= call.end
+                    && link.from.open_calls > call.depth + 1;
+                let is_launch = link.kind == GpuLinkKind::Launch;
+                if matches!(link.kind, GpuLinkKind::BackwardStart | GpuLinkKind::BackwardEnd) {
+                    // They only join two threads of the host.
+                } else if link.to.is_in(lane, call) {
+                    links.push((link, false));
+                } else if link.from.is_in(lane, call) || (is_operator && is_launch && is_inside) {
+                    links.push((link, true));
+                }
+            })?;
+        }
+        let mut items = Vec::new();
+        for (link, is_effect) in links.items {
+            let far_end = if is_effect { link.to } else { link.from };
+            let Some(call) = self.call_around(far_end)? else { continue };
+            let is_launch = link.kind == GpuLinkKind::Launch && !is_effect;
+            let caller =
+                if is_launch { self.finder(far_end.lane).callers(call)?.pop() } else { None };
+            items.push(LinkedCall { link, is_effect, call, caller });
+        }
+        items.sort_by_key(|linked| (linked.is_effect, linked.call.start));
+        Ok(CappedList { items, capacity: links.capacity, left_out: links.left_out })
+    }
+
     fn find_file_operations(
         &self,
         lane: LaneId,
@@ -263,7 +301,7 @@ impl Inspector<'_> {
     }
 
     fn wait_chain(&self, lane: LaneId, call: Call) -> Result<Option<Chain>> {
-        let can_wait = matches!(self.group_of(call), Group::Mpi | Group::ThreadWait);
+        let can_wait = matches!(self.group_of(call), Group::Mpi | Group::ThreadWait | Group::Gpu);
         match self.waits {
             Some(waits) if can_wait => waits.chain(self.index, lane, call, self.cancel),
             _ => Ok(None),

@@ -4,7 +4,7 @@ use super::executor::Executor;
 use super::{lane_tiles, merged_tiles};
 use crate::engine::query::{Execute, RowSource, Tile, TileQuery, TimeOutsideMpiQuery};
 use crate::model::{LaneId, Result, Span};
-use crate::store::{ColumnAccumulator, LaneReader};
+use crate::store::{ColumnAccumulator, Index};
 use rayon::prelude::*;
 
 impl Execute<TileQuery> for Executor<'_> {
@@ -34,22 +34,33 @@ impl Execute<TimeOutsideMpiQuery> for Executor<'_> {
         let cancel = self.cancel;
         let of_lane = |lane: u32| {
             cancel.check()?;
-            time_outside_mpi(&index.lane(LaneId(lane)), query.span)
+            time_outside_mpi(index, LaneId(lane), query.span)
         };
         (query.lanes.start..query.lanes.end).into_par_iter().map(of_lane).collect()
     }
 }
 
-/// Returns `None` for a lane that never calls MPI.
-fn time_outside_mpi(lane: &LaneReader, span: Span) -> Result<Option<i64>> {
+/// Returns `None` for a lane that never calls MPI. Without MPI, one lane stands for each rank.
+fn time_outside_mpi(index: &Index, id: LaneId, span: Span) -> Result<Option<i64>> {
+    let lane = index.lane(id);
     let info = lane.info();
-    let Some((first_event, last_event)) = info.lifetime else {
+    let Some((mut first_event, mut last_event)) = info.lifetime else {
         return Ok(None);
     };
+    last_event = last_event.min(info.mark);
+    if !index.definitions.has_mpi {
+        let main = index.definitions.main_thread(id);
+        let Some((first, last)) = index.lane(main).info().lifetime else { return Ok(None) };
+        if id != index.communicating_lane(main) {
+            return Ok(None);
+        }
+        first_event = first_event.min(first);
+        last_event = last_event.max(last);
+    }
     if info.mpi_ns <= 0 {
         return Ok(None);
     }
-    let readable = Span::new(first_event, last_event.min(info.mark));
+    let readable = Span::new(first_event, last_event);
     let span = span.intersect(readable);
     if span.is_empty() {
         return Ok(Some(0));

@@ -4,7 +4,7 @@ use super::contract::{Pool, Query};
 use crate::analysis::{Chain, Cone};
 use crate::model::{
     AsyncSlice, AsyncSliceFamily, AsyncSliceKind, Call, Collective, CommId, Definitions,
-    EventPosition, LaneId, Message, Record, RegionId, Time,
+    EventPosition, GpuLink, LaneId, Message, Record, RegionId, Time,
 };
 use crate::store::GraphNode;
 use serde::{Deserialize, Serialize};
@@ -103,10 +103,32 @@ pub(crate) struct CallDetails {
     pub operations: Vec<AsyncSlice>,
     /// How many messages, collectives and file operations did not fit into those three lists.
     pub unlisted: u64,
+    /// The links between the host and the GPU that begin or end in it. Those of an operator are the
+    /// launches inside it.
+    pub gpu_links: Vec<LinkedCall>,
+    /// How many such links did not fit.
+    pub unlisted_gpu_links: u64,
     /// What it waits for. `None` if it does not wait, or the waits have not been worked out.
     pub chain: Option<Chain>,
     /// Only a node of the event graph has this.
     pub node: Option<Box<NodeDetails>>,
+}
+
+/// A link, and the call at its far end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LinkedCall {
+    pub link: GpuLink,
+    /// Whether the link leads to that call, and not from it.
+    pub is_effect: bool,
+    pub call: Call,
+    /// For a launch, the operator that makes it.
+    pub caller: Option<Call>,
+}
+
+impl LinkedCall {
+    pub fn lane(&self) -> LaneId {
+        if self.is_effect { self.link.to.lane } else { self.link.from.lane }
+    }
 }
 
 impl CallDetails {

@@ -94,11 +94,15 @@ impl Gloo {
                 continue;
             }
             let (range, posting) = (note.item, post.unwrap_or(note));
-            let ends_in_post = range.end <= posting.item.end;
-            if !ends_in_post {
+            if range.end > posting.item.end {
                 let entry = Posted { position: self.operations.len(), post: posting.item, range };
                 posted.entry(posting.item.track).or_default().push(entry);
             }
+            // A message is on its way before its range begins, and a collective only then.
+            let start = match action {
+                Action::Collective(_) => range.start.min(posting.item.end),
+                Action::Send | Action::Receive => posting.item.start,
+            };
             let has_peer = !action.synchronises();
             let is_broadcast = name.text.contains("broadcast");
             self.operations.push(Operation {
@@ -109,10 +113,10 @@ impl Gloo {
                 tag: if is_broadcast { 0 } else { posting.tag },
                 bytes_in: note.bytes_in,
                 bytes_out: None,
-                start: posting.item.start,
+                start,
                 end: range.end,
                 posting_call: posting.item.offset,
-                completing_call: if ends_in_post { posting.item.offset } else { range.offset },
+                completing_call: range.offset,
             });
         }
         posted

@@ -18,8 +18,10 @@ use std::collections::BTreeMap;
 /// The comm events of one file, by the offset of their item.
 #[derive(Default)]
 pub(super) struct CommEvents {
-    pub at_start: FxHashMap<u64, CommEvent>,
-    pub at_end: FxHashMap<u64, CommEvent>,
+    /// Each with its time in the file.
+    pub posts: FxHashMap<u64, (i64, CommEvent)>,
+    /// They are at the end of their calls.
+    pub completions: FxHashMap<u64, CommEvent>,
 }
 
 /// What the partners of an operation have in common with it.
@@ -142,12 +144,11 @@ impl Joiner<'_> {
             let bytes = send.bytes.unwrap_or(UNKNOWN_BYTES);
             let events = &mut self.events[position];
             let event = CommEvent::Send { envelope: envelope(to), bytes, request: None };
-            events.at_start.insert(send.item.offset, event);
+            events.posts.insert(send.item.offset, (send.item.start, event));
             // The export writes a receive a nanosecond early, unless that is before its send.
-            let is_early = receive.item.start > send.item.start;
-            let place = if is_early { &mut events.at_end } else { &mut events.at_start };
+            let time = receive.item.start + i64::from(receive.item.start > send.item.start);
             let event = CommEvent::Receive { envelope: envelope(from), bytes, request: None };
-            place.insert(receive.item.offset, event);
+            events.posts.insert(receive.item.offset, (time, event));
         }
     }
 
@@ -257,8 +258,8 @@ impl Joiner<'_> {
 
     fn add_events(&mut self, rank: u32, part: &Operation, post: CommEvent, completion: CommEvent) {
         let file = self.file_of(rank);
-        self.events[file].at_start.insert(part.posting_call, post);
-        self.events[file].at_end.insert(part.completing_call, completion);
+        self.events[file].posts.insert(part.posting_call, (part.start, post));
+        self.events[file].completions.insert(part.completing_call, completion);
     }
 
     /// Returns a communicator in which `posts` come after all before them. No `members` stands for

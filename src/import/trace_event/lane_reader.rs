@@ -95,7 +95,8 @@ impl LaneReader<'_> {
         if let Some(id) = call.value {
             self.add_correlations(call, id, time);
         }
-        if let Some(&event) = self.file.comm_events.at_start.get(&call.offset) {
+        if let Some(&(own_ns, event)) = self.file.comm_events.posts.get(&call.offset) {
+            let time = self.trace.time(self.file, own_ns);
             self.nesting.stack.innermost().push_comm_event(time, event);
         }
     }
@@ -122,24 +123,19 @@ impl LaneReader<'_> {
     fn leave_calls(&mut self, own_ns: i64) {
         while let Some(call) = self.open_calls.pop_if(|call| call.end <= own_ns) {
             let time = self.reach(call.end);
-            if let Some(&event) = self.file.comm_events.at_end.get(&call.offset) {
+            if let Some(&event) = self.file.comm_events.completions.get(&call.offset) {
                 self.nesting.stack.innermost().push_comm_event(time, event);
             }
             self.nesting.pop(time);
         }
     }
 
-    /// Only the ends of a message do anything. The end of an instant is a nanosecond after its start.
+    /// Only the ends of a message do anything.
     fn add_instant(&mut self, instant: Item) {
-        let events = &self.file.comm_events;
-        for (events, own_ns) in
-            [(&events.at_start, instant.start), (&events.at_end, instant.start + 1)]
-        {
-            if let Some(&event) = events.get(&instant.offset) {
-                self.leave_calls(own_ns - 1);
-                let time = self.reach(own_ns);
-                self.nesting.stack.innermost().push_comm_event(time, event);
-            }
+        if let Some(&(own_ns, event)) = self.file.comm_events.posts.get(&instant.offset) {
+            self.leave_calls(own_ns - 1);
+            let time = self.reach(own_ns);
+            self.nesting.stack.innermost().push_comm_event(time, event);
         }
     }
 

@@ -57,7 +57,7 @@ pub(super) struct Operation {
     /// In the file's own time.
     pub start: i64,
     pub end: i64,
-    /// The offset of the call at whose start it is posted.
+    /// The offset of the call in which it is posted, at `start`.
     pub posting_call: u64,
     /// The offset of the call at whose end it is complete.
     pub completing_call: u64,

@@ -78,8 +78,11 @@ impl Ranks {
         if are_pytorchs && processes.len() < world_size as usize {
             let missing = (0..world_size).filter(|rank| !processes.contains_key(rank));
             let missing = NumberSet::from_numbers(missing);
-            let place =
-                || format!("the job has {world_size} ranks, and these are missing: {missing}");
+            let place = || {
+                format!(
+                    "Of {world_size} ranks, these are missing: {missing}. Open a folder with all files."
+                )
+            };
             diagnostics.report(DiagnosticKind::MissingRanks, place);
         }
         Ok(Ranks { processes, are_pytorchs, world_size })

@@ -172,7 +172,9 @@ impl<H: Handler> Scanner<'_, H> {
     /// Reads more if the value at the position is incomplete. Otherwise it skips what is invalid.
     fn after_error(&mut self, error: &serde_json::Error, state: State) -> Result<State> {
         let rest = &self.window[self.position..];
-        if error.is_eof() && rest.len() < MAX_VALUE_BYTES {
+        // A number that is cut short is reported as invalid.
+        let may_go_on = error.is_eof() || rest.ends_with(['.', '-', '+', 'e', 'E']);
+        if may_go_on && rest.len() < MAX_VALUE_BYTES {
             if self.read_more()? {
                 return Ok(state);
             }

@@ -43,7 +43,7 @@ impl GpuLinker<'_> {
             writer.push(&link, out);
         };
 
-        let (points, pairing) = self.sorted_points(scratch)?;
+        let (points, pairing) = self.sorted_points(links, scratch)?;
         let mut points = points.read(scratch.segments())?;
         let mut sweep = Sweep::new(&index.definitions, pairing, self.process_start());
         while let Some(point) = points.next_record()? {
@@ -70,6 +70,7 @@ impl GpuLinker<'_> {
 
     fn sorted_points(
         &self,
+        links: &mut LinkWriter,
         scratch: &mut SegmentWriter,
     ) -> Result<(SortedRecords<Point>, Pairing)> {
         let mut sorter = ExternalSorter::new(self.memory_bytes / 2);
@@ -88,6 +89,9 @@ impl GpuLinker<'_> {
                     && let Some(points) = Point::of_call(lane, call, role)
                 {
                     points.into_iter().for_each(|point| sorter.push(point, scratch));
+                    if is_stream {
+                        links.gpu_work(lane, Span::new(call.start, call.end));
+                    }
                     launch_count += u64::from(role == RegionRole::GpuLaunch);
                     kernel_count += u64::from(is_stream && role != RegionRole::GpuCopy);
                 }

@@ -28,6 +28,7 @@ pub(super) enum Pairing {
 /// What is known of one correlation id.
 #[derive(Default)]
 struct Launch {
+    /// At the end of the call, once that is known.
     call: Option<EventPosition>,
     /// The id of the launch before.
     previous: Option<u64>,
@@ -97,17 +98,31 @@ impl<'a> Sweep<'a> {
             }
             PointKind::CallEnd => {
                 let open = self.open_calls.remove(&call).unwrap_or_default();
+                self.end_launch(position, open.id);
                 self.end_call(point, &open.awaited);
             }
         }
     }
 
     fn add_launch(&mut self, call: EventPosition, id: u64) {
+        self.open_calls.entry((call.lane, call.enter_index)).or_default().id = Some(id);
         let launch = self.launches.get_or_insert_mut(id, Launch::default);
         launch.call = Some(call);
         launch.previous = self.last_id.replace(id);
         if let Some(work) = launch.early_work.take() {
             self.link(GpuLinkKind::Launch, call, work, work.time, false);
+        }
+    }
+
+    fn end_launch(&mut self, end: EventPosition, id: Option<u64>) {
+        let launch = match id {
+            Some(id) => self.launches.peek_mut(&id).and_then(|launch| launch.call.as_mut()),
+            None => self.unpaired.back_mut(),
+        };
+        if let Some(call) =
+            launch.filter(|call| (call.lane, call.enter_index) == (end.lane, end.enter_index))
+        {
+            call.time = end.time;
         }
     }
 
@@ -119,6 +134,7 @@ impl<'a> Sweep<'a> {
             self.unpaired.pop_front();
         }
         self.unpaired.push_back(call.position);
+        self.open_calls.entry((call.position.lane, call.position.enter_index)).or_default();
     }
 
     fn start_work(&mut self, work: Point) {
@@ -133,7 +149,12 @@ impl<'a> Sweep<'a> {
         let ready = if is_overlapping { start.time } else { idle_since };
         stream.is_busy |= !is_overlapping;
 
-        let launch = self.find_launch(work, id);
+        let mut launch = self.find_launch(work, id);
+        if let Some(call) = &mut launch
+            && self.open_calls.contains_key(&(call.lane, call.enter_index))
+        {
+            call.time = start.time;
+        }
         if let Some(launch) = launch {
             let is_inferred = self.pairing != Pairing::ByCorrelation;
             self.link(GpuLinkKind::Launch, launch, start, ready, is_inferred);

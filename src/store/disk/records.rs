@@ -47,11 +47,6 @@ impl<T: Packed> RecordWriter<T> {
         self.series.end_chunk_if_full(T::CHUNK_BYTES, out);
     }
 
-    /// Returns all that was written so far. Writing can go on.
-    pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Series {
-        self.series.snapshot(out)
-    }
-
     /// Ends the series. The writer can then start another.
     pub fn finish(&mut self, out: &mut SegmentWriter) -> Series {
         self.series.finish(out)

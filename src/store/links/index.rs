@@ -5,6 +5,7 @@ use crate::model::{AsyncSliceFamily, ClockRepair, LaneId, RmaWindow, Span};
 use crate::store::disk::{Bounds, Series};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct MessageCounts {
@@ -37,6 +38,8 @@ pub(crate) struct LinkIndex {
     pub gpu_links: Series,
     /// The streams and threads to which another lane hands work, by those links.
     pub driven_lanes: Vec<LaneId>,
+    /// For each lane with kernels or copies, the time from the first to the last.
+    pub gpu_work: BTreeMap<LaneId, Span>,
     /// The RMA windows. Once the index is finished, a window's position here is its number.
     pub windows: Vec<RmaWindow>,
     pub counts: MessageCounts,
@@ -63,6 +66,7 @@ impl LinkIndex {
         self.epoch_pairs.append(other.epoch_pairs);
         self.gpu_links.append(other.gpu_links);
         self.driven_lanes.extend(other.driven_lanes);
+        self.gpu_work.extend(other.gpu_work);
         self.windows.extend(other.windows);
         self.counts.add(other.counts);
         self.has_early_exit |= other.has_early_exit;

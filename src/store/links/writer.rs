@@ -6,7 +6,7 @@ use super::record::LinkRecord;
 use super::sparsity::{SPARSITY_PER_TIER, TIERS, sparsity_at};
 use crate::model::{
     AsyncSlice, AsyncSliceFamily, Collective, CollectiveMember, EpochPair, LaneId, Message, Result,
-    RmaWindow,
+    RmaWindow, Span,
 };
 use crate::store::disk::{Bounds, Packed, RecordWriter, SegmentWriter, Series};
 
@@ -120,6 +120,12 @@ impl LinkWriter {
     pub fn gpu_links(&mut self, links: Series, driven_lanes: impl IntoIterator<Item = LaneId>) {
         self.index.gpu_links.append(links);
         self.index.driven_lanes.extend(driven_lanes);
+    }
+
+    /// Adds a kernel or a copy.
+    pub fn gpu_work(&mut self, lane: LaneId, span: Span) {
+        let all = self.index.gpu_work.entry(lane).or_insert(span);
+        *all = all.hull(span);
     }
 
     pub fn window(&mut self, window: RmaWindow) {

@@ -49,9 +49,10 @@ impl TimeOutsideMpi {
     pub fn summary(&self, lane: LaneId, definitions: &Definitions) -> String {
         let ns = self.outside_ns.get(lane.index()).copied().flatten().unwrap_or(0);
         format!(
-            "{} spends {} of the visible time outside MPI; the median is {}.",
+            "{} spends {} of the visible time outside {}; the median is {}.",
             units::printable(&definitions.lane_title(lane)),
             units::duration(ns),
+            definitions.mpi_or("MPI", "communication"),
             units::duration(self.median_ns)
         )
     }

@@ -4,7 +4,7 @@ use super::describer::Describer;
 use super::description::{Description, Line, Section};
 use crate::engine::{CallDetails, Target};
 use crate::model::units::{bytes, counted, duration, instant, printable};
-use crate::model::{AsyncSlice, Collective, Endpoint, Message, RegionId, UNKNOWN_BYTES};
+use crate::model::{AsyncSlice, Collective, Endpoint, Message, UNKNOWN_BYTES};
 use crate::view::state::Command;
 
 /// How many regions "Time inside" lists.
@@ -18,6 +18,7 @@ impl Describer<'_> {
             sections.extend(self.causes_of_wait(chain));
         }
         sections.extend(self.communication(details));
+        sections.extend(self.gpu_sections(details));
         let files = details.operations.iter().map(|operation| self.file_line(operation));
         sections.extend(Section::list("Files", details.operations.len(), files));
         sections.extend(self.callers(details));
@@ -151,12 +152,6 @@ impl Describer<'_> {
             self.region_line(region, ns).with_link(Command::ToggleHighlight(region))
         });
         Section::list("Time inside", details.inside.len(), lines)
-    }
-
-    fn region_line(&self, region: RegionId, ns: i64) -> Line {
-        let mut line = Line::new(self.definitions().region(region).label(), duration(ns));
-        line.swatch = Some(self.palette.region(region).unfaded);
-        line
     }
 }
 

@@ -1,7 +1,9 @@
 //! The names and colours that descriptions are made from.
 
+use super::description::Line;
+use crate::model::units::duration;
 use crate::model::units::printable;
-use crate::model::{Definitions, EventPosition, LaneId, Message};
+use crate::model::{Definitions, EventPosition, LaneId, Message, RegionId};
 use crate::view::data::TraceState;
 use crate::view::style::Palette;
 
@@ -31,5 +33,11 @@ impl Describer<'_> {
         let from = printable(self.definitions().process_name(message.from));
         let to = printable(self.definitions().process_name(message.to));
         format!("{from} → {to}")
+    }
+
+    pub(super) fn region_line(&self, region: RegionId, ns: i64) -> Line {
+        let mut line = Line::new(self.definitions().region(region).label(), duration(ns));
+        line.swatch = Some(self.palette.region(region).unfaded);
+        line
     }
 }

@@ -7,6 +7,7 @@ mod collective;
 mod describe;
 mod describer;
 mod description;
+mod gpu;
 mod graph;
 mod message;
 mod records;

@@ -119,7 +119,7 @@ fn group_shares(tester: &HitTester, at: [f32; 2], title: &str) -> Option<Section
         return None;
     }
     let lines = shares.iter().map(|&(group, share)| {
-        let mut line = Line::new(group.name(), percent(share));
+        let mut line = Line::new(view.definitions().group_name(group), percent(share));
         line.swatch = Some(view.palette().theme.group(group));
         line
     });

@@ -31,7 +31,7 @@ impl Viewport {
     pub fn new(definitions: &Arc<Definitions>, status: &Status, medium: Medium) -> Viewport {
         let domain = TimeDomain::of(definitions);
         let gutter_columns = gutter::columns(definitions);
-        let has_several_ranks = definitions.has_mpi && definitions.processes.len() > 1;
+        let has_several_ranks = definitions.has_ranks() && definitions.process_count() > 1;
         let own_margins = Margins {
             gutter_points: gutter::width_points(&gutter_columns),
             has_outside_mpi: has_several_ranks && domain.has_real_times(),

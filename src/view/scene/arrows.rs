@@ -3,7 +3,7 @@
 use super::endpoints::{self, Stroke};
 use super::pen::Pen;
 use super::shapes::{OPAQUE, Point};
-use crate::model::{Message, Rank};
+use crate::model::{GpuLink, Message, Rank};
 use crate::view::geometry::Axis;
 use crate::view::state::ViewContext;
 
@@ -53,14 +53,28 @@ pub(super) fn draw_arrow(
     if endpoints::are_off_screen(view, &[from, to]) {
         return;
     }
-    let Stroke { color, points, alpha, is_sample } = stroke;
+    let Stroke { color, points, .. } = stroke;
     let is_stub = message.duration_ns().is_none();
     if is_stub {
         pen.line([from, to], points * 1.2, color, OPAQUE);
         pen.ring(if message.send.is_some() { to } else { from }, points, color);
         return;
     }
+    draw_between(pen, [from, to], stroke, message.is_inferred);
+}
 
+/// Draws the link from a launch to its work, or from work to what waits for it.
+pub(super) fn draw_gpu_link(view: &ViewContext, pen: &mut Pen, link: &GpuLink, stroke: Stroke) {
+    let ends = [link.from, link.to].map(|end| endpoints::point(view, view.axis(), end));
+    if let [Some(from), Some(to)] = ends
+        && !endpoints::are_off_screen(view, &[from, to])
+    {
+        draw_between(pen, [from, to], stroke, link.is_inferred);
+    }
+}
+
+fn draw_between(pen: &mut Pen, [from, to]: [Point; 2], stroke: Stroke, is_dashed: bool) {
+    let Stroke { color, points, alpha, is_sample } = stroke;
     let length = endpoints::length(from, to);
     let shrink = if is_sample { 0.7 } else { 1.0 };
     let full_head = shrink * HEAD_POINTS * f64::from(pen.scale * points.sqrt());
@@ -72,7 +86,7 @@ pub(super) fn draw_arrow(
     let direction = [(to[0] - from[0]) / length, (to[1] - from[1]) / length];
     let moved = |[x, y]: Point, px: f64| [x + direction[0] * px, y + direction[1] * px];
     let neck = moved(to, -head);
-    if message.is_inferred {
+    if is_dashed {
         pen.dashes([from, neck], points, color, alpha);
     } else {
         pen.line([from, neck], points, color, alpha);

@@ -1,6 +1,6 @@
 //! The selection, drawn again over a veil that dims the rest, and the item under the pointer.
 
-use super::arrows::draw_arrow;
+use super::arrows::{draw_arrow, draw_gpu_link};
 use super::collectives::draw_marker;
 use super::endpoints::Stroke;
 use super::pen::Pen;
@@ -131,11 +131,15 @@ fn emphasise_call(view: &ViewContext, pen: &mut Pen, details: &CallDetails, mut 
     for collective in &details.collectives {
         emphasise_collective(view, pen, collective, stroke);
     }
-    if details.messages.len() > MAX_BOLD_ARROWS {
+    if details.messages.len() + details.gpu_links.len() > MAX_BOLD_ARROWS {
         stroke.points = 1.0;
     }
     for message in &details.messages {
         draw_arrow(view, pen, view.axis(), message, stroke);
+    }
+    for linked in &details.gpu_links {
+        calls::redraw(view, pen, linked.lane(), linked.call, None);
+        draw_gpu_link(view, pen, &linked.link, stroke);
     }
 }
 

@@ -52,7 +52,12 @@ fn draw_group_key(view: &ViewContext, frame: &LastFrame, pen: &mut Pen, xs: [i32
     {
         let theme = pen.theme;
         let groups = Group::INSIDE.into_iter().filter(|&group| overview.groups[group as usize]);
-        draw_swatches(pen, groups.map(|group| (theme.group(group), group.name())), xs, y);
+        draw_swatches(
+            pen,
+            groups.map(|group| (theme.group(group), view.definitions().group_name(group))),
+            xs,
+            y,
+        );
     }
 }
 

@@ -18,7 +18,8 @@ pub(super) fn draw(view: &ViewContext, buttons: &mut Vec<Button>, pen: &mut Pen)
     }
     let left = areas.outside_mpi.left + pen.px(10.0);
     let text_xs = [left, areas.all.right];
-    pen.label("Outside MPI", text_xs, areas.ruler.middle_y() - pen.scale, pen.theme.faint_text);
+    let title = view.definitions().mpi_or("Outside MPI", "No comm.");
+    pen.label(title, text_xs, areas.ruler.middle_y() - pen.scale, pen.theme.faint_text);
 
     pen.clip(areas.outside_mpi);
     for row in view.lanes().visible_rows() {

@@ -1,12 +1,12 @@
 //! The range of colours that each group of regions draws from.
 
 use super::color::Color;
-use crate::model::Group;
+use crate::model::{Group, RegionRole};
 
 // Words in the names of MPI functions. Each kind has its own range, so that a trace of nothing but
 // MPI can be read too.
 const COLLECTIVE_WORDS: &[&str] =
-    &["barrier", "bcast", "gather", "scatter", "alltoall", "reduce", "scan", "fence"];
+    &["barrier", "bcast", "gather", "scatter", "alltoall", "reduce", "scan", "fence", "nccl"];
 const WAITING_WORDS: &[&str] = &["recv", "wait", "probe", "test", "lock", "win_complete"];
 const SENDING_WORDS: &[&str] = &["send", "start", "put", "accumulate"];
 
@@ -90,6 +90,20 @@ impl ColorRange {
                 ColorRange { light: 0.40, dark: 0.66, hue: 310.0, hue_spread: 6.0, ..self }
             }
             Group::Tracer | Group::Outside => self,
+        }
+    }
+
+    /// Returns the range of a role that must be told apart from the rest of its group. Copies are
+    /// blue and the host's calls pale, beside the kernels, for any eyes.
+    pub fn of_role(role: RegionRole) -> Option<ColorRange> {
+        use RegionRole::*;
+        let range =
+            |light, dark, chroma, hue| ColorRange { light, dark, chroma, hue, hue_spread: 8.0 };
+        match role {
+            GpuCopy => Some(range(0.50, 0.78, 0.13, 258.0)),
+            GpuLaunch | GpuMemoryCall | Gpu => Some(range(0.89, 0.39, 0.045, 320.0)),
+            Step => Some(range(0.88, 0.38, 0.02, 230.0)),
+            _ => None,
         }
     }
 

@@ -54,7 +54,8 @@ impl Palette {
         let mut regions = Vec::with_capacity(definitions.regions.len());
         for (id, region) in definitions.regions.iter().enumerate() {
             let chosen = chosen.get(&region.name).and_then(|text| Color::parse(text));
-            let unfaded = chosen.unwrap_or_else(|| theme.region(&region.name, region.group));
+            let unfaded =
+                chosen.unwrap_or_else(|| theme.region_with_role(&region.name, region.role));
             regions.push(Paint {
                 fill: if is_faded(id) { fade(unfaded) } else { unfaded },
                 text: if is_faded(id) { theme.faint_text } else { Theme::text_on(unfaded) },

@@ -2,7 +2,7 @@
 
 use super::color::Color;
 use super::color_range::ColorRange;
-use crate::model::{AsyncSliceKind, Group};
+use crate::model::{AsyncSliceKind, Group, RegionRole};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Theme {
@@ -151,6 +151,13 @@ impl Theme {
         self.color_range(group, name).pick(name, self.is_dark)
     }
 
+    pub fn region_with_role(&self, name: &str, role: RegionRole) -> Color {
+        match ColorRange::of_role(role) {
+            Some(range) => range.pick(name, self.is_dark),
+            None => self.region(name, role.activity().group()),
+        }
+    }
+
     /// Returns white or near black, whichever is easier to read on `background`.
     pub fn text_on(background: Color) -> Color {
         if background.contrast(WHITE) >= background.contrast(NEAR_BLACK) {
@@ -164,6 +171,7 @@ impl Theme {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use strum::VariantArray;
 
     #[test]
     fn text_is_readable_on_every_box_and_panel() {
@@ -174,6 +182,10 @@ mod tests {
                     let fill = theme.region(&format!("{stem}_{number}"), group);
                     assert!(fill.contrast(Theme::text_on(fill)) >= 4.5, "{group:?} {number}");
                 }
+            }
+            for (&role, number) in RegionRole::VARIANTS.iter().cycle().zip(0..5000) {
+                let fill = theme.region_with_role(&format!("region_{number}"), role);
+                assert!(fill.contrast(Theme::text_on(fill)) >= 4.5, "{role:?} {number}");
             }
             for text in [theme.text, theme.faint_text, theme.accent, theme.warning] {
                 assert!(text.contrast(theme.panel) >= 4.5 && text.contrast(theme.canvas) >= 4.5);

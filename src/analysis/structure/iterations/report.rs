@@ -5,7 +5,7 @@ use super::slowest::slowest_lanes;
 use crate::analysis::query::column_types::{Id, Nanoseconds, RankNumber, Text};
 use crate::analysis::query::shared_columns::{DURATION, REGION, START};
 use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter};
-use crate::model::{Definitions, LaneId, LaneKind, RegionRole, Result, Span, units};
+use crate::model::{Definitions, LaneId, RegionRole, Result, Span, units};
 
 /// The number of the iteration, counted from zero.
 pub(crate) const ITERATION: Column<Id> = Column::new("index", "Iteration");
@@ -86,16 +86,6 @@ fn summary(
     )
 }
 
-/// Returns the lane by whose time outside communication a rank is judged: its main thread, or the
-/// stream that communicates for longer than that.
-fn judged_lane(context: &QueryContext, main: LaneId) -> LaneId {
-    let definitions = context.definitions();
-    let lanes = definitions.processes[definitions.lane(main).rank.index()].lanes.iter();
-    let lanes =
-        lanes.filter(|&lane| lane == main || definitions.lane(lane).kind == LaneKind::Stream);
-    lanes.rev().max_by_key(|&lane| context.index.lane(lane).info().mpi_ns).unwrap_or(main)
-}
-
 fn longest_of_each_group(main_loop: &MainLoop, numbers: &[usize], group_size: usize) -> Vec<usize> {
     let duration = |&number: &usize| main_loop.span_of(number).ns();
     let groups = numbers.chunks(group_size);
@@ -113,7 +103,7 @@ fn write_rows(
     let marker_name = &definitions.region(main_loop.marker.region).name;
     let lanes: Vec<LaneId> = main_threads(definitions)
         .filter(|&lane| context.scope.filter.ranks.contains(definitions.lane(lane).rank))
-        .map(|main| judged_lane(context, main))
+        .map(|main| context.index.communicating_lane(main))
         .collect();
     let meter = context.progress_meter(numbers.len() as u64);
     for batch in numbers.chunks(BATCH_SIZE) {

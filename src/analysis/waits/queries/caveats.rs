@@ -57,7 +57,8 @@ impl Waits {
         }
         let operations = self.root.outside_mpi;
         if operations > 0 {
-            phrases.push(format!("{} outside any MPI call", counted(operations, "operation")));
+            let call = index.definitions.mpi_or("MPI call", "call that communicates");
+            phrases.push(format!("{} outside any {call}", counted(operations, "operation")));
         }
         phrases
     }

@@ -70,7 +70,7 @@ impl View {
             }
             Command::RevealBusiest => {
                 let busiest = self.data.overlays.outside_mpi.get().busiest(Lanes::ALL);
-                let (lane, _) = busiest.ok_or("No rank has been seen to call MPI.")?;
+                let (lane, _) = busiest.ok_or("No rank has been seen to communicate.")?;
                 self.run(Command::RevealLane(lane))?;
             }
             Command::TogglePin(lane) => {
@@ -330,7 +330,8 @@ impl View {
 
     fn toggle_group_filter(&mut self, group: Group) {
         let mut spec = self.options.filter_spec().clone();
-        spec.groups = if spec.groups == group.name() { "" } else { group.name() }.into();
+        let name = self.definitions().group_name(group);
+        spec.groups = if spec.groups == name { "" } else { name }.into();
         // The name of a group can always be read.
         self.set_filter(spec).ok();
     }
