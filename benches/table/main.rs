@@ -1,6 +1,6 @@
 //! Measures every figure of `docs/performance.md`.
 //!
-//!     cargo bench [-- SHAPE... scaling dumpi /PATH/OF/A/DUMPI/TRACE...]
+//!     cargo bench [-- SHAPE... scaling json dumpi /PATH/OF/A/DUMPI/TRACE...]
 //!
 //! Traces are generated once into `RANKLANE_BENCH_DIR`, by default `target/tmp/bench`.
 //! `RANKLANE_BENCH_PARTS=waits,remote` takes only some of the figures. Those of MPI need
@@ -16,6 +16,7 @@ mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod tour;
+mod trace_events;
 
 use bench::Bench;
 use figures::{Column, Figures, print_table};
@@ -91,6 +92,10 @@ fn main() {
             title: shape.into(),
             figures: scaling::growth(&bench, shape, size),
         }));
+    }
+
+    if is_chosen("json") {
+        print_table(&trace_events::SIZES.map(|size| trace_events::measure(&bench, size)));
     }
 
     let mut dumpi_columns = Vec::new();

@@ -273,3 +273,21 @@ fn the_filter_leaves_out_nearly_all_that_scorep_score_could() {
     assert!((552_579 * 97 / 100..=552_579).contains(&calls), "{calls}");
     assert_eq!(rows[0]["calls"], 200_117);
 }
+
+/// The shares were worked out from the files by other tools.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_time_of_real_gpu_runs_goes_to_waiting_and_to_kernels() {
+    let home = Home::new();
+    let sum =
+        |rows: &[Value], key: &str| rows.iter().map(|row| row[key].as_f64().unwrap()).sum::<f64>();
+    let ranks = home.rows("gpu", &corpus("trace-event/dlrm-8"));
+    assert_eq!((100.0 * sum(&ranks, "waiting_ns") / sum(&ranks, "communication_ns")).round(), 96.0);
+
+    let trace = corpus("otf2/casita-cloverleaf-openacc");
+    let in_call = home.rows("profile --regions ^cuStreamSynchronize$", &trace);
+    let mut causes = home.rows("causes --by region --regions ^cuStreamSynchronize$", &trace);
+    causes.retain(|cause| cause["region"].as_str().unwrap().ends_with("_gpu"));
+    let share = sum(&causes, "caused_ns") / sum(&in_call, "exclusive_ns");
+    assert!(share > 0.9, "{share}");
+}

@@ -118,6 +118,7 @@ pub fn report_input(home: &Home, report: &str) -> (PathBuf, &'static str) {
         "io" | "markers" => (write_io_and_markers(&home.path(report)), ""),
         "counters" => (write_counters(&home.path(report)), ""),
         "tiny-functions" => (write_tiny_functions(&home.path(report)), ""),
+        "gpu" => (fixture("trace-event/nccl"), ""),
         "what-if" => (sample(), "--scale sweep_interior=0.5@5 --network ideal"),
         _ => (sample(), ""),
     }

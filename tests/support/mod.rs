@@ -12,5 +12,6 @@ pub mod relay;
 pub mod screen;
 #[cfg(unix)]
 pub mod ssh;
+pub mod training;
 pub mod wait;
 pub mod window;

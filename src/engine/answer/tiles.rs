@@ -44,26 +44,15 @@ impl Execute<TimeOutsideMpiQuery> for Executor<'_> {
 fn time_outside_mpi(index: &Index, id: LaneId, span: Span) -> Result<Option<i64>> {
     let lane = index.lane(id);
     let info = lane.info();
-    let Some((mut first_event, mut last_event)) = info.lifetime else {
+    let Some((first_event, last_event)) = info.lifetime.filter(|_| info.mpi_ns > 0) else {
         return Ok(None);
     };
-    last_event = last_event.min(info.mark);
-    if !index.definitions.has_mpi {
-        let main = index.definitions.main_thread(id);
-        let Some((first, last)) = index.lane(main).info().lifetime else { return Ok(None) };
-        if id != index.communicating_lane(main) {
-            return Ok(None);
-        }
-        first_event = first_event.min(first);
-        last_event = last_event.max(last);
+    let readable = span.intersect(Span::new(first_event, last_event.min(info.mark)));
+    let mpi_ns = if readable.is_empty() { 0 } else { lane.mpi_ns(readable)? };
+    if index.definitions.has_mpi {
+        return Ok(Some(readable.ns() - mpi_ns));
     }
-    if info.mpi_ns <= 0 {
-        return Ok(None);
-    }
-    let readable = Span::new(first_event, last_event);
-    let span = span.intersect(readable);
-    if span.is_empty() {
-        return Ok(Some(0));
-    }
-    Ok(Some(span.ns() - lane.mpi_ns(span)?))
+    // PyTorch's ranks also run before and after their recordings.
+    let stands_for_rank = id == index.communicating_lane(index.definitions.main_thread(id));
+    Ok(stands_for_rank.then_some(span.ns() - mpi_ns))
 }

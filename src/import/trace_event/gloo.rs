@@ -144,7 +144,7 @@ fn pauses_at_ends(
         let is_earlier = |position: &usize| posted[*position].post.end <= pause.start;
         // gloo's thread may close its range only after the waiting thread has gone on.
         let candidates =
-            (ending_by(pause.start)..ending_by(pause.end + slack_ns)).filter(is_earlier);
+            (ending_by(pause.start)..ending_by(pause.end + 2 * slack_ns)).filter(is_earlier);
         let last = candidates.clone().next_back();
         if last.is_none_or(|last| posted[last].range.end < pause.end - slack_ns) {
             return;

@@ -84,11 +84,12 @@ fn lanes_of(file: &TraceFile, process: &FoundProcess, rank: Rank) -> Vec<(Lane, 
             layer if is_first || (is_new_thread && layer <= Layer::Python) => LaneKind::Thread,
             _ => LaneKind::Extra,
         };
-        let is_on_gpu = calls_of(track).is_some_and(Track::is_stream);
-        let mut name = thread_name(file, track, is_on_gpu, is_pytorchs);
-        if kind == LaneKind::Extra && !track.thread.tid.is_empty() {
-            name += track.layer.suffix();
-        }
+        let name = match kind {
+            LaneKind::Extra | LaneKind::Counters => track.layer.lane_name().into(),
+            _ if is_pytorchs => pytorch_lane_name(file, track, is_first),
+            _ => recorded_name(file, track)
+                .map_or_else(|| format!("Thread {}", track.thread.tid), String::from),
+        };
         let lane = Lane { name, kind, rank };
         for row in 0..track.rows.len() {
             let lane = if row == 0 { lane.clone() } else { lane.extra(row - 1) };
@@ -98,17 +99,22 @@ fn lanes_of(file: &TraceFile, process: &FoundProcess, rank: Rank) -> Vec<(Lane, 
     lanes
 }
 
-fn thread_name(file: &TraceFile, track: &Track, is_on_gpu: bool, is_pytorchs: bool) -> String {
+fn recorded_name<'a>(file: &'a TraceFile, track: &Track) -> Option<&'a str> {
+    file.contents.header.thread_names.get(&track.thread).map(String::as_str)
+}
+
+/// PyTorch's own names, as in `thread 28726 (pt_gloo_runloop)`, say little until their ends.
+fn pytorch_lane_name(file: &TraceFile, track: &Track, is_first: bool) -> String {
     let Thread { pid, tid } = &track.thread;
-    let recorded = file.contents.header.thread_names.get(&track.thread);
-    match track.layer {
-        Layer::Counters => "Counters".into(),
-        Layer::Async => "Async calls".into(),
-        Layer::GpuSyncs if !is_on_gpu => format!("GPU {pid}"),
-        _ if is_pytorchs && (is_on_gpu || track.layer == Layer::GpuAnnotations) => {
-            format!("GPU {pid} stream {tid}")
-        }
-        _ => recorded.cloned().unwrap_or_else(|| format!("Thread {tid}")),
+    let in_brackets =
+        recorded_name(file, track).and_then(|name| name.strip_suffix(')')?.split_once(" ("));
+    match in_brackets {
+        _ if track.is_stream() => format!("GPU {pid} stream {tid}"),
+        _ if is_first => "Main thread".into(),
+        _ if track.has_backward_pass => "Backward thread".into(),
+        _ if track.layer == Layer::Gloo => "gloo thread".into(),
+        Some((_, name)) => format!("{name} {tid}"),
+        None => format!("Thread {tid}"),
     }
 }
 

@@ -14,7 +14,7 @@ const MAX_CLOCK_OFFSET_NS: i64 = 600 * 1_000_000_000;
 
 /// PyTorch's handler for TensorBoard names a file `HOST_PID.TIME.pt.trace.json`.
 static HOST_IN_FILE_NAME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(.+)_\d+\.\d+\.pt\.trace\.").expect("the pattern is valid"));
+    LazyLock::new(|| Regex::new(r"^(.+)_(\d+)\.\d+\.pt\.trace\.").expect("the pattern is valid"));
 
 pub(super) struct FoundProcess {
     pub file: usize,
@@ -123,7 +123,10 @@ fn processes_of(files: &[TraceFile], position: usize) -> Vec<FoundProcess> {
         }
     }
     let file_name = file_name(&file.path);
-    let host_in_name = HOST_IN_FILE_NAME.captures(&file_name).map(|parts| parts[1].to_owned());
+    let is_own_pid =
+        |pid: &str| file.contents.tracks.all.iter().any(|track| track.thread.pid == pid);
+    let name_parts = HOST_IN_FILE_NAME.captures(&file_name).filter(|parts| is_own_pid(&parts[2]));
+    let host_in_name = name_parts.map(|parts| parts[1].to_owned());
     let host = header.host.clone().or(host_in_name);
 
     let mut processes = Vec::new();

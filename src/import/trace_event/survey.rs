@@ -200,6 +200,7 @@ impl<'a, 'b> Survey<'a, 'b> {
         let track = &mut tracks.all[call.track as usize];
         track.has_gpu_work |= role.runs_on_gpu();
         track.has_host_calls |= !role.runs_on_gpu();
+        track.has_backward_pass |= role == RegionRole::Backward;
         track.has_steps |= role == RegionRole::Step;
         let extent = if track.layer == Layer::Async { async_extent } else { extent };
         let (first, last) = extent.get_or_insert((call.start, call.end));

@@ -31,16 +31,17 @@ impl Layer {
         }
     }
 
-    /// What its lane's name adds to that of the thread or stream.
-    pub fn suffix(self) -> &'static str {
+    /// The name of its extra lane, which follows that of its thread or stream.
+    pub fn lane_name(self) -> &'static str {
         match self {
-            Layer::Calls | Layer::Counters => "",
-            Layer::Gloo => ", gloo",
-            Layer::Python => ", Python",
-            Layer::GpuAnnotations => ", ranges",
-            Layer::GpuSyncs => ", waits",
-            Layer::Overhead => ", profiler",
-            Layer::Async => ", async",
+            Layer::Calls => "Calls",
+            Layer::Gloo => "gloo",
+            Layer::Python => "Python calls",
+            Layer::GpuAnnotations => "Ranges on GPU",
+            Layer::GpuSyncs => "Waits on GPU",
+            Layer::Overhead => "Profiler",
+            Layer::Async => "Async calls",
+            Layer::Counters => "Counters",
         }
     }
 }
@@ -70,6 +71,7 @@ pub(super) struct Track {
     pub has_host_calls: bool,
     pub has_gpu_work: bool,
     pub has_steps: bool,
+    pub has_backward_pass: bool,
     /// The items of each of its lanes, once they are sorted.
     pub rows: Vec<Series>,
 }
@@ -113,6 +115,7 @@ impl Tracks {
                 has_host_calls: false,
                 has_gpu_work: false,
                 has_steps: false,
+                has_backward_pass: false,
                 rows: Vec::new(),
             });
             self.all.len() as u32 - 1

@@ -6,7 +6,7 @@ use crate::model::{Group, RegionRole};
 // Words in the names of MPI functions. Each kind has its own range, so that a trace of nothing but
 // MPI can be read too.
 const COLLECTIVE_WORDS: &[&str] =
-    &["barrier", "bcast", "gather", "scatter", "alltoall", "reduce", "scan", "fence", "nccl"];
+    &["barrier", "bcast", "gather", "scatter", "alltoall", "reduce", "scan", "fence"];
 const WAITING_WORDS: &[&str] = &["recv", "wait", "probe", "test", "lock", "win_complete"];
 const SENDING_WORDS: &[&str] = &["send", "start", "put", "accumulate"];
 
@@ -55,9 +55,11 @@ impl ColorRange {
     fn of_mpi_function(name: &str) -> ColorRange {
         let has_any =
             |words: &[&str]| words.iter().any(|word| name.to_ascii_lowercase().contains(word));
-        if has_any(COLLECTIVE_WORDS) {
+        // The purple end of the collectives would be too near the other kernels.
+        let is_kernel = name.contains("Kernel");
+        if has_any(COLLECTIVE_WORDS) && !is_kernel {
             ColorRange { light: 0.48, dark: 0.48, chroma: 0.16, hue: 4.0, hue_spread: 16.0 }
-        } else if name.is_empty() || has_any(WAITING_WORDS) {
+        } else if name.is_empty() || is_kernel || has_any(WAITING_WORDS) {
             ColorRange { light: 0.535, dark: 0.535, chroma: 0.175, hue: 29.0, hue_spread: 7.0 }
         } else if has_any(SENDING_WORDS) || name == "MPI_Get" {
             ColorRange { light: 0.73, dark: 0.72, chroma: 0.145, hue: 34.0, hue_spread: 7.0 }
@@ -102,6 +104,7 @@ impl ColorRange {
         match role {
             GpuCopy => Some(range(0.50, 0.78, 0.13, 258.0)),
             GpuLaunch | GpuMemoryCall | Gpu => Some(range(0.89, 0.39, 0.045, 320.0)),
+            DataLoading => Some(range(0.90, 0.84, 0.14, 104.0)),
             Step => Some(range(0.88, 0.38, 0.02, 230.0)),
             _ => None,
         }

@@ -3,6 +3,7 @@
 mod causes;
 mod clocks;
 mod diff;
+mod gpu;
 mod predictions;
 mod rma;
 mod unrecorded;
