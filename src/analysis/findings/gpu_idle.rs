@@ -124,7 +124,14 @@ impl Idleness {
         if let Some(region) = gap.region() {
             *self.by_region.entry(region).or_default() += ns;
         }
-        let span = Span::new(gap.span.start, gap.launched);
+        let mut span = Span::new(gap.span.start, gap.launched);
+        // While the last small kernel has run, the host has already been at the next launch.
+        if gap.reason == IdleReason::SmallLaunches
+            && let Some(last) = self.factors.last()
+            && span.start - last.span.end < span.ns()
+        {
+            span.start = last.span.end;
+        }
         let lanes = [main, gap.host];
         for &lane in lanes[..1 + usize::from(gap.host != main)].iter().filter(|_| !span.is_empty())
         {

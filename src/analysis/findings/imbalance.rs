@@ -31,11 +31,13 @@ pub(super) struct WorkComparison {
 }
 
 /// Returns the slow lanes around the first of `blamed`, which is sorted by blame. `lane_count` is
-/// the number of all lanes that count, of which `peers` may be only the masters.
+/// the number of all lanes that count, of which `peers` may be only the masters. Of the blame, only
+/// `exposed_share` is time that is lost.
 pub(super) fn slow_lanes(
     blamed: &[LaneBlame],
     peers: &[Peer],
     lane_count: usize,
+    exposed_share: f64,
 ) -> Option<SlowLanes> {
     let top_blame = blamed.first()?;
     let Some(top) = peers.iter().find(|peer| peer.lane == top_blame.lane) else {
@@ -50,7 +52,7 @@ pub(super) fn slow_lanes(
     // The mean is weighted by the deficit, so that the other slow lanes do not lower it.
     let typical_deficit_ns =
         peers.iter().map(|peer| deficit(peer).powi(2)).sum::<f64>() / total_deficit_ns;
-    let mean_wait_ns = total_ns(blamed) / lane_count as f64;
+    let mean_wait_ns = exposed_share * total_ns(blamed) / lane_count as f64;
 
     let by_lane: FxHashMap<LaneId, LaneBlame> =
         blamed.iter().map(|blame| (blame.lane, *blame)).collect();
@@ -73,7 +75,7 @@ pub(super) fn slow_lanes(
     let largest_other_ns = others.iter().map(|peer| blame_of(peer).ns).fold(0.0, f64::max);
     let stands_out = 2.0 * slow_blame_ns >= total_ns(blamed)
         || top_blame.ns >= OUTLIER_FACTOR * largest_other_ns;
-    if !stands_out || explained_ns < MIN_EXPLAINED_SHARE * slow_blame_ns {
+    if !stands_out || explained_ns < MIN_EXPLAINED_SHARE * exposed_share * slow_blame_ns {
         return None;
     }
     let mean_ns =

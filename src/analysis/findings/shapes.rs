@@ -197,9 +197,11 @@ impl Splitter<'_> {
         let group = &self.blame.groups[self.number];
         let Some(first) = lanes.first() else { return Ok(Vec::new()) };
         let mut peers = self.workload.peers(self.context, self.number, group.class, first.lane);
+        let lane_count = self.context.account.lanes.len();
+        let exposed_share = self.context.exposed_share();
         let mut shapes = Vec::new();
         while shapes.len() < MAX_SLOW_SETS
-            && let Some(slow) = slow_lanes(lanes, &peers, self.context.account.lanes.len())
+            && let Some(slow) = slow_lanes(lanes, &peers, lane_count, exposed_share)
             && self.is_large(&slow.lanes)
         {
             let named: FxHashSet<LaneId> = slow.lanes.iter().map(|blame| blame.lane).collect();

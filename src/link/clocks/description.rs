@@ -65,7 +65,7 @@ fn describe_sources(recorded: Violations) -> String {
     if recorded.messages.total > 0 {
         sources.push(units::counted(recorded.messages.total, "message"));
     }
-    if !recorded.need_repair() {
+    if !recorded.need_repair() && recorded.inferred_messages.total > 0 {
         sources.push(units::counted(recorded.inferred_messages.total, "guessed receive"));
     }
     sources.join(" and ")

@@ -10,12 +10,14 @@ use super::line::{Line, NOISE_NS, recorded_lines, slack_ns, to_clocks};
 use super::line_bounds::LineBounds;
 use super::readings::{Lifetime, clock_lifetimes};
 use super::shifts::shifted;
-use crate::model::{Cancel, ClockRepair, Result};
+use crate::model::{Cancel, ClockRepair, RegionRole, Result};
 use crate::store::{Index, LinkIndex};
 use rustc_hash::FxHashMap;
 
 /// Even on a loaded machine, a rank leaves some collective within this time of the others.
 const MAX_EXIT_DISTANCE_NS: f64 = 1e7;
+/// The same for the kernels of NCCL.
+const MAX_NCCL_EXIT_DISTANCE_NS: f64 = 5e4;
 
 /// A way to fit the clocks.
 #[derive(Clone, Copy)]
@@ -53,14 +55,20 @@ pub(crate) fn estimate_clocks(
 ) -> Result<Option<ClockRepair>> {
     let owners = &index.definitions.clock_owners;
     let has_violations = links.counts.backwards > 0 || links.has_early_exit;
-    if owners.is_empty() || !has_violations {
+    // NCCL's ranks end together, which shows an offset that is too small to break any order.
+    let has_nccl_between_hosts = index.definitions.has_torch_ranks
+        && index.definitions.nodes.len() > 1
+        && index.roles.contains(&RegionRole::CommunicationKernel);
+    if owners.is_empty() || !(has_violations || has_nccl_between_hosts) {
         return Ok(None);
     }
     let lifetimes = clock_lifetimes(index);
     let evidence = Evidence::new(index, links, &lifetimes);
-    let mut search = Search { evidence, lifetimes: &lifetimes, cancel };
+    let mut search = Search { evidence, lifetimes: &lifetimes, has_nccl_between_hosts, cancel };
     let recorded = search.evaluate(recorded_lines(&lifetimes))?;
-    let best = if recorded.violations.need_repair() {
+    let have_exits_apart = has_nccl_between_hosts
+        && search.has_clock_that_never_exits_with_others(&recorded, MAX_NCCL_EXIT_DISTANCE_NS);
+    let best = if recorded.violations.need_repair() || have_exits_apart {
         let Some(fit) = search.best_fit(&recorded)? else { return Ok(None) };
         search.order_inferred_messages(&fit)?.unwrap_or(fit)
     } else if recorded.violations.inferred_messages.has_too_many_violations() {
@@ -87,6 +95,7 @@ struct Fit {
 struct Search<'a> {
     evidence: Evidence<'a>,
     lifetimes: &'a [Option<Lifetime>],
+    has_nccl_between_hosts: bool,
     cancel: &'a Cancel,
 }
 
@@ -138,23 +147,26 @@ impl Search<'_> {
         let is_large = |constraint| slack_ns(&recorded.lines, constraint) < -NOISE_NS;
         let are_far_apart = self.evidence.has_torch_ranks()
             || self.evidence.constraints.iter().any(is_large)
-            || self.has_clock_that_never_exits_with_others(recorded);
+            || self.has_clock_that_never_exits_with_others(recorded, MAX_EXIT_DISTANCE_NS);
         let has_exits = !self.evidence.joint_exits.is_empty();
         match (are_far_apart, has_exits) {
+            (_, true) if self.has_nccl_between_hosts => {
+                vec![Method::AlignExits, Method::Place, Method::Improve]
+            }
             (false, _) => vec![Method::Shift, Method::Bend, Method::Place, Method::Improve],
             (true, false) => vec![Method::Place, Method::Shift, Method::Improve],
             (true, true) => vec![Method::Place, Method::AlignExits, Method::Improve],
         }
     }
 
-    fn has_clock_that_never_exits_with_others(&self, recorded: &Fit) -> bool {
+    fn has_clock_that_never_exits_with_others(&self, recorded: &Fit, max_distance_ns: f64) -> bool {
         let mut nearest_ns: FxHashMap<usize, f64> = FxHashMap::default();
         for exits in &self.evidence.joint_exits {
             let distance_ns = slack_ns(&recorded.lines, exits).abs();
             let nearest = nearest_ns.entry(exits.second.clock).or_insert(distance_ns);
             *nearest = nearest.min(distance_ns);
         }
-        nearest_ns.values().any(|&ns| ns > MAX_EXIT_DISTANCE_NS)
+        nearest_ns.values().any(|&ns| ns > max_distance_ns)
     }
 
     /// Returns `None` if the method cannot meet the constraints so far.

@@ -56,6 +56,9 @@ pub(crate) fn fit(text: &str, size: f32, max_width: f32) -> Option<String> {
 /// Fits a region's name like `fit`, but first drops what tells least: arguments, scopes, and the
 /// `MPI_` that the colour already shows.
 pub(crate) fn fit_name(name: &str, size: f32, max_width: f32) -> Option<String> {
+    // PyTorch calls the fetching of a batch `enumerate(DataLoader)#...`.
+    let inner = name.strip_prefix("enumerate(").and_then(|rest| rest.split(")#").next());
+    let name = inner.filter(|_| width(name, size) > max_width).unwrap_or(name);
     let arguments_start = suffix_start(name, '(').min(suffix_start(name, '@'));
     let without_arguments = name[..arguments_start].trim_end();
     let without_template = &without_arguments[..suffix_start(without_arguments, '<')];

@@ -20,7 +20,12 @@ fn what_is_no_trace_is_refused() {
     const ADVICE: &str = "Open an OTF2 anchor";
     let home = Home::new();
     assert_refused(&home, &home.path("absent"), "does not exist", ADVICE);
-    assert_refused(&home, &project("README.md"), "is not part of an OTF2 or DUMPI trace", ADVICE);
+    assert_refused(
+        &home,
+        &project("README.md"),
+        "is not part of an OTF2, DUMPI or Trace Event trace",
+        ADVICE,
+    );
     assert_refused(&home, &project("docs"), "holds no trace", ADVICE);
 }
 
