@@ -46,12 +46,30 @@ impl<'a> Raw<'a> {
     pub fn microseconds_as_ns(self) -> Option<i64> {
         let text = self.unquoted();
         let digits = text.strip_prefix('-').unwrap_or(text);
+        if let Some(ns) = usual_ns(digits.as_bytes()).filter(|_| digits.len() == text.len()) {
+            return Some(ns);
+        }
         let ns = match digits.bytes().position(|byte| byte | 0x20 == b'e') {
             Some(at) => scaled(&digits[..at], 3 + i64::from(digits[at + 1..].parse::<i8>().ok()?))?,
             None => scaled(digits, 3)?,
         };
         (ns < MAX_NS).then_some(if digits.len() < text.len() { -ns } else { ns })
     }
+}
+
+/// Is a fast path of `scaled`, for up to 15 digits with three decimals or none.
+fn usual_ns(text: &[u8]) -> Option<i64> {
+    let (whole, fraction) = match text {
+        [whole @ .., b'.', _, _, _] => (whole, &text[text.len() - 3..]),
+        _ => (text, &b"000"[..]),
+    };
+    if !(1..=15).contains(&whole.len()) {
+        return None;
+    }
+    let append = |value: i64, digit: &u8| {
+        digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'))
+    };
+    fraction.iter().try_fold(whole.iter().try_fold(0, append)?, append)
 }
 
 /// Returns a decimal number times ten to the power of `exponent`, rounded.
@@ -174,6 +192,14 @@ pub(super) fn arguments_of(event: &str) -> Arguments<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_fast_path_agrees_with_the_plain_one() {
+        for text in ["0", "7.001", "999999999999999.999", "120", "1e3.000", "1.2.345", ".123", "x"]
+        {
+            assert_eq!(usual_ns(text.as_bytes()), scaled(text, 3), "{text}");
+        }
+    }
 
     #[test]
     fn times_are_exact_to_the_nanosecond() {

@@ -12,8 +12,10 @@ use std::num::NonZeroUsize;
 
 /// A host or a stream that is ready reacts to the other side within this time.
 const MAX_LATENCY_NS: i64 = 50_000;
+/// Two queued kernels are up to this far apart, so other work may end between them by chance.
+const MAX_QUEUE_GAP_NS: i64 = 10_000;
 /// So many launches are remembered. A driver queues only some thousands.
-const MAX_LAUNCHES: usize = 1 << 17;
+const MAX_LAUNCHES: usize = 1 << 14;
 
 /// How the launch of a kernel is found.
 #[derive(Clone, Copy, PartialEq)]
@@ -196,8 +198,9 @@ impl<'a> Sweep<'a> {
         let is_just_launched = launch.is_some_and(|call| start.time - call.time <= MAX_LATENCY_NS);
         if !is_just_launched {
             let last_ends = self.streams.values().filter_map(|stream| stream.last_end);
-            let just_before =
-                last_ends.filter(|end| end.time > ready && start.time - end.time <= MAX_LATENCY_NS);
+            let just_before = last_ends.filter(|end| {
+                end.time - ready > MAX_QUEUE_GAP_NS && start.time - end.time <= MAX_LATENCY_NS
+            });
             ends.extend(just_before.max_by_key(|end| end.time));
         }
         // A library makes its stream wait for the one on which its input is computed.

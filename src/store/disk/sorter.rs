@@ -9,6 +9,7 @@ use super::segment::{SegmentWriter, Segments};
 use super::series::Series;
 use crate::model::Result;
 use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 
 /// A record that an `ExternalSorter` can sort.
@@ -72,8 +73,9 @@ impl<T: SortRecord> SortedRecords<T> {
             MergeReader { in_memory: &self.in_memory, runs: Vec::new(), heads: BinaryHeap::new() };
         for (position, run) in self.runs.iter().enumerate() {
             let chunks = RecordReader::new(run, scratch);
-            reader.runs.push(RunReader { chunks, decoded: VecDeque::new() });
-            reader.queue_head(position)?;
+            let mut run = RunReader::<T> { chunks, decoded: VecDeque::new() };
+            reader.heads.extend(run.next_key()?.map(|key| Reverse((key, position))));
+            reader.runs.push(run);
         }
         Ok(reader)
     }
@@ -83,6 +85,16 @@ struct RunReader<'a, T> {
     chunks: RecordReader<'a>,
     /// What is left of the current chunk.
     decoded: VecDeque<T>,
+}
+
+impl<T: SortRecord> RunReader<'_, T> {
+    /// Reads the run's next chunk if need be.
+    fn next_key(&mut self) -> Result<Option<T::Key>> {
+        if self.decoded.is_empty() {
+            self.chunks.chunk(|record| self.decoded.push_back(record))?;
+        }
+        Ok(self.decoded.front().map(T::key))
+    }
 }
 
 /// Gives the records in the order of their keys.
@@ -108,8 +120,12 @@ impl<T: SortRecord> MergeReader<'_, T> {
             return Ok(self.in_memory.split_off_first().copied());
         };
         let record = self.runs[run].decoded.pop_front();
-        self.heads.pop();
-        self.queue_head(run)?;
+        // Changing the top of the heap is quicker than taking it off and putting another on.
+        match (self.runs[run].next_key()?, self.heads.peek_mut()) {
+            (Some(key), Some(mut top)) => *top = Reverse((key, run)),
+            (None, Some(top)) => _ = PeekMut::pop(top),
+            (_, None) => {}
+        }
         Ok(record)
     }
 
@@ -125,18 +141,6 @@ impl<T: SortRecord> MergeReader<'_, T> {
             Some(record) if record.key() <= *key => None,
             _ => Some(*run),
         }
-    }
-
-    /// Puts the next record of a run on the heap, and reads the run's next chunk if need be.
-    fn queue_head(&mut self, run: usize) -> Result<()> {
-        let RunReader { chunks, decoded } = &mut self.runs[run];
-        if decoded.is_empty() {
-            chunks.chunk(|record| decoded.push_back(record))?;
-        }
-        if let Some(record) = decoded.front() {
-            self.heads.push(Reverse((record.key(), run)));
-        }
-        Ok(())
     }
 }
 

@@ -72,6 +72,18 @@ fn a_rank_that_loads_slowly_is_named_however_the_buckets_carry_its_delay() {
     }
 }
 
+/// Each of the late rank's all-reduces ends just between two kernels of the others.
+#[test]
+fn a_stream_is_not_taken_to_wait_for_what_ends_between_its_kernels() {
+    let training = Training { layers: 500, layers_per_bucket: 50, steps: 3, ..Training::SMALL };
+    let run = Run::of(training, |rank, _| Step {
+        load_ns: if rank == 0 { 10 * MS } else { MS },
+        kernel_ns: 30_000,
+        ..LOGGING
+    });
+    run.findings(&["slow_rank 0"]);
+}
+
 #[test]
 fn a_slow_gpu_is_named_with_its_kernel() {
     for usual in [Step::HEALTHY, LOGGING] {
