@@ -78,13 +78,15 @@ impl Training {
             for (rank, state) in ranks.iter_mut().enumerate() {
                 buckets.push(state.begin_step(self, step_of(rank, number)));
             }
-            for bucket in 0..buckets[0].len() {
+            let bucket_count = buckets[0].len();
+            for bucket in 0..bucket_count {
+                let of_ranks = Vec::from_iter(buckets.iter().map(|all| all[bucket]));
                 let start_of =
-                    |rank: usize| buckets[rank][bucket].ready.max(ranks[rank].nccl_end + QUEUE_NS);
+                    |rank: usize| of_ranks[rank].ready.max(ranks[rank].nccl_end + QUEUE_NS);
                 let starts = Vec::from_iter((0..self.ranks).map(start_of));
                 let end = starts.iter().max().unwrap() + self.transfer_ns;
                 for (rank, state) in ranks.iter_mut().enumerate() {
-                    state.all_reduce(self, buckets[rank][bucket].correlation, starts[rank], end);
+                    state.all_reduce(self, of_ranks[rank].correlation, starts[rank], end);
                 }
             }
             ranks.iter_mut().for_each(|rank| rank.end_step(number));

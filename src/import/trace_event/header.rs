@@ -1,6 +1,6 @@
 //! What a file says about itself, in the members of its outer object and in metadata events.
 
-use super::json::{Event, MAX_NS, Raw, arguments_of};
+use super::json::{Event, MAX_NS, Raw};
 use super::tracks::Thread;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -47,14 +47,21 @@ impl Header {
         }
     }
 
-    pub fn add_metadata(&mut self, event: &Event, text: &str) {
-        let name = arguments_of(text).name.text().trim().to_owned();
+    pub fn add_metadata(&mut self, event: &Event) {
+        let names_process = match event.name.unquoted() {
+            "process_name" => true,
+            "thread_name" => false,
+            _ => return,
+        };
+        let name = event.arguments.name.text().trim().to_owned();
         let thread = Thread::of(event);
-        match event.name.unquoted() {
-            _ if name.is_empty() => {}
-            "process_name" => _ = self.process_names.insert(thread.pid, name),
-            "thread_name" => _ = self.thread_names.insert(thread, name),
-            _ => {}
+        if name.is_empty() {
+            return;
+        }
+        if names_process {
+            self.process_names.insert(thread.pid, name);
+        } else {
+            self.thread_names.insert(thread, name);
         }
     }
 }

@@ -30,7 +30,8 @@ impl<'a> Raw<'a> {
     }
 
     pub fn text(self) -> String {
-        self.parse().unwrap_or_else(|| self.unquoted().to_owned())
+        let unescaped = if self.0.contains('\\') { self.parse() } else { None };
+        unescaped.unwrap_or_else(|| self.unquoted().to_owned())
     }
 
     pub fn number<T: std::str::FromStr>(self) -> Option<T> {
@@ -38,7 +39,7 @@ impl<'a> Raw<'a> {
     }
 
     pub fn parse<T: DeserializeOwned>(self) -> Option<T> {
-        serde_json::from_str(self.0).ok()
+        if self.is_present() { serde_json::from_str(self.0).ok() } else { None }
     }
 
     /// Reads microseconds, and rounds them to the nearest nanosecond. A double has too few digits
@@ -57,19 +58,20 @@ impl<'a> Raw<'a> {
     }
 }
 
-/// Is a fast path of `scaled`, for up to 15 digits with three decimals or none.
+/// Is a fast path of `scaled`, for up to 16 digits with three decimals or none.
 fn usual_ns(text: &[u8]) -> Option<i64> {
     let (whole, fraction) = match text {
         [whole @ .., b'.', _, _, _] => (whole, &text[text.len() - 3..]),
         _ => (text, &b"000"[..]),
     };
-    if !(1..=15).contains(&whole.len()) {
+    if !(1..=16).contains(&whole.len()) {
         return None;
     }
-    let append = |value: i64, digit: &u8| {
-        digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'))
+    let append = |value: u64, digit: &u8| {
+        digit.is_ascii_digit().then(|| 10 * value + u64::from(digit - b'0'))
     };
-    fraction.iter().try_fold(whole.iter().try_fold(0, append)?, append)
+    let ns = fraction.iter().try_fold(whole.iter().try_fold(0, append)?, append)?;
+    (ns < MAX_NS as u64).then_some(ns as i64)
 }
 
 /// Returns a decimal number times ten to the power of `exponent`, rounded.
@@ -151,6 +153,7 @@ object!(Event {
 });
 
 object!(CommonArguments {
+    name: Raw = "name",
     correlation: Raw = "correlation",
     step: Raw = "step_num",
     average: Raw = "avg ms",
@@ -160,7 +163,6 @@ object!(CommonArguments {
 object!(RareEvent { arguments: Arguments = "args" });
 
 object!(Arguments {
-    name: Raw = "name",
     collective: Raw = "Collective name",
     group: Raw = "Process Group Name",
     group_description: Raw = "Process Group Description",

@@ -67,7 +67,7 @@ impl Handler for Survey<'_, '_> {
     fn event(&mut self, event: &Event, text: &str, offset: u64) -> Result<()> {
         let phase = event.phase.unquoted();
         if phase == "M" {
-            self.contents.header.add_metadata(event, text);
+            self.contents.header.add_metadata(event);
             return Ok(());
         }
         let Some(start) = event.time.microseconds_as_ns() else {

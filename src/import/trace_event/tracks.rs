@@ -4,6 +4,9 @@ use super::json::Event;
 use super::names::{Category, Library, Name};
 use crate::store::Series;
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+const RECENT_TRACKS: usize = 6;
 
 /// Keeps apart the kinds of events of one thread or stream that cross each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -86,8 +89,8 @@ impl Track {
 pub(super) struct Tracks {
     pub all: Vec<Track>,
     positions: FxHashMap<(Thread, Layer), u32>,
-    /// Events mostly come in blocks of one track.
-    last_used: u32,
+    /// Events mostly take turns among a few tracks. These are found without making a key.
+    recent: VecDeque<u32>,
 }
 
 impl Tracks {
@@ -95,12 +98,17 @@ impl Tracks {
         let (pid, tid) = ids_of(event);
         // Counters and async calls belong to a process.
         let tid = if layer >= Layer::Async { "" } else { tid };
-        let is_wanted =
-            |last: &Track| last.layer == layer && last.thread.tid == tid && last.thread.pid == pid;
-        if !self.all.get(self.last_used as usize).is_some_and(is_wanted) {
-            self.last_used = self.find_or_add(Thread { pid: pid.into(), tid: tid.into() }, layer);
+        let is_wanted = |position: &&u32| {
+            let track = &self.all[**position as usize];
+            track.layer == layer && track.thread.tid == tid && track.thread.pid == pid
+        };
+        if let Some(&position) = self.recent.iter().find(is_wanted) {
+            return position;
         }
-        self.last_used
+        let position = self.find_or_add(Thread { pid: pid.into(), tid: tid.into() }, layer);
+        self.recent.truncate(RECENT_TRACKS - 1);
+        self.recent.push_front(position);
+        position
     }
 
     pub fn find(&self, thread: &Thread, layer: Layer) -> Option<u32> {

@@ -29,7 +29,8 @@ pub(crate) struct ExternalSorter<T> {
 
 impl<T: SortRecord> ExternalSorter<T> {
     pub fn new(memory_bytes: usize) -> ExternalSorter<T> {
-        let fitting = (memory_bytes / size_of::<T>()).max(2);
+        // A stable sort makes use of the runs that most records come in. It needs half as much again.
+        let fitting = (memory_bytes / 3 * 2 / size_of::<T>()).max(2);
         // Rounded down to a power of two, because a vector grows by doubling.
         let max_buffered = 1 << fitting.ilog2();
         ExternalSorter { buffer: Vec::new(), max_buffered, runs: Vec::new() }
@@ -45,7 +46,7 @@ impl<T: SortRecord> ExternalSorter<T> {
 
     #[cold]
     fn spill(&mut self, scratch: &mut SegmentWriter) {
-        self.buffer.sort_unstable_by_key(T::key);
+        self.buffer.sort_by_key(T::key);
         let mut run = RecordWriter::default();
         for record in self.buffer.drain(..) {
             run.push(&record, scratch);
@@ -54,7 +55,7 @@ impl<T: SortRecord> ExternalSorter<T> {
     }
 
     pub fn finish(mut self, scratch: &mut SegmentWriter) -> Result<SortedRecords<T>> {
-        self.buffer.sort_unstable_by_key(T::key);
+        self.buffer.sort_by_key(T::key);
         scratch.flush()?;
         Ok(SortedRecords { in_memory: self.buffer, runs: self.runs })
     }
