@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 const WORKER_BYTES: u64 = 32 << 20;
 const MAX_THREADS: u64 = 64;
 /// What the program and the smallest shares take, besides what grows with a trace's lanes and names.
-const BASE_BYTES: u64 = 96 << 20;
+const BASE_BYTES: u64 = 80 << 20;
 /// The least memory that would do is named in steps of this size.
 const STEP_BYTES: u64 = 32 << 20;
 
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_memory_that_a_refusal_names_is_enough() {
-        for (budget_of, least) in [(Budget::new as fn(_, _) -> _, 512), (Budget::for_window, 768)] {
+        for (budget_of, least) in [(Budget::new as fn(_, _) -> _, 480), (Budget::for_window, 736)] {
             let work = || "The work".to_owned();
             let refusal = budget_of(None, 400 * MIB).beside(400 * MIB, work).unwrap_err();
             let expected = format!(
@@ -102,7 +102,7 @@ mod tests {
             );
             assert_eq!(refusal.to_string(), expected);
             let budget = budget_of(None, least * MIB).beside(400 * MIB, work).unwrap();
-            assert!(budget.report_bytes() + budget.join_bytes() * budget.threads < 112 << 20);
+            assert!(budget.report_bytes() + budget.join_bytes() * budget.threads < 80 << 20);
         }
     }
 }
