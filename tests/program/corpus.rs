@@ -287,7 +287,8 @@ fn the_time_of_real_gpu_runs_goes_to_waiting_and_to_kernels() {
     let trace = corpus("otf2/casita-cloverleaf-openacc");
     let in_call = home.rows("profile --regions ^cuStreamSynchronize$", &trace);
     let mut causes = home.rows("causes --by region --regions ^cuStreamSynchronize$", &trace);
-    causes.retain(|cause| cause["region"].as_str().unwrap().ends_with("_gpu"));
+    // The compiler names kernels as in `pdv_kernel_117_gpu` and `advec_cell_kernel_203_gpu_1`.
+    causes.retain(|cause| cause["region"].as_str().unwrap().contains("_gpu"));
     let share = sum(&causes, "caused_ns") / sum(&in_call, "exclusive_ns");
     assert!(share > 0.9, "{share}");
 }

@@ -208,7 +208,8 @@ fn describe(
         let operator = callers.iter().find(|caller| is_operator(caller.region));
         let operator = operator.map(|caller| located(definitions, caller.region));
         if let Some(caller) = operator.or_else(|| caller_of(definitions, call.region, &callers)) {
-            text += &format!(" For the longest, that call is made by {caller}.");
+            let which = if idleness.count == 1 { "That" } else { "For the longest, that" };
+            text += &format!(" {which} call is made by {caller}.");
         }
     }
     let lanes = idleness.culprits(context.account.lanes.len());

@@ -14,8 +14,8 @@ use crate::analysis::query::{Column, QueryContext, TableWriter};
 use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::waits::Waits;
 use crate::analysis::waits::reports::common::add_caveats;
-use crate::model::Result;
 use crate::model::units::{duration, percent};
+use crate::model::{Activity, RegionRole, Result};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
@@ -157,10 +157,25 @@ fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
     if !has_no_findings {
         return entries;
     }
+    if is_blind_to_waiting(context) {
+        return format!(
+            "No call is known as communication or synchronisation, so waiting cannot be told from \
+             work. The profile shows where the time goes.\n{entries}"
+        );
+    }
     let without_start_up_ns = account.times.total_ns() - account.times[Entry::StartUp];
     let useful = percent(account.times[Entry::Useful] as f64 / without_start_up_ns as f64);
     let has_start_up = account.share_of(account.times[Entry::StartUp] as f64) >= MIN_LISTED_SHARE;
     let aside = context.definitions().mpi_or(", start-up aside", ", the edges aside");
     let aside = if has_start_up { aside } else { "" };
     format!("Nothing stands out: {useful} of the time is useful work{aside}.\n{entries}")
+}
+
+/// In a framework's own timeline, for one, a receive is a call like any other.
+fn is_blind_to_waiting(context: &FindingsContext) -> bool {
+    use Activity::{Application, File, Outside, Tracer};
+    let is_plain =
+        |role: &RegionRole| matches!(role.activity(), Outside | Application | File | Tracer);
+    context.definitions().recorded_lane_count() > 1
+        && context.query.index.roles.iter().all(is_plain)
 }

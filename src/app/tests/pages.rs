@@ -14,6 +14,7 @@ fn trace_for(tab: &Tab) -> &'static str {
         "RMA" => "tests/fixtures/otf2-rma",
         "I/O" | "Counters" => "tests/fixtures/dumpi/synth-13-counters",
         "Markers" => "tests/fixtures/markers",
+        "GPU" => "tests/fixtures/trace-event/nccl",
         _ => "assets/sample",
     }
 }

@@ -163,3 +163,13 @@ fn an_export_does_not_hide_the_trace_below_it() {
     write(&home, "run/export.json", format!("[{OUTER}]"));
     assert_eq!(home.json("info", &home.path("run"))["format"], "otf2");
 }
+
+#[test]
+fn a_run_whose_waiting_cannot_be_seen_is_not_called_sound() {
+    let home = Home::new();
+    let events = r#"[{"ph":"X","name":"stage","pid":0,"tid":0,"ts":0,"dur":900},
+                     {"ph":"X","name":"forward-recv","pid":1,"tid":0,"ts":0,"dur":900}]"#;
+    let printed = home.run("report findings", &write(&home, "t.json", events)).out;
+    assert_contains(&printed, "waiting cannot be told from work");
+    assert!(!printed.contains("Nothing stands out"), "{printed}");
+}
