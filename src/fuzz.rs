@@ -28,6 +28,17 @@ pub fn otf2(input: &[u8]) {
     read_trace(&path("t.otf2")).ok();
 }
 
+/// The input is a container of events, in the place of the sample's.
+pub fn sion(input: &[u8]) {
+    const SUBSTRATE_OFFSET: usize = 28;
+    let mut anchor = include_bytes!("../assets/sample/heat.otf2").to_vec();
+    anchor[SUBSTRATE_OFFSET] = 2;
+    write_files(&["s/0.evt"], input);
+    fs::write(path("s.otf2"), anchor).unwrap();
+    fs::write(path("s.def"), include_bytes!("../assets/sample/heat.def")).unwrap();
+    read_trace(&path("s.otf2")).ok();
+}
+
 pub fn dumpi(input: &[u8]) {
     write_files(&["d-0000.bin", "d-0001.bin", "d.meta"], input);
     read_trace(&path("d-0000.bin")).ok();

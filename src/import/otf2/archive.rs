@@ -11,7 +11,7 @@ use super::definitions::registry::Registry;
 use super::definitions::timer::Timer;
 use super::format::anchor::Anchor;
 use super::format::chunks::ChunkFile;
-use super::format::paths;
+use super::format::location_files::LocationFiles;
 use super::pairing::{LanePlan, MovedCall};
 use crate::model::{Definitions, Diagnostics, LaneId, Time};
 use rustc_hash::FxHashMap;
@@ -22,7 +22,8 @@ use std::sync::Arc;
 /// Everything that is known of an archive before its events are read. It keeps no file open.
 pub(crate) struct Archive {
     pub(super) anchor: Anchor,
-    pub(super) event_folder: PathBuf,
+    pub(super) event_files: LocationFiles,
+    pub(super) definition_files: LocationFiles,
     /// The global definitions as the archive has them.
     pub(super) registry: Registry,
     /// The definitions, resolved into the types of the model.
@@ -53,11 +54,11 @@ impl Archive {
     }
 
     pub(super) fn event_file(&self, lane: LaneId) -> PathBuf {
-        self.location_file(lane, "evt")
+        self.event_files.path(self.locations[lane.index()].id)
     }
 
     pub(super) fn open_events(&self, lane: LaneId) -> io::Result<ChunkFile> {
-        ChunkFile::open(&self.event_file(lane), self.anchor.event_chunk_bytes)
+        self.event_files.open(self.locations[lane.index()].id)
     }
 
     pub(super) fn read_local_definitions(
@@ -65,16 +66,10 @@ impl Archive {
         lane: LaneId,
         diagnostics: &mut Diagnostics,
     ) -> LocalDefinitions {
-        let path = self.location_file(lane, "def");
-        local::read(&path, self.anchor.definition_chunk_bytes, diagnostics)
+        local::read(&self.definition_files, self.locations[lane.index()].id, diagnostics)
     }
 
     pub(super) fn read_clock_offsets(&self, lane: LaneId) -> ClockOffsets {
-        let path = self.location_file(lane, "def");
-        local::read_clock_offsets(&path, self.anchor.definition_chunk_bytes)
-    }
-
-    fn location_file(&self, lane: LaneId, extension: &str) -> PathBuf {
-        paths::location_file(&self.event_folder, self.locations[lane.index()].id, extension)
+        local::read_clock_offsets(&self.definition_files, self.locations[lane.index()].id)
     }
 }

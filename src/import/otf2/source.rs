@@ -8,6 +8,7 @@ use super::definitions::scopes::ScopeLanes;
 use super::definitions::timer::ClockProperties;
 use super::definitions::{comms, io_files, metrics};
 use super::format::anchor::Anchor;
+use super::format::location_files::LocationFiles;
 use super::format::paths;
 use super::pairing::{SurveyedLocation, Surveyor};
 use super::{events, listings, markers, time_range};
@@ -33,12 +34,13 @@ impl Archive {
             creator: anchor.creator.clone(),
             ..Definitions::new()
         };
-        let event_folder = paths::event_folder(path);
+        let [event_files, definition_files] = LocationFiles::find(path, &anchor, diagnostics)?;
         let locations = Locations::read(&registry)?;
         let regions = Regions::resolve(&registry, &mut definitions, diagnostics)?;
         let surveyor = Surveyor {
             anchor: &anchor,
-            event_folder: &event_folder,
+            event_files: &event_files,
+            definition_files: &definition_files,
             region_ids: &regions,
             regions: &definitions.regions,
             cancel: open_context.cancel,
@@ -64,7 +66,8 @@ impl Archive {
 
         let mut archive = Archive {
             anchor,
-            event_folder,
+            event_files,
+            definition_files,
             registry,
             definitions: Arc::new(definitions),
             locations: by_lane,

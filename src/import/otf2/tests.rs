@@ -91,7 +91,7 @@ fn every_kind_of_record_decodes_alike_in_both_byte_orders() {
         assert_eq!(events.0.len(), 83);
 
         let mut definitions = DefinitionKinds::default();
-        let path = archive.event_folder.with_extension("def");
+        let path = archive.event_file(LaneId(0)).parent().unwrap().with_extension("def");
         let mut file = ChunkFile::open(&path, archive.anchor.definition_chunk_bytes).unwrap();
         file.scan(0, &mut definitions);
         assert_eq!(definitions.0.len(), 38);

@@ -8,6 +8,7 @@ mod dumpi_requests;
 mod otf2_contents;
 mod otf2_faults;
 mod otf2_records;
+mod otf2_sion;
 mod otf2_tracers;
 mod trace_events;
 mod trace_events_ranks;

@@ -1,7 +1,6 @@
 //! Each refusal names its cause and what to do, and has the right exit status.
 
 use crate::archive::Archive;
-use crate::archive::ids::substrate;
 use crate::runner::{Home, project};
 use crate::support::dumpi::RankFile;
 use crate::traces::sample;
@@ -77,15 +76,6 @@ fn a_run_killed_before_its_anchor_is_called_that() {
         let cause = "there is no anchor (heat.otf2)";
         assert_refused(&home, &folder.join(path), cause, "killed before it finished");
     }
-}
-
-#[test]
-fn a_sion_archive_says_how_to_record_another() {
-    let home = Home::new();
-    let mut archive = Archive::with_ranks(1, &[]);
-    archive.substrate = substrate::SION;
-    let trace = archive.write(&home.path("t"));
-    assert_refused(&home, &trace, "is a SION archive", "SCOREP_TRACING_USE_SION=false");
 }
 
 #[test]

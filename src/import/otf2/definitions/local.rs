@@ -1,15 +1,15 @@
 //! Reads a location's local definitions: its mapping tables and its clock offsets.
 
 use super::clock_offsets::{ClockOffset, ClockOffsets};
-use crate::import::otf2::format::chunks::{ChunkFile, RecordVisitor};
+use crate::import::otf2::format::chunks::RecordVisitor;
 use crate::import::otf2::format::cursor::{Cursor, ReadIntegers};
 use crate::import::otf2::format::framing::FileKind;
 use crate::import::otf2::format::id_space::IdSpace;
+use crate::import::otf2::format::location_files::LocationFiles;
 use crate::import::otf2::format::paths::short_name;
 use crate::model::{DiagnosticKind, Diagnostics};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
-use std::path::Path;
 
 // The ids of the records that matter. The others are skipped, because events refer only to global
 // definitions once their ids are mapped.
@@ -83,20 +83,20 @@ pub(crate) struct LocalDefinitions {
 }
 
 pub(crate) fn read(
-    path: &Path,
-    chunk_bytes: u64,
+    files: &LocationFiles,
+    location: u64,
     diagnostics: &mut Diagnostics,
 ) -> LocalDefinitions {
     let mut mappings = MappingTables::default();
     let collector = Collector { mappings: Some(&mut mappings), measurements: Vec::new() };
-    let clock_offsets = collector.scan(path, chunk_bytes, diagnostics);
+    let clock_offsets = collector.scan(files, location, diagnostics);
     LocalDefinitions { mappings, clock_offsets }
 }
 
 /// Reads only the clock offsets. Any damage is left for `read` to report.
-pub(crate) fn read_clock_offsets(path: &Path, chunk_bytes: u64) -> ClockOffsets {
+pub(crate) fn read_clock_offsets(files: &LocationFiles, location: u64) -> ClockOffsets {
     let collector = Collector { mappings: None, measurements: Vec::new() };
-    collector.scan(path, chunk_bytes, &mut Diagnostics::default())
+    collector.scan(files, location, &mut Diagnostics::default())
 }
 
 struct Collector<'a> {
@@ -108,16 +108,16 @@ struct Collector<'a> {
 impl Collector<'_> {
     fn scan(
         mut self,
-        path: &Path,
-        chunk_bytes: u64,
+        files: &LocationFiles,
+        location: u64,
         diagnostics: &mut Diagnostics,
     ) -> ClockOffsets {
-        match ChunkFile::open(path, chunk_bytes) {
+        match files.open(location) {
             Ok(file) if file.file_bytes() == 0 => {}
             Ok(mut file) => diagnostics.merge(file.scan(0, &mut self)),
-            Err(_) => {
-                diagnostics.report(DiagnosticKind::MissingLocalDefinitions, || short_name(path))
-            }
+            Err(_) => diagnostics.report(DiagnosticKind::MissingLocalDefinitions, || {
+                short_name(&files.path(location))
+            }),
         }
         ClockOffsets::new(&self.measurements)
     }

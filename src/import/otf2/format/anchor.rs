@@ -43,6 +43,8 @@ pub(crate) struct Anchor {
     pub event_chunk_bytes: u64,
     /// The chunk size of the marker file too.
     pub definition_chunk_bytes: u64,
+    /// Whether the files of the locations are in SION containers.
+    pub has_containers: bool,
     /// The tool that wrote the archive.
     pub creator: String,
 }
@@ -70,7 +72,13 @@ impl Anchor {
         if !cursor.is_valid() {
             return refuse(path, "is cut short", COPY_AGAIN);
         }
-        check_substrate(path, substrate)?;
+        if substrate == SUBSTRATE_NONE {
+            return refuse(
+                path,
+                "was written without event files (substrate NONE)",
+                "Record the trace with the POSIX substrate.",
+            );
+        }
         if compression == COMPRESSION_ZLIB {
             return refuse(
                 path,
@@ -88,7 +96,8 @@ impl Anchor {
         let _definition_count = cursor.u64();
         let _machine_name = cursor.string();
         let creator = cursor.string().split_whitespace().collect::<Vec<_>>().join(" ");
-        Ok(Anchor { version, event_chunk_bytes, definition_chunk_bytes, creator })
+        let has_containers = substrate == SUBSTRATE_SION;
+        Ok(Anchor { version, event_chunk_bytes, definition_chunk_bytes, has_containers, creator })
     }
 
     /// Returns whether the records of sampling have the experimental layout of OTF2 1.5, which
@@ -117,22 +126,6 @@ fn cursor_after_magic(bytes: &[u8]) -> Option<Cursor<'_>> {
     let byte_order = ByteOrder::from_header(bytes)?;
     let fields = bytes[MAGIC_OFFSET..].strip_prefix(MAGIC)?;
     Some(Cursor::new(fields, byte_order))
-}
-
-fn check_substrate(path: &Path, substrate: u8) -> Result<()> {
-    match substrate {
-        SUBSTRATE_SION => refuse(
-            path,
-            "is a SION archive, whose container files ranklane cannot read",
-            "Record the trace with plain files: for Score-P, set SCOREP_TRACING_USE_SION=false.",
-        ),
-        SUBSTRATE_NONE => refuse(
-            path,
-            "was written without event files (substrate NONE)",
-            "Record the trace with the POSIX substrate.",
-        ),
-        _ => Ok(()),
-    }
 }
 
 fn refuse<T>(path: &Path, problem: &str, advice: &str) -> Result<T> {

@@ -6,9 +6,9 @@
 use super::cursor::{ByteOrder, Cursor};
 use super::framing::{FileKind, Framed, next_record};
 use super::paths::short_name;
+use super::pieces::PiecedFile;
 use crate::model::{DiagnosticKind, Diagnostics};
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -57,7 +57,7 @@ enum ChunkEnd {
 /// An open file of events, definitions or markers.
 pub(crate) struct ChunkFile {
     path: PathBuf,
-    file: File,
+    file: PiecedFile,
     file_bytes: u64,
     chunk_bytes: u64,
     /// Its first `filled` bytes are those of the file just before `read_offset`.
@@ -70,18 +70,21 @@ pub(crate) struct ChunkFile {
 
 impl ChunkFile {
     pub fn open(path: &Path, chunk_bytes: u64) -> io::Result<ChunkFile> {
-        let file = File::open(path)?;
-        let file_bytes = file.metadata()?.len();
-        Ok(ChunkFile {
-            path: path.to_owned(),
+        Ok(ChunkFile::new(path.to_owned(), PiecedFile::whole(path)?, chunk_bytes))
+    }
+
+    /// `path` is for messages.
+    pub(super) fn new(path: PathBuf, file: PiecedFile, chunk_bytes: u64) -> ChunkFile {
+        ChunkFile {
+            path,
+            file_bytes: file.bytes,
             file,
-            file_bytes,
             chunk_bytes,
             buffer: Vec::new(),
             filled: 0,
             read_offset: 0,
             io_error: None,
-        })
+        }
     }
 
     pub fn file_bytes(&self) -> u64 {
@@ -136,9 +139,7 @@ impl ChunkFile {
     ) -> io::Result<ChunkEnd> {
         let chunk_start = chunk * self.chunk_bytes;
         let chunk_end = self.file_bytes.min(chunk_start + self.chunk_bytes);
-        if self.read_offset != chunk_start {
-            self.read_offset = self.file.seek(SeekFrom::Start(chunk_start))?;
-        }
+        self.read_offset = chunk_start;
         self.filled = 0;
         self.read_more(FIRST_READ_BYTES, chunk_end)?;
         if self.filled < CHUNK_HEADER_BYTES {
@@ -219,7 +220,7 @@ impl ChunkFile {
         if self.buffer.len() < filled_after {
             self.buffer.resize(filled_after, 0);
         }
-        self.file.read_exact(&mut self.buffer[self.filled..filled_after])?;
+        self.file.read_exact_at(self.read_offset, &mut self.buffer[self.filled..filled_after])?;
         self.read_offset += count;
         self.filled = filled_after;
         Ok(())

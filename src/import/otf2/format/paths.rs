@@ -7,6 +7,8 @@
 //! | `NAME.marker` | the markers, if there are any                                       |
 //! | `NAME/L.evt`  | the events of location `L`                                          |
 //! | `NAME/L.def`  | the local definitions of `L`: its mapping tables and clock offsets  |
+//!
+//! In a SION archive, `NAME/K.evt` and `NAME/K.def` are containers of many locations instead.
 
 use std::path::{Path, PathBuf};
 

@@ -8,19 +8,18 @@ use super::plan::{LanePlan, plan_process};
 use crate::import::otf2::definitions::local::{self, MappingTables};
 use crate::import::otf2::definitions::regions::Regions;
 use crate::import::otf2::format::anchor::Anchor;
-use crate::import::otf2::format::chunks::{ChunkFile, RecordVisitor};
+use crate::import::otf2::format::chunks::RecordVisitor;
 use crate::import::otf2::format::cursor::Cursor;
 use crate::import::otf2::format::event_ids::*;
 use crate::import::otf2::format::framing::FileKind;
 use crate::import::otf2::format::id_space::IdSpace;
-use crate::import::otf2::format::paths::location_file;
+use crate::import::otf2::format::location_files::LocationFiles;
 use crate::import::otf2::format::timestamps;
 use crate::model::{Cancel, Diagnostics, LaneKind, Rank, Region, RegionRole, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::Path;
 
 /// The sample has this many evenly spaced threads, and this many bytes of them all together.
 const SAMPLED_THREADS: usize = 64;
@@ -37,7 +36,8 @@ pub(crate) struct SurveyedLocation {
 
 pub(crate) struct Surveyor<'a> {
     pub anchor: &'a Anchor,
-    pub event_folder: &'a Path,
+    pub event_files: &'a LocationFiles,
+    pub definition_files: &'a LocationFiles,
     pub region_ids: &'a Regions,
     pub regions: &'a [Region],
     pub cancel: &'a Cancel,
@@ -86,15 +86,12 @@ impl Surveyor<'_> {
     /// Reads a location up to about `max_bytes`. What is wrong with its files is left for the
     /// reader of its events to report.
     fn survey(&self, id: u64, max_bytes: u64) -> LaneSurvey {
-        let event_file = location_file(self.event_folder, id, "evt");
-        let open_events = || ChunkFile::open(&event_file, self.anchor.event_chunk_bytes).ok();
+        let open_events = || self.event_files.open(id).ok();
         if open_events().and_then(|mut file| timestamps::first_in_chunk(&mut file, 0)).is_none() {
             return LaneSurvey::default();
         }
         // A thread has only one file open at a time.
-        let definition_file = location_file(self.event_folder, id, "def");
-        let chunk_bytes = self.anchor.definition_chunk_bytes;
-        let local = local::read(&definition_file, chunk_bytes, &mut Diagnostics::default());
+        let local = local::read(self.definition_files, id, &mut Diagnostics::default());
         let mut reader = CallRecordReader {
             surveyor: self,
             mappings: local.mappings,
