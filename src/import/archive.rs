@@ -1,4 +1,4 @@
-//! Unpacks a trace from a `.tar.gz`, `.tar` or `.zip` archive.
+//! Unpacks a trace from a `.zip` archive, or a `.tar` that may be compressed.
 //!
 //! Only plain files are unpacked, and only below the given folder. No link is ever created, so no
 //! later entry can be redirected elsewhere.
@@ -6,16 +6,22 @@
 use super::format::OpenContext;
 use super::trace_event;
 use crate::model::{Error, Result, units};
+use lzma_rust2::XzReader;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+const BZIP2_MAGIC: &[u8] = b"BZh";
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_OFFSET: usize = 257;
 
+/// `xz -9` needs 65 MiB. zstd's own limit is 128 MiB.
+const MAX_XZ_MEMORY_KIB: u32 = 128 << 10;
 const MAX_ENTRIES: usize = 1 << 22;
 /// The most that is read after a tar archive's last entry.
 const MAX_TRAILER_BYTES: u64 = 16 << 20;
@@ -30,8 +36,11 @@ const UNPACK_IT_YOURSELF: &str = "Unpack it yourself, and open the folder.";
 /// A kind of archive that can be unpacked.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ArchiveFormat {
-    /// A tar archive that is compressed with gzip.
+    // These four are compressed tar archives.
     Gzip,
+    Xz,
+    Zstd,
+    Bzip2,
     Tar,
     Zip,
 }
@@ -52,6 +61,12 @@ impl ArchiveFormat {
             Some(ArchiveFormat::Zip)
         } else if head.get(TAR_MAGIC_OFFSET..) == Some(TAR_MAGIC) {
             Some(ArchiveFormat::Tar)
+        } else if head.starts_with(XZ_MAGIC) {
+            Some(ArchiveFormat::Xz)
+        } else if head.starts_with(ZSTD_MAGIC) {
+            Some(ArchiveFormat::Zstd)
+        } else if head.starts_with(BZIP2_MAGIC) {
+            Some(ArchiveFormat::Bzip2)
         } else {
             None
         }
@@ -79,6 +94,19 @@ pub(crate) fn unpack(
     };
     match format {
         ArchiveFormat::Gzip => unpacker.unpack_tar(flate2::read::MultiGzDecoder::new(file)),
+        ArchiveFormat::Xz => {
+            let has_several_streams = true;
+            let bytes = BufReader::new(file);
+            unpacker.unpack_tar(XzReader::new_mem_limit(
+                bytes,
+                has_several_streams,
+                MAX_XZ_MEMORY_KIB,
+            ))
+        }
+        ArchiveFormat::Zstd => {
+            unpacker.unpack_tar(zstd::Decoder::new(file).map_err(|cause| unpacker.damaged(cause))?)
+        }
+        ArchiveFormat::Bzip2 => unpacker.unpack_tar(bzip2::read::MultiBzDecoder::new(file)),
         ArchiveFormat::Tar => unpacker.unpack_tar(BufReader::new(file)),
         ArchiveFormat::Zip => unpacker.unpack_zip(),
     }
@@ -108,7 +136,7 @@ impl Unpacker<'_> {
                 self.unpack_file(&entry_path, &mut entry)?;
             }
         }
-        // The checksum of gzip is at the very end, and is verified only once that is read.
+        // The checksum is at the very end, and is verified only once that is read.
         let mut trailer = archive.into_inner().take(MAX_TRAILER_BYTES);
         io::copy(&mut trailer, &mut io::sink()).map_err(|cause| self.damaged(cause))?;
         Ok(())

@@ -138,6 +138,6 @@ fn traces_among(listings: &[Vec<PathBuf>], is_last_choice: bool) -> Vec<PathBuf>
 fn no_trace(cause: String) -> Error {
     let choices: Vec<&str> = FORMATS.iter().map(|format| format.what_to_open()).collect();
     let advice =
-        format!("Open {}, or a folder, .tar.gz or .zip that holds one.", choices.join(", "));
+        format!("Open {}, or a folder, tar or zip archive that holds one.", choices.join(", "));
     Error::unusable(cause, advice)
 }

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 const QUICKEST_CANCEL: Duration = Duration::from_millis(500);
 
 /// The extensions of the files that open a trace.
-pub(super) const TRACE_EXTENSIONS: [&str; 9] =
-    ["otf2", "meta", "bin", "json", "ranklane", "gz", "tgz", "tar", "zip"];
+pub(super) const TRACE_EXTENSIONS: [&str; 12] =
+    ["otf2", "meta", "bin", "json", "ranklane", "gz", "tgz", "xz", "zst", "bz2", "tar", "zip"];
 
 static BACK_END_FAILED: AtomicBool = AtomicBool::new(false);
 

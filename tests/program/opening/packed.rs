@@ -120,3 +120,17 @@ fn a_packed_file_is_refused_if_it_is_cut_off_holds_no_trace_or_exceeds_the_cache
     let large = pack_with_sample(&home, vec![Entry::file("zeros", vec![0; 8 << 20])]);
     home.run("info --cache-limit 1MiB", &large).assert_failure(1, &["more than the cache's limit"]);
 }
+
+/// The files were packed by `tar` with `xz`, `zstd` and `bzip2`.
+#[test]
+fn a_tar_opens_with_any_compression_and_under_the_same_limit() {
+    for extension in ["xz", "zst", "bz2"] {
+        let home = Home::new();
+        let packed = fixture(&format!("packed/nccl.tar.{extension}"));
+        home.run("info --cache-limit 1KiB", &packed).assert_failure(1, &["unpacks to more than"]);
+        assert_eq!(home.profile("", &packed), home.profile("", &fixture("trace-event/nccl")));
+        let bytes = fs::read(&packed).unwrap();
+        fs::write(home.path("cut"), &bytes[..bytes.len() / 2]).unwrap();
+        home.run("info", &home.path("cut")).assert_failure(1, &["cannot be unpacked"]);
+    }
+}
