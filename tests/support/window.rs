@@ -28,12 +28,16 @@ pub struct Window {
 impl Window {
     /// Starts the program that `command` names, with its settings, cache and log in `folder`.
     pub fn open(command: &mut Command, screen: &Screen, folder: &Path) -> Window {
+        command.env("DISPLAY", &screen.display).env_remove("WAYLAND_DISPLAY");
+        Window::open_on_any_display(command, folder)
+    }
+
+    /// Like `open`, on the display that `command` has in its environment.
+    pub fn open_on_any_display(command: &mut Command, folder: &Path) -> Window {
         std::fs::create_dir_all(folder).unwrap();
         let log = folder.join("frames.jsonl");
         File::create(&log).unwrap();
         command
-            .env("DISPLAY", &screen.display)
-            .env_remove("WAYLAND_DISPLAY")
             // With no session bus there is no portal, so the file dialog is zenity's.
             .env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
             .env("RANKLANE_FRAME_LOG", &log)
@@ -77,7 +81,7 @@ impl Window {
     }
 
     #[track_caller]
-    fn wait_for_frame(&mut self, first: usize, test: impl Fn(&Value) -> bool) -> usize {
+    pub fn wait_for_frame(&mut self, first: usize, test: impl Fn(&Value) -> bool) -> usize {
         let found = try_wait_for(|| {
             let is_open = self.is_detached || !self.process.has_ended();
             let found = (first..self.read_frames()).find(|&frame| test(&self.frames[frame]));

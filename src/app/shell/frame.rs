@@ -187,6 +187,7 @@ fn show_drop_target(context: &Context, theme: &Theme) {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
         self.show(ui);
+        self.maximize_if_too_tall(ui.ctx());
         self.track_window_shape(ui.ctx());
         if let Some(log) = &mut self.frame_log {
             let corner = self.timeline.rect.map_or(Pos2::ZERO, |rect| rect.min);

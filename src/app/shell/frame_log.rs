@@ -65,6 +65,7 @@ impl FrameLog {
         line["ui_us"] = microseconds(elapsed).into();
         line["ui_cpu_us"] = cpu_time.map(microseconds).into();
         line["unix_us"] = microseconds(unix_time).into();
+        line["window_height"] = context.viewport_rect().height().into();
         self.lines.send(line).ok();
     }
 }

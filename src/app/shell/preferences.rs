@@ -6,9 +6,11 @@ use crate::engine::RemoteCommands;
 use crate::model::Error;
 use crate::settings::{ThemeChoice, WindowShape};
 use crate::view::{Color, Theme};
-use egui::{Context, ThemePreference};
+use egui::{Context, ThemePreference, ViewportCommand};
 use std::path::PathBuf;
 
+/// About their height together, in points.
+const TITLE_AND_TASK_BARS: f32 = 70.0;
 const MIN_SCALE: f32 = 0.5;
 const MAX_SCALE: f32 = 3.0;
 /// A new scale is rounded to a multiple of 5%.
@@ -88,6 +90,17 @@ impl App {
         });
         let by_host = self.preferences.content.remote_commands.clone();
         self.options.remote_commands = RemoteCommands { for_all: None, by_host };
+    }
+
+    /// eframe fits the window's content to the screen, and leaves no room for a title bar. Wayland
+    /// names the screen only once the window is on it.
+    pub(super) fn maximize_if_too_tall(&mut self, context: &Context) {
+        let screen = context.input(|input| input.viewport().monitor_size);
+        let Some(screen) = screen.filter(|_| !self.is_fitted_to_screen) else { return };
+        self.is_fitted_to_screen = true;
+        if context.viewport_rect().height() + TITLE_AND_TASK_BARS > screen.y {
+            context.send_viewport_cmd(ViewportCommand::Maximized(true));
+        }
     }
 
     pub(super) fn track_window_shape(&mut self, context: &Context) {

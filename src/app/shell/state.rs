@@ -90,6 +90,7 @@ pub(crate) struct App {
     pub(super) frame_log: Option<FrameLog>,
     /// The window's size, which is saved on closing.
     pub(super) shape: Option<WindowShape>,
+    pub(super) is_fitted_to_screen: bool,
 }
 
 impl App {
@@ -119,6 +120,7 @@ impl App {
             logged_errors: BTreeSet::new(),
             frame_log: FrameLog::from_environment(),
             shape: None,
+            is_fitted_to_screen: false,
         };
         if let Some(problem) = app.preferences.content.problem() {
             app.preferences.problem = Some(problem);

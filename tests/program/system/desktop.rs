@@ -1,14 +1,15 @@
-//! The real window under Xvfb.
+//! The real window under Xvfb and Weston.
 
 use crate::archive::Archive;
 use crate::runner::{Home, PROGRAM, files};
+use crate::support::process::ChildGuard;
 use crate::support::screen::Screen;
-use crate::support::wait::repeat_until;
+use crate::support::wait::{repeat_until, wait_until};
 use crate::support::window::{Window, point};
-use crate::traces::replace_by_pipe;
+use crate::traces::{replace_by_pipe, sample};
 use serde_json::Value;
 use std::fs::File;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 fn is_ready(view: &Value) -> bool {
@@ -129,4 +130,26 @@ fn calls_can_be_explored_while_loading_and_after_cancelling() {
 
     window.quit(&screen);
     assert!(files(&home.path("window/cache")).is_empty(), "a cancelled index has been kept");
+}
+
+#[test]
+#[ignore = "needs Weston"]
+fn on_wayland_the_window_fits_the_screen_and_shows_the_trace() {
+    const WESTON_PANEL_HEIGHT: f64 = 32.0;
+    let home = Home::new();
+    let mut weston = Command::new("weston");
+    weston.args(["--backend=headless-backend.so", "--width=1600", "--height=900"]);
+    weston.args(["--socket=screen", "--no-config", "--idle-time=0"]);
+    weston.env("XDG_RUNTIME_DIR", home.path("")).stderr(Stdio::null());
+    let _weston = ChildGuard::spawn(&mut weston);
+    wait_until("Weston listens", || home.path("screen").exists());
+
+    let mut command = Command::new(PROGRAM);
+    command.arg(sample()).env_remove("DISPLAY");
+    command.env("XDG_RUNTIME_DIR", home.path("")).env("WAYLAND_DISPLAY", "screen");
+    let mut window = Window::open_on_any_display(&mut command, &home.path("window"));
+    window.wait_for_frame(0, |frame| {
+        let height = frame["window_height"].as_f64().unwrap();
+        is_ready_with_calls(&frame["view"]) && height <= 900.0 - WESTON_PANEL_HEIGHT
+    });
 }
