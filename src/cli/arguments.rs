@@ -12,7 +12,7 @@ use std::path::PathBuf;
 ///
 /// With no command, opens the window. TRACE is an OTF2 anchor, a DUMPI .meta or .bin file, any
 /// other file of the trace, a Trace Event .json file or a folder with one for each rank, a folder,
-/// .tar.gz or .zip that holds a trace, or a saved view (.ranklane).
+/// tar or zip archive that holds a trace, or a saved view (.ranklane).
 /// HOST:/PATH is a trace on another machine.
 #[derive(Parser)]
 #[command(name = "ranklane", version)]
@@ -42,8 +42,8 @@ pub(super) enum Command {
     Render(RenderArguments),
     /// Say what has changed between two runs
     Diff(DiffArguments),
-    /// Write a range as Trace Event JSON for Perfetto, its event graph as GraphML or DOT, or a
-    /// Score-P filter for the next recording
+    /// Write a range as Trace Event JSON for Perfetto, its event graph as GraphML or DOT, a Score-P
+    /// filter for the next recording, or the findings as an HTML page
     Export(ExportArguments),
     /// Build the index and stop
     Index {
@@ -74,6 +74,9 @@ pub(super) struct ReportArguments {
     pub trace: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     pub format: TableFormat,
+    /// Write the table to a file, in the format that its name says
+    #[arg(short, long, value_name = "FILE.csv|json|parquet", value_parser = parse_table_file, conflicts_with = "format")]
+    pub output: Option<PathBuf>,
     /// What a row stands for, in the reports that have a choice
     #[arg(long, value_name = "WHAT")]
     pub by: Option<String>,
@@ -117,6 +120,9 @@ pub(super) struct DiffArguments {
     /// What a row stands for. With order, it is a rank whose receives get other senders
     #[arg(long, default_value = "both", value_parser = ["both", "rank", "region", "order"])]
     pub by: String,
+    /// Exit with status 3 if the second run is longer than the first by more than this: 5%
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    pub fail_if_slower: Option<f64>,
     #[command(flatten)]
     pub scope: ScopeFlags,
 }
@@ -165,7 +171,7 @@ pub(super) struct RenderArguments {
 pub(super) struct ExportArguments {
     pub trace: PathBuf,
     /// The file to write
-    #[arg(short, long, value_name = "FILE.json|graphml|dot|filter", value_parser = parse_export_file)]
+    #[arg(short, long, value_name = "FILE.json|graphml|dot|filter|html", value_parser = parse_export_file)]
     pub output: PathBuf,
     #[command(flatten)]
     pub scope: ScopeFlags,
@@ -264,7 +270,19 @@ fn parse_picture_file(text: &str) -> Result<PathBuf, String> {
 }
 
 fn parse_export_file(text: &str) -> Result<PathBuf, String> {
-    parse_file(text, &["json", "graphml", "dot", "filter"])
+    parse_file(text, &["json", "graphml", "dot", "filter", "html"])
+}
+
+fn parse_table_file(text: &str) -> Result<PathBuf, String> {
+    parse_file(text, &["csv", "json", "parquet"])
+}
+
+/// The sign is needed, since 0.05 could mean either 5% or a hundredth of that.
+fn parse_percent(text: &str) -> Result<f64, String> {
+    let number =
+        text.strip_suffix('%').and_then(|number| number.trim().replace(',', ".").parse().ok());
+    let percent = number.filter(|percent: &f64| percent.is_finite() && *percent >= 0.0);
+    percent.map(|percent| percent / 100.0).ok_or_else(|| "write it as in 5% or 0.5%".into())
 }
 
 fn parse_file(text: &str, extensions: &[&str]) -> Result<PathBuf, String> {

@@ -1,18 +1,41 @@
 //! `ranklane diff`.
 
 use super::arguments::DiffArguments;
-use super::failure::Outcome;
+use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
 use super::report::print_summary_and_notes;
 use crate::analysis::diff::{ChangesBy, ComparedRuns};
 use crate::analysis::{Scope, Table};
 use crate::engine::Options;
+use crate::model::units::{duration, percent};
 use crate::output::{RunPair, TableFormat, TablePrinter, write_table};
 use std::io::Write;
 
 const ROWS_PER_PAGE: usize = 4096;
 
 pub(super) fn run(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {
+    let written = write_changes(arguments, options, out);
+    // The verdict stands even if a reader such as `head` has seen enough.
+    if let (Ok(()) | Err(Failure::Output(_)), Some(limit)) = (&written, arguments.fail_if_slower) {
+        with_both(arguments, options, |runs, _| check_run_times(runs, limit))?;
+    }
+    written
+}
+
+fn check_run_times(runs: RunPair, limit: f64) -> Outcome {
+    let [before_ns, after_ns] = runs.0.map(|run| run.status.end.0);
+    let growth = (after_ns - before_ns) as f64 / before_ns.max(1) as f64;
+    if growth <= limit {
+        return Ok(());
+    }
+    let [before, after] = [before_ns, after_ns].map(duration);
+    Err(Failure::Slower(format!(
+        "The run is {} slower: it takes {after}, and took {before}.",
+        percent(growth)
+    )))
+}
+
+fn write_changes(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {
     let by = match arguments.by.as_str() {
         "order" => return write_order(arguments, options, out),
         "rank" => ChangesBy::Rank,

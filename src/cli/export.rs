@@ -4,7 +4,7 @@ use super::arguments::ExportArguments;
 use super::failure::Outcome;
 use super::loaded::Loaded;
 use crate::engine::Options;
-use crate::output::{GraphFormat, ScorepFilter, write_file};
+use crate::output::{GraphFormat, ScorepFilter, write_file, write_page};
 use std::io::Write;
 
 pub(super) fn run(arguments: &ExportArguments, options: &Options, out: &mut impl Write) -> Outcome {
@@ -15,6 +15,10 @@ pub(super) fn run(arguments: &ExportArguments, options: &Options, out: &mut impl
             let filter = ScorepFilter::of(&mut loaded.trace)?;
             write_file(file, |out| Ok(filter.write(out)?))?;
             return Ok(writeln!(out, "{}", filter.effect())?);
+        }
+        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html")) {
+            let view = loaded.view(&arguments.scope);
+            return Ok(write_file(file, |out| write_page(&mut loaded.trace, &scope, view, out))?);
         }
         match GraphFormat::of(file) {
             Some(format) => {

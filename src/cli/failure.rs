@@ -9,6 +9,7 @@ use std::process::ExitCode;
 const FAILURE_STATUS: u8 = 1;
 /// The status that clap also uses for wrong arguments.
 const USAGE_STATUS: u8 = 2;
+const SLOWER_STATUS: u8 = 3;
 
 pub(super) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -20,6 +21,8 @@ pub(super) enum Failure {
     Trace(Error),
     /// Standard output could not be written.
     Output(io::Error),
+    /// The second of two runs is slower than `--fail-if-slower` allows.
+    Slower(String),
 }
 
 impl From<Error> for Failure {
@@ -52,6 +55,7 @@ impl Failure {
                 return ExitCode::SUCCESS;
             }
             Failure::Usage(_) => USAGE_STATUS,
+            Failure::Slower(_) => SLOWER_STATUS,
             Failure::Trace(_) | Failure::Output(_) => FAILURE_STATUS,
         };
         print_to_stderr("error", &self.message());
@@ -60,7 +64,7 @@ impl Failure {
 
     fn message(self) -> String {
         match self {
-            Failure::Usage(text) => text,
+            Failure::Usage(text) | Failure::Slower(text) => text,
             Failure::Trace(error @ Error::Cache { .. }) => {
                 let spare = Settings::spare_cache_dir();
                 let advice = "Make room with `ranklane cache clear`, or choose another folder:";

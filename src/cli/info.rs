@@ -73,7 +73,7 @@ fn as_one_row(info: &Json) -> Table {
     let mut columns = Vec::new();
     let mut values = Vec::new();
     let mut add = |key: String, value: &Json| {
-        columns.push(ColumnHeader { key, title: String::new(), unit: Unit::Text });
+        columns.push(ColumnHeader { key, title: String::new(), unit: Unit::Text, is_real: false });
         values.push(match value {
             Json::String(text) => Value::Text(text.clone()),
             Json::Array(list) => Value::Number(list.len() as u64),

@@ -6,8 +6,9 @@ use super::loaded::Loaded;
 use crate::analysis::{Report, ScopedReport, Table};
 use crate::engine::Options;
 use crate::model::{Error, units};
-use crate::output::TableFormat;
+use crate::output::{BlockingSession, TableFormat, write_file};
 use std::io::{self, Write};
+use std::path::Path;
 
 pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl Write) -> Outcome {
     let mut report = Report::parse(arguments.kind, arguments.by.as_deref())
@@ -34,9 +35,28 @@ pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl
         {
             changes.clone_from(&second.changes);
         }
+        if let Some(path) = &arguments.output {
+            return write_to_file(&mut loaded.trace, query, path);
+        }
         let last_page = loaded.trace.write_report(query, arguments.format, &mut out)?;
         print_summary_and_notes(&last_page, arguments.format, &mut out)
     })
+}
+
+fn write_to_file(trace: &mut BlockingSession, query: ScopedReport, path: &Path) -> Outcome {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut notes = Vec::new();
+    write_file(path, |out| {
+        let last_page = match &*extension {
+            "parquet" => trace.write_parquet(query, out)?,
+            "json" => trace.write_report(query, TableFormat::Json, out)?,
+            _ => trace.write_report(query, TableFormat::Csv, out)?,
+        };
+        notes = last_page.notes;
+        Ok(())
+    })?;
+    notes.iter().for_each(|note| warn(note));
+    Ok(())
 }
 
 /// Prints what follows a table. CSV and JSON get no summary, which would break their parsers. The

@@ -2,6 +2,7 @@
 
 use super::files::ExportResult;
 use super::graph::{GraphFormat, GraphWriter};
+use super::parquet::ParquetWriter;
 use super::table::{TableFormat, TablePrinter};
 use super::trace_events::TraceEventWriter;
 use crate::analysis::comm::messages::MessagesBy;
@@ -159,6 +160,18 @@ impl BlockingSession {
         let mut printer = TablePrinter::new(format);
         let last_page = self.stream(query, |page| printer.page(page, out))?;
         printer.finish(out)?;
+        Ok(last_page)
+    }
+
+    /// Does what `write_report` does, as Parquet.
+    pub fn write_parquet(
+        &mut self,
+        query: ScopedReport,
+        out: impl Write + Send,
+    ) -> ExportResult<Table> {
+        let mut writer = ParquetWriter::new(out);
+        let last_page = self.stream(query, |page| writer.page(page))?;
+        writer.finish()?;
         Ok(last_page)
     }
 

@@ -48,6 +48,10 @@ pub(crate) fn write_file(
         if is_special { write_in_place(path, write) } else { write_and_rename(path, write) };
     result.map_err(|error| match error {
         ExportError::Trace(error) => error,
+        ExportError::Output(cause) if cause.kind() == io::ErrorKind::Other => Error::unusable(
+            format!("{} cannot be written: {cause}.", path.display()),
+            "Choose another format or place.",
+        ),
         ExportError::Output(cause) => Error::unusable(
             format!("{} cannot be written: {}.", path.display(), cause.kind()),
             "Choose another place.",

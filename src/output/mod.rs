@@ -1,9 +1,11 @@
-//! A scene as pixels or SVG, a table as text, CSV or JSON, and a range for other tools.
+//! A scene as pixels or SVG, a table as text, CSV, JSON or Parquet, and a range for other tools.
 
 mod blocking_session;
 mod files;
 mod graph;
+mod html;
 mod json;
+mod parquet;
 mod picture;
 mod raster;
 mod run_pair;
@@ -16,6 +18,7 @@ mod xml;
 pub(crate) use blocking_session::{BlockingSession, OnProgress};
 pub(crate) use files::{ExportError, write_file};
 pub(crate) use graph::GraphFormat;
+pub(crate) use html::write_page;
 pub(crate) use json::JsonText;
 pub(crate) use picture::{LowerRun, PictureSpec};
 pub(crate) use raster::Rasterizer;

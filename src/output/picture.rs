@@ -1,16 +1,18 @@
 //! Writes the picture of one run, or of two on one time axis.
 
 use super::blocking_session::BlockingSession;
-use super::files::write_file;
+use super::files::{ExportResult, write_file};
 use super::raster::write_png;
 use super::svg::write_svg;
 use crate::engine::TraceInfo;
 use crate::model::{Change, Error, Result, units};
-use crate::view::{ChosenColors, Medium, Scene, SharedAxis, Snapshot, Theme, View};
+use crate::view::{ChosenColors, Command, Medium, Scene, SharedAxis, Snapshot, Theme, View};
 use std::path::Path;
 
 /// The height of the line that names each of two runs.
 const TITLE_POINTS: u32 = 26;
+/// Any glide of the camera is over after this time.
+const GLIDE_SECONDS: f64 = 10.0;
 
 pub(crate) struct PictureSpec {
     pub view: Snapshot,
@@ -44,6 +46,25 @@ impl PictureSpec {
         } else {
             write_file(file, |out| Ok(write_png(&scene, out)?))
         }
+    }
+
+    /// Returns a PNG of the view, or of a finding's worst case as a click on that would show it.
+    pub(super) fn png(
+        &self,
+        trace: &mut BlockingSession,
+        command: Option<Command>,
+    ) -> ExportResult<Vec<u8>> {
+        let mut view = self.new_view(trace, self.size[1]);
+        restore(&mut view, &self.view, trace)?;
+        if let Some(command) = command {
+            view.apply(command);
+            view.settle(&mut trace.session)?;
+            view.advance(GLIDE_SECONDS);
+        }
+        view.settle(&mut trace.session)?;
+        let mut bytes = Vec::new();
+        write_png(&view.scene(isize::MAX), &mut bytes)?;
+        Ok(bytes)
     }
 
     /// A large picture is the same picture, sharper, so that its text stays readable.

@@ -36,6 +36,8 @@ impl Unit {
 /// The type of a column. It fixes the unit, and the Rust type that a cell is read as.
 pub(crate) trait ColumnType {
     const UNIT: Unit;
+    /// Whether its cells may have fractions.
+    const IS_REAL: bool;
     type Output<'a>;
 
     /// Returns `None` if the value is missing or of another type.
@@ -101,7 +103,12 @@ impl<T: ColumnType> Column<T> {
     }
 
     pub(super) fn header(self) -> ColumnHeader {
-        ColumnHeader { key: self.key.into(), title: self.title.into(), unit: T::UNIT }
+        ColumnHeader {
+            key: self.key.into(),
+            title: self.title.into(),
+            unit: T::UNIT,
+            is_real: T::IS_REAL,
+        }
     }
 }
 
@@ -113,4 +120,5 @@ pub(crate) struct ColumnHeader {
     /// Empty if only scripts and charts use the column.
     pub title: String,
     pub unit: Unit,
+    pub is_real: bool,
 }

@@ -4,6 +4,15 @@ use super::column::{CellOf, Column, ColumnType, Unit};
 use crate::model::{LaneId, Rank, Time, Value};
 use std::convert::Infallible;
 
+macro_rules! is_real {
+    (read_real) => {
+        true
+    };
+    ($other:ident) => {
+        false
+    };
+}
+
 /// Defines a marker type, and implements `ColumnType` and `CellOf` for it.
 macro_rules! column_type {
     (
@@ -15,6 +24,7 @@ macro_rules! column_type {
 
         impl ColumnType for $name {
             const UNIT: Unit = Unit::$unit;
+            const IS_REAL: bool = is_real!($read);
             type Output<'a> = $output;
 
             fn read(value: &Value) -> Option<Self::Output<'_>> {

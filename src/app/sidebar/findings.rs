@@ -5,11 +5,10 @@ use super::account;
 use crate::analysis::findings::report::{ADVICE, PREDICTION, RANKS, TEXT, THREAD, TITLE};
 use crate::analysis::query::shared_columns::{LANE, REGION, SHARE};
 use crate::analysis::replay::what_if::GAIN;
-use crate::analysis::{Row, RowTarget, Table};
+use crate::analysis::{Row, Table};
 use crate::app::actions::Action;
 use crate::app::widgets::style::{self, color};
 use crate::app::widgets::{self, what_if_menu};
-use crate::engine::Target;
 use crate::model::units::{duration, percent, printable};
 use crate::model::{Prediction, RegionId};
 use crate::view::{Command, LostTime, View};
@@ -72,20 +71,10 @@ fn show_findings(ui: &mut Ui, view: &View, table: &Table, actions: &mut Vec<Acti
             view,
             table,
             row,
-            worst_case: worst_case(row),
+            worst_case: Command::showing_worst_case(&row.target),
             region: region_of(view, table, row),
         };
         card.show(ui, actions);
-    }
-}
-
-fn worst_case(row: &Row) -> Option<Command> {
-    match row.target {
-        RowTarget::CallAround(point) => Some(Command::Focus(Target::CallAround(point))),
-        RowTarget::Call(lane, call) => Some(Command::Focus(Target::Call(lane, call))),
-        RowTarget::TimeRange(span, lane) => Some(Command::Show(span, lane)),
-        RowTarget::Region(region) => Some(Command::ToggleHighlight(region)),
-        _ => None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Everything that can be done to a view. Keys, menus, the pointer and tests all come through here.
 
 use super::snapshot::Snapshot;
+use crate::analysis::RowTarget;
 use crate::analysis::{Delay, FilterSpec};
 use crate::engine::{Direction, Seek, Target};
 use crate::model::{CounterId, Group, LaneId, Lanes, RegionId, Span, Time};
@@ -113,4 +114,17 @@ pub(crate) enum LaneOrder {
     OutsideMpi,
     /// The most time in the regions that match the search first.
     InMatches,
+}
+
+impl Command {
+    /// Returns the command that shows what a finding is about.
+    pub fn showing_worst_case(target: &RowTarget) -> Option<Command> {
+        match *target {
+            RowTarget::CallAround(point) => Some(Command::Focus(Target::CallAround(point))),
+            RowTarget::Call(lane, call) => Some(Command::Focus(Target::Call(lane, call))),
+            RowTarget::TimeRange(span, lane) => Some(Command::Show(span, lane)),
+            RowTarget::Region(region) => Some(Command::ToggleHighlight(region)),
+            _ => None,
+        }
+    }
 }

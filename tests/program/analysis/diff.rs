@@ -45,3 +45,22 @@ fn runs_with_other_ranks_and_formats_compare_by_region() {
     assert_eq!(largest_change["region"], largest_region["region"]);
     assert_eq!(largest_change["after_ns"], largest_region["exclusive_ns"]);
 }
+
+#[test]
+fn a_run_that_is_too_much_slower_has_a_status_of_its_own() {
+    let home = Home::new();
+    let [before, after] = [100, 108].map(|microseconds| {
+        let trace = home.path(&format!("{microseconds}.json"));
+        std::fs::write(
+            &trace,
+            format!(r#"[{{"ph":"X","name":"solve","ts":1,"dur":{microseconds}}}]"#),
+        )
+        .unwrap();
+        trace
+    });
+    let ran = home.diff("--fail-if-slower 7.5%", &before, &after);
+    ran.assert_failure(3, &["8.0% slower"]);
+    assert_eq!(ran.out, home.diff("--fail-if-slower 8%", &before, &after).assert_success().out);
+    home.diff("--fail-if-slower 0%", &after, &before).assert_success();
+    home.diff("--fail-if-slower 0.05", &before, &after).assert_failure(2, &["as in 5%"]);
+}

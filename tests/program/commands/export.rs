@@ -103,3 +103,23 @@ fn dot_has_every_message_or_only_the_chosen_part() {
     assert!(!part.contains("n3_"));
     assert!(part.len() < whole.len() / 10);
 }
+
+#[test]
+fn a_page_has_the_findings_with_pictures_and_keeps_names_as_text() {
+    let home = Home::new();
+    let page = home.output_file("export", "run.html", &sample());
+    assert_contains(&page, "<h3>Rank 5 has more work");
+    let pictures: std::collections::BTreeSet<_> = page
+        .lines()
+        .filter_map(|line| line.split_once("src=\"data:image/png"))
+        .map(|(_, data)| data)
+        .collect();
+    assert_eq!(pictures.len(), 1 + home.rows("findings", &sample()).len());
+
+    let name = r#"<script>alert(\"x\")</script>"#;
+    let trace = home.path("<b>.json");
+    std::fs::write(&trace, format!(r#"[{{"ph":"X","name":"{name}","ts":1,"dur":5}}]"#)).unwrap();
+    let page = home.output_file("export", "run.html", &trace);
+    assert_contains(&page, "&lt;script&gt;alert(&quot;x&quot;)");
+    assert!(!page.contains("<script") && !page.contains("<b>"));
+}

@@ -145,3 +145,22 @@ fn a_closed_pipe_ends_the_program_quietly() {
     let ran = finish(home.command("report profile", Some(&sample())).stdout(writer));
     assert_eq!(ran.assert_success().errors, "");
 }
+
+#[test]
+fn a_report_goes_to_a_file_in_the_format_of_its_name() {
+    use parquet::file::reader::{FileReader, SerializedFileReader};
+    let home = Home::new();
+    for format in ["csv", "json"] {
+        let printed = home.run(&format!("report profile --format {format}"), &sample()).out;
+        assert_eq!(home.output_file("report profile", &format!("t.{format}"), &sample()), printed);
+    }
+    for kind in crate::help::reports().into_iter().map(|report| report.name) {
+        let (trace, flags) = crate::traces::report_input(&home, &kind);
+        home.run(&format!("report {kind} {flags} -o t.parquet"), &trace).assert_success();
+        let reader =
+            SerializedFileReader::new(std::fs::File::open(home.path("t.parquet")).unwrap());
+        let row_count = reader.unwrap().get_row_iter(None).unwrap().map(Result::unwrap).count();
+        assert_eq!(row_count, home.rows(&format!("{kind} {flags}"), &trace).len(), "{kind}");
+    }
+    home.run("report profile -o t.xlsx", &sample()).assert_failure(2, &[".parquet"]);
+}
