@@ -1,10 +1,11 @@
 /* Writes the sample trace: a simulated run of a heat solver on eight ranks, in two nodes.
  *
- *   cc heat.c -o heat $(otf2-config --cflags --ldflags --libs) && ./heat OUTPUT_FOLDER
+ *   cc heat.c -o heat $(otf2-config --cflags --ldflags --libs) && ./heat OUTPUT_FOLDER [even]
  *
  * Rank 0 reads the mesh and broadcasts it. Each of 12 steps exchanges halos along a line, relaxes
  * the grid, and reduces the residual. Every sixth step ends with a checkpoint that rank 0 gathers
  * and writes. Rank 5 has the refined part of the mesh: its interior takes 1.6 times as long.
+ * With `even`, all ranks share that work.
  *
  * So there are 12 x 14 messages of 64 KiB, 12 allreduces, 2 gathers, 1 broadcast and 1 barrier.
  * Times are simulated: each rank has a clock, and a call ends when what it waits for has happened.
@@ -24,6 +25,7 @@ static const char *NAMES[] = {
 
 static OTF2_EvtWriter *writer[RANKS];
 static uint64_t now[RANKS];
+static int is_even;
 
 #define EACH_RANK for (int r = 0; r < RANKS; r++)
 #define EACH_PEER for (int peer = r - 1; peer <= r + 1; peer += 2) if (peer >= 0 && peer < RANKS)
@@ -106,7 +108,7 @@ static void run(void) {
         EACH_RANK {
             enter(r, STEP);
             enter(r, RELAX);
-            work(r, INTERIOR, (r == SLOW_RANK ? 8000 : 5000) * US);
+            work(r, INTERIOR, (is_even ? 5375 : r == SLOW_RANK ? 8000 : 5000) * US);
             work(r, BOUNDARY, 1100 * US);
             leave(r, RELAX);
         }
@@ -164,7 +166,8 @@ static OTF2_FlushType flush(void *data, OTF2_FileType type, OTF2_LocationRef loc
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2) return fputs("usage: heat OUTPUT_FOLDER\n", stderr), 2;
+    if (argc < 2) return fputs("usage: heat OUTPUT_FOLDER [even]\n", stderr), 2;
+    is_even = argc > 2;
     OTF2_Archive *archive = OTF2_Archive_Open(argv[1], "heat", OTF2_FILEMODE_WRITE, 1 << 20, 4 << 20,
                                               OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_FlushCallbacks callbacks = {flush, NULL};

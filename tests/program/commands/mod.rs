@@ -4,3 +4,4 @@ mod export;
 mod kept_files;
 mod render;
 mod report;
+mod tutorial;
