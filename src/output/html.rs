@@ -76,7 +76,7 @@ pub(crate) fn write_page(
     write_paragraphs("warning", &findings.notes, out)?;
 
     for (title, report) in [
-        ("Efficiency", Report::QuickEfficiency),
+        ("Efficiency", Report::Efficiency),
         ("GPUs", Report::Gpu(GpuBy::Rank)),
         ("Causes of waiting", Report::Causes(CausesBy::Both)),
         ("Critical path", Report::CriticalPath(CriticalPathBy::Both)),

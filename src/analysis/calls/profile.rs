@@ -17,10 +17,10 @@ pub(crate) const GROUP: Column<Text> = Column::new("group", "Group");
 pub(crate) const INCLUSIVE: Column<Nanoseconds> = Column::new("inclusive_ns", "Inclusive");
 pub(crate) const EXCLUSIVE: Column<Nanoseconds> = Column::new("exclusive_ns", "Exclusive");
 pub(crate) const IN_MPI: Column<Nanoseconds> = Column::new("mpi_ns", "Of that, MPI");
-pub(crate) const MIN: Column<Nanoseconds> = Column::new("min_ns", "Least on a rank");
+pub(crate) const MIN: Column<Nanoseconds> = Column::new("min_ns", "Min per rank");
 pub(crate) const MEAN: Column<Nanoseconds> = Column::new("mean_ns", "Mean");
-pub(crate) const MAX: Column<Nanoseconds> = Column::new("max_ns", "Most");
-pub(crate) const MAX_RANK: Column<RankNumber> = Column::new("max_rank", "On rank");
+pub(crate) const MAX: Column<Nanoseconds> = Column::new("max_ns", "Max");
+pub(crate) const MAX_RANK: Column<RankNumber> = Column::new("max_rank", "Max on rank");
 
 /// The ranks are cut into this many chunks for each thread, to even out the load.
 const CHUNKS_PER_THREAD: usize = 4;

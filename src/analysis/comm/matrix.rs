@@ -5,8 +5,8 @@ use crate::analysis::query::column_types::RankNumber;
 use crate::analysis::query::{Column, QueryContext, TableWriter};
 use crate::model::{NumberSet, Rank, Result};
 
-pub(crate) const LAST_SENDER: Column<RankNumber> = Column::new("from_last", "Through");
-pub(crate) const LAST_RECEIVER: Column<RankNumber> = Column::new("to_last", "Through");
+pub(crate) const LAST_SENDER: Column<RankNumber> = Column::new("from_last", "Last sender");
+pub(crate) const LAST_RECEIVER: Column<RankNumber> = Column::new("to_last", "Last receiver");
 
 const MAX_BLOCKS_PER_AXIS: u32 = 128;
 

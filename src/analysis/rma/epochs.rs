@@ -10,8 +10,9 @@ use crate::model::{AsyncSliceKind, Definitions, LaneId, Rank, Result, Span, Time
 
 /// How the epoch is synchronised: `fence`, `pscw` (post, start, complete, wait) or `lock`.
 pub(crate) const SYNC: Column<Text> = Column::untitled("sync");
-pub(crate) const BOUND_SUM: Column<Nanoseconds> = Column::new("bound_sum_ns", "Sum of bounds");
-pub(crate) const BOUND_MAX: Column<Nanoseconds> = Column::new("bound_max_ns", "Longest bound");
+pub(crate) const BOUND_SUM: Column<Nanoseconds> =
+    Column::new("bound_sum_ns", "Total time to complete");
+pub(crate) const BOUND_MAX: Column<Nanoseconds> = Column::new("bound_max_ns", "Longest");
 /// The time from the first arrival at the closing fence to the last.
 pub(crate) const SKEW: Column<Nanoseconds> = Column::new("skew_ns", "Skew");
 pub(crate) const FIRST_RANK: Column<RankNumber> = Column::untitled("first_rank");

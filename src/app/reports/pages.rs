@@ -7,7 +7,7 @@ use crate::analysis::calls::profile::{EXCLUSIVE, INCLUSIVE, ProfileBy};
 use crate::analysis::comm::collectives::CollectivesBy;
 use crate::analysis::comm::in_flight::IN_FLIGHT;
 use crate::analysis::comm::messages::{MessagesBy, SIZE_END, SIZE_START};
-use crate::analysis::gpu::report::{COMPUTE, GpuBy, IDLE};
+use crate::analysis::gpu::report::{GpuBy, IDLE};
 use crate::analysis::listings::io::IoBy;
 use crate::analysis::query::shared_columns::{BYTES, CALLS, COUNT, DURATION, RANK, SHARE, TIME};
 use crate::analysis::query::{Column, ColumnType};
@@ -161,7 +161,7 @@ pub(crate) static TABS: &[Tab] = &[
                 && definitions.regions.iter().any(|region| region.role.runs_on_gpu())
         },
         pages: &[
-            Page::new("By rank", Report::Gpu(GpuBy::Rank), bars(COMPUTE)).explained(
+            Page::new("By rank", Report::Gpu(GpuBy::Rank), bars(IDLE)).explained(
                 "Compute, exposed communication, copies alone and idle add up to the time from the \
                  first to the last kernel. Overlapped communication runs while the GPU computes.",
             ),

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 /// How many regions, nodes or ranks a list offers.
 const MAX_CHOICES: usize = 64;
-const DETECTED_LOOP: &str = "the call that is found";
+const DETECTED_LOOP: &str = "Automatic";
 
 /// The ranks of a node, or a single rank.
 #[derive(PartialEq)]
@@ -51,7 +51,7 @@ pub(super) fn rank_group(ui: &mut Ui, view: &View, chosen: &mut Option<RankGroup
 
 /// Offers the regions whose calls could end each iteration.
 pub(super) fn loop_region(ui: &mut Ui, view: &mut View, actions: &mut Vec<Action>) {
-    let label = ui.weak("Each ends with ");
+    let label = ui.weak("Last call of an iteration ");
     let chosen = view.options().loop_region();
     let title = chosen.map_or(DETECTED_LOOP.into(), |name| widgets::shortened(name, 240.0));
     let list = ComboBox::from_id_salt("loop").selected_text(title).show_ui(ui, |ui| {

@@ -58,7 +58,7 @@ fn a_failed_test_does_not_end_an_exposure_epoch() {
     let home = Home::new();
     let printed = home.run("report rma-epochs", &case("win_test")).assert_success();
     assert_contains(&printed.out, "exposure        0   58.9 ms");
-    assert_contains(&printed.out, "64 B        10.0 ms");
+    assert_contains(&printed.out, "64 B                 10.0 ms");
     assert_eq!(home.diagnostics(&case("win_test")), "");
 }
 

@@ -11,7 +11,7 @@ use crate::model::{Definitions, LaneId, RegionRole, Result, Span, units};
 pub(crate) const ITERATION: Column<Id> = Column::new("index", "Iteration");
 pub(crate) const SLOWEST_RANK: Column<RankNumber> = Column::new("slowest_rank", "Slowest rank");
 /// The time that the slowest rank spends outside MPI.
-pub(crate) const WORK: Column<Nanoseconds> = Column::new("work_ns", "It computes");
+pub(crate) const WORK: Column<Nanoseconds> = Column::new("work_ns", "Its compute time");
 /// It is 1 for an outlier, and otherwise 0.
 pub(crate) const OUTLIER: Column<Id> = Column::untitled("outlier");
 /// The title is a space, because an empty one would hide the column.

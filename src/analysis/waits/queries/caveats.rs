@@ -37,7 +37,8 @@ impl Waits {
         }
         if self.root.truncated_searches > 0 {
             notes.push(format!(
-                "In {} of the run, the search for the cause stopped at its limit of earlier waits.",
+                "For {} of the run, the chain of earlier waits is too long to follow to its start, \
+                 so the cause is approximate.",
                 counted(self.root.truncated_searches, "wait")
             ));
         }
