@@ -96,6 +96,7 @@ fn open_sample(cache_name: &str) -> Result<BlockingSession> {
         changes: Vec::new(),
         remote_commands: Default::default(),
         communication_kernels: Vec::new(),
+        level_counters: Vec::new(),
     };
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
     BlockingSession::open(&sample, &options, Box::new(|_, _| {}), |_| {})
@@ -117,6 +118,7 @@ fn write_files(names: &[&str], mut input: &[u8]) {
 fn read_trace(file: &Path) -> Result<()> {
     let mut diagnostics = Diagnostics::default();
     let context = OpenContext {
+        level_counters: &[],
         cancel: &Cancel::default(),
         progress: &|_| {},
         scratch_folder: &std::env::temp_dir(),

@@ -31,6 +31,7 @@ pub(crate) mod findings;
 
 pub(crate) mod reports;
 
+pub(crate) use calls::chosen_counter::ChosenCounter;
 pub(crate) use diff::{ReceiveOrder, RegionTime, receive_order, region_times};
 pub(crate) use listings::EventKey;
 pub(crate) use listings::events::{EventQuery, event_page};
@@ -42,5 +43,5 @@ pub(crate) use replay::{PredictedTimes, predict_times};
 pub(crate) use reports::{DerivedData, Report, ReportKind, ScopedReport};
 pub(crate) use rma::window_name;
 pub(crate) use structure::graph::{Cone, Graph};
-pub(crate) use structure::iterations::{IterationChoice, iteration};
+pub(crate) use structure::iterations::{IterationChoice, IterationEnd, iteration};
 pub(crate) use waits::{Chain, Delay, PathSegment, Waits};

@@ -2,10 +2,11 @@
 
 use super::calls::counters::{self, CountersBy};
 use super::calls::profile::{self, ProfileBy};
-use super::calls::{self, call_tree, callers, durations, longest};
+use super::calls::{self, PathFigure, call_path, call_tree, callers, clusters, durations, longest};
 use super::comm::collectives::{self, CollectivesBy};
+use super::comm::matrix::{self, MatrixBy};
 use super::comm::messages::{self, MessagesBy};
-use super::comm::{in_flight, matrix, occupancy};
+use super::comm::{in_flight, occupancy};
 use super::findings::report::FindingsBy;
 use super::gpu::report::GpuBy;
 use super::listings::io::{self, IoBy};
@@ -16,7 +17,7 @@ use super::query::{QueryContext, RowSink, Scope, Table, TableWriter};
 use super::replay::{optimise, what_if};
 use super::rma::statistics::RmaStatsBy;
 use super::structure::graph::{self, Graph};
-use super::structure::iterations;
+use super::structure::iterations::{self, IterationEnd};
 use super::waits::Waits;
 use super::waits::reports::causes::{self, CausesBy};
 use super::waits::reports::critical_path::{self, CriticalPathBy};
@@ -34,7 +35,7 @@ use strum::EnumDiscriminants;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, EnumDiscriminants)]
 #[strum_discriminants(name(ReportKind), vis(pub(crate)), derive(ValueEnum))]
 pub(crate) enum Report {
-    /// Calls, inclusive and exclusive time; --by region, group or rank
+    /// Calls, inclusive and exclusive time; --by region, group, rank or both
     Profile(ProfileBy),
     /// How many calls last how long
     Durations,
@@ -42,21 +43,26 @@ pub(crate) enum Report {
     Longest,
     /// Every call, lane by lane
     Calls,
-    /// The time of each call path
-    CallTree,
+    /// The figures of each call path; --by names the one whose spread over ranks is given: time,
+    /// calls, waiting, caused, critical-path, or a counter
+    CallTree(PathFigure),
+    /// The figures of the call path --path on each rank and thread; --by COUNTER adds one
+    CallPath { path: String, figure: PathFigure },
+    /// Groups of ranks that spend their time alike, and what sets each apart
+    Clusters,
     /// Who calls the regions of --regions, and whom they call
     Callers,
     /// Messages and bytes; --by pair, size, tag, communicator or message
     Messages(MessagesBy),
-    /// The same between blocks of ranks, 128 a side at most
-    Matrix,
+    /// The same between blocks of ranks, 128 a side at most; --by messages or one-sided
+    Matrix(MatrixBy),
     /// The bytes on their way, over time
     InFlight,
     /// Collective operations; --by op or communicator
     Collectives(CollectivesBy),
     /// How many members of each communicator are in a collective, over time
     Occupancy,
-    /// Time that ranks and threads spend waiting; --by rank, pattern or call
+    /// Time that ranks and threads spend waiting; --by rank, pattern, region or call
     Waits(WaitsBy),
     /// The ranks and regions that the waiting is due to; --by both, rank or region
     Causes(CausesBy),
@@ -73,8 +79,8 @@ pub(crate) enum Report {
     Optimise,
     /// Load balance, communication efficiency and parallel efficiency
     Efficiency,
-    /// The turns of the main loop; --by REGION names the call that ends each
-    Iterations { ends_with: Option<String> },
+    /// The turns of the main loop; --by REGION names the call that ends each, or with --every each so many
+    Iterations { ends_with: Option<IterationEnd> },
     /// What each GPU does, and why it is idle; --by rank, reason or gap
     Gpu(GpuBy),
     /// One-sided operations between each pair of ranks
@@ -89,8 +95,8 @@ pub(crate) enum Report {
     RmaStats(RmaStatsBy),
     /// File operations; --by file, rank or operation
     Io(IoBy),
-    /// The range and the mean of each counter; --by counter or lane
-    Counters(CountersBy),
+    /// The range and the mean of each counter; --by counter, lane or region; --derive adds one
+    Counters { by: CountersBy, formulas: Vec<String> },
     /// Buffer flushes, gaps in the measurement, and markers
     Markers,
     /// The events as recorded, in the order of time
@@ -99,6 +105,12 @@ pub(crate) enum Report {
     Definitions,
     /// The functions that a filter should leave out of the next recording
     TinyFunctions,
+    /// The calls without what needs the waits
+    #[strum_discriminants(value(skip))]
+    PlainCalls,
+    /// The call tree without what needs the waits
+    #[strum_discriminants(value(skip))]
+    PlainCallTree,
     /// The efficiencies that need no replay
     #[strum_discriminants(value(skip))]
     QuickEfficiency,
@@ -132,15 +144,20 @@ impl Report {
             None => Ok(report),
             Some(_) => Err(UnknownGrouping { choices: "nothing".into() }),
         };
+        let figure = || by.map(PathFigure::parse).unwrap_or_default();
         match kind {
             ReportKind::Profile => parse_grouping(by).map(Report::Profile),
             ReportKind::Durations => ungrouped(Report::Durations),
             ReportKind::Longest => ungrouped(Report::Longest),
             ReportKind::Calls => ungrouped(Report::Calls),
-            ReportKind::CallTree => ungrouped(Report::CallTree),
+            ReportKind::PlainCalls => ungrouped(Report::PlainCalls),
+            ReportKind::CallTree => Ok(Report::CallTree(figure())),
+            ReportKind::PlainCallTree => ungrouped(Report::PlainCallTree),
+            ReportKind::CallPath => Ok(Report::CallPath { path: String::new(), figure: figure() }),
+            ReportKind::Clusters => ungrouped(Report::Clusters),
             ReportKind::Callers => ungrouped(Report::Callers),
             ReportKind::Messages => parse_grouping(by).map(Report::Messages),
-            ReportKind::Matrix => ungrouped(Report::Matrix),
+            ReportKind::Matrix => parse_grouping(by).map(Report::Matrix),
             ReportKind::InFlight => ungrouped(Report::InFlight),
             ReportKind::Collectives => parse_grouping(by).map(Report::Collectives),
             ReportKind::Occupancy => ungrouped(Report::Occupancy),
@@ -154,7 +171,10 @@ impl Report {
             ReportKind::TinyFunctions => ungrouped(Report::TinyFunctions),
             ReportKind::QuickEfficiency => ungrouped(Report::QuickEfficiency),
             ReportKind::Efficiency => ungrouped(Report::Efficiency),
-            ReportKind::Iterations => Ok(Report::Iterations { ends_with: by.map(String::from) }),
+            ReportKind::Iterations => {
+                let ends_with = by.map(|name| IterationEnd { region: name.into(), every: 1 });
+                Ok(Report::Iterations { ends_with })
+            }
             ReportKind::Gpu => parse_grouping(by).map(Report::Gpu),
             ReportKind::Rma => ungrouped(Report::Rma),
             ReportKind::RmaEpochs => ungrouped(Report::RmaEpochs),
@@ -162,7 +182,9 @@ impl Report {
             ReportKind::RmaRanks => ungrouped(Report::RmaRanks),
             ReportKind::RmaStats => parse_grouping(by).map(Report::RmaStats),
             ReportKind::Io => parse_grouping(by).map(Report::Io),
-            ReportKind::Counters => parse_grouping(by).map(Report::Counters),
+            ReportKind::Counters => {
+                parse_grouping(by).map(|by| Report::Counters { by, formulas: Vec::new() })
+            }
             ReportKind::Markers => ungrouped(Report::Markers),
             ReportKind::Events => ungrouped(Report::Events),
             ReportKind::Definitions => ungrouped(Report::Definitions),
@@ -176,6 +198,9 @@ impl Report {
         matches!(
             self,
             Report::Waits(_)
+                | Report::Calls
+                | Report::CallTree(_)
+                | Report::CallPath { .. }
                 | Report::Causes(_)
                 | Report::CriticalPath(_)
                 | Report::Losses
@@ -201,15 +226,24 @@ impl Report {
         outlet: RowSink,
     ) -> Result<Table, Error> {
         let waits = || derived.waits(context);
+        let waits_if_complete = || context.index.links().map(|_| waits()).transpose();
         TableWriter::collect(outlet, |table| match *self {
             Report::Profile(by) => profile::write(by, context, table),
             Report::Durations => durations::write(context, table),
             Report::Longest => longest::write(context, table),
-            Report::Calls => calls::list::write(context, table),
-            Report::CallTree => call_tree::write(context, table),
+            Report::Calls => calls::list::write(context, waits()?, table),
+            Report::PlainCalls => calls::list::write_plain(context, table),
+            Report::CallTree(ref figure) => {
+                call_tree::write(figure, context, waits_if_complete()?, table)
+            }
+            Report::PlainCallTree => call_tree::write_times(context, table),
+            Report::CallPath { ref path, ref figure } => {
+                call_path::write(path, figure, context, waits_if_complete()?, table)
+            }
+            Report::Clusters => clusters::write(context, table),
             Report::Callers => callers::write(context, table),
             Report::Messages(by) => messages::write(by, context, table),
-            Report::Matrix => matrix::write(context, table),
+            Report::Matrix(by) => matrix::write(by, context, table),
             Report::InFlight => in_flight::write(context, table),
             Report::Collectives(by) => collectives::write(by, context, table),
             Report::Occupancy => occupancy::write(context, table),
@@ -224,7 +258,7 @@ impl Report {
             Report::Efficiency => efficiency::write(Split::Wanted, context, waits, table),
             Report::QuickEfficiency => efficiency::write(Split::LeftOut, context, waits, table),
             Report::Iterations { ref ends_with } => {
-                iterations::report::write(ends_with.as_deref(), context, table)
+                iterations::report::write(ends_with.as_ref(), context, table)
             }
             Report::Gpu(by) => gpu::report::write(by, context, waits, table),
             Report::Rma => rma::pairs::write(context, table),
@@ -233,7 +267,7 @@ impl Report {
             Report::RmaRanks => rma::ranks::write(context, table),
             Report::RmaStats(by) => rma::statistics::write(by, context, table),
             Report::Io(by) => io::write(by, context, table),
-            Report::Counters(by) => counters::write(by, context, table),
+            Report::Counters { by, ref formulas } => counters::write(by, formulas, context, table),
             Report::Markers => markers::write(context, table),
             Report::Events => events::write(context, table),
             Report::Definitions => definitions::write(context, table),

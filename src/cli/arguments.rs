@@ -3,8 +3,9 @@
 
 use crate::analysis::ReportKind;
 use crate::model::{Change, NumberSet, Time, units};
-use crate::output::TableFormat;
+use crate::output::{PictureSize, TableFormat};
 use crate::store::Budget;
+use crate::view::FigurePart;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
@@ -38,7 +39,7 @@ pub(super) enum Command {
     },
     /// Print one table
     Report(ReportArguments),
-    /// Draw the timeline as a PNG or SVG file, with no display and no GPU
+    /// Draw the timeline as a PNG, SVG or PDF file, with no display and no GPU
     Render(RenderArguments),
     /// Say what has changed between two runs
     Diff(DiffArguments),
@@ -80,6 +81,15 @@ pub(super) struct ReportArguments {
     /// What a row stands for, in the reports that have a choice
     #[arg(long, value_name = "WHAT")]
     pub by: Option<String>,
+    /// For iterations: only every so many calls of the region of --by end one
+    #[arg(long, value_name = "N", requires = "by")]
+    pub every: Option<std::num::NonZeroU32>,
+    /// For call-path: its regions from the outermost, as in 'main > solve'
+    #[arg(long, required_if_eq("kind", "call-path"))]
+    pub path: Option<String>,
+    /// For counters: one more, as in 'IPC=instructions/cycles'; may be repeated
+    #[arg(long, value_name = "NAME=FORMULA")]
+    pub derive: Vec<String>,
     /// Only the definitions that have all these words
     #[arg(long, value_name = "WORDS")]
     pub matching: Option<String>,
@@ -131,11 +141,17 @@ pub(super) struct DiffArguments {
 pub(super) struct RenderArguments {
     pub trace: PathBuf,
     /// The picture to write
-    #[arg(short, long, value_name = "FILE.png|svg", value_parser = parse_picture_file)]
+    #[arg(short, long, value_name = "FILE.png|svg|pdf", value_parser = parse_picture_file)]
     pub output: PathBuf,
-    /// Width and height in pixels
-    #[arg(long, default_value = "1600x900", value_parser = parse_size)]
-    pub size: [u32; 2],
+    /// Width and height in pixels, or for print in millimetres: 85x50mm
+    #[arg(long, default_value = "1600x900")]
+    pub size: PictureSize,
+    /// Leave these parts out
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "PARTS")]
+    pub without: Vec<FigurePart>,
+    /// Draw one typical rank for each cluster of ranks that behave alike
+    #[arg(long)]
+    pub clusters: bool,
     #[arg(long, value_enum, default_value_t)]
     pub theme: ThemeName,
     #[arg(long, value_enum, default_value_t)]
@@ -152,10 +168,10 @@ pub(super) struct RenderArguments {
     /// Draw the critical path
     #[arg(long)]
     pub critical_path: bool,
-    /// Plot this counter under each lane
+    /// Plot a counter, or NAME=FORMULA, under each lane; may be repeated
     #[arg(long, value_name = "NAME")]
-    pub counter: Option<String>,
-    /// Draw the counter as a heat map, in the place of the calls
+    pub counter: Vec<String>,
+    /// Draw the last counter as a heat map, in the place of the calls
     #[arg(long, requires = "counter")]
     pub heat_map: bool,
     /// Use colours that do not need red to be told from green
@@ -231,6 +247,9 @@ pub(super) struct CommonFlags {
     /// Count the GPU kernels whose names match this as communication; may be repeated
     #[arg(long, global = true, value_name = "PATTERN")]
     pub communication: Vec<String>,
+    /// Take this counter's readings as levels, and not as a running total; may be repeated
+    #[arg(long, global = true, value_name = "COUNTER")]
+    pub level: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -266,7 +285,7 @@ pub(super) enum ViewKind {
 }
 
 fn parse_picture_file(text: &str) -> Result<PathBuf, String> {
-    parse_file(text, &["png", "svg"])
+    parse_file(text, &["png", "svg", "pdf"])
 }
 
 fn parse_export_file(text: &str) -> Result<PathBuf, String> {
@@ -291,16 +310,6 @@ fn parse_file(text: &str, extensions: &[&str]) -> Result<PathBuf, String> {
         return Ok(text.into());
     }
     Err(format!("its name must end in .{}", extensions.join(" or .")))
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
-        && let Ok(width @ 320..=16_384) = width.parse()
-        && let Ok(height @ 200..=16_384) = height.parse()
-    {
-        return Ok([width, height]);
-    }
-    Err("write WIDTHxHEIGHT, from 320x200 to 16384x16384".into())
 }
 
 fn parse_memory(text: &str) -> Result<u64, String> {

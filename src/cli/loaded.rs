@@ -16,6 +16,8 @@ pub(super) struct Loaded {
     /// The default, unless a saved view was given in the place of the trace.
     pub saved: SavedView,
     pub is_saved_view: bool,
+    /// A saved view of the event graph. `saved` then has the whole timeline.
+    pub graph_view: Option<Snapshot>,
     path: PathBuf,
     options: Options,
 }
@@ -56,8 +58,12 @@ impl Loaded {
         let repairs_clocks = options.repairs_clocks && !saved.view.has_recorded_clocks();
         let options = Options { repairs_clocks, ..options.clone() };
         let trace = BlockingSession::open(&path, &options, progress_bar(), print_notice)?;
+        let graph_view = saved.view.is_graph.then(|| saved.view.clone());
+        if graph_view.is_some() {
+            saved.view = saved.view.for_other_domain(None);
+        }
         saved.view = saved.view.on_clocks_of(&trace.status, &trace.info.definitions);
-        Ok(Loaded { trace, saved, is_saved_view, path, options })
+        Ok(Loaded { trace, saved, is_saved_view, graph_view, path, options })
     }
 
     /// Opens a trace and runs `work` on it. If the cached index turns out to be damaged, builds a
@@ -90,12 +96,15 @@ impl Loaded {
     }
 
     /// Opens the run that the saved view compares its trace with.
-    pub fn open_second(&self, second: &SecondRun) -> Outcome<BlockingSession> {
+    pub fn open_second(&self, second: &SecondRun, is_graph: bool) -> Outcome<BlockingSession> {
         if !second.changes.is_empty() {
             return self.open_prediction(&second.changes);
         }
-        let options =
-            Options { repairs_clocks: !second.view.has_recorded_clocks(), ..self.options.clone() };
+        let options = Options {
+            is_graph,
+            repairs_clocks: !second.view.has_recorded_clocks(),
+            ..self.options.clone()
+        };
         Ok(BlockingSession::open(&second.trace, &options, progress_bar(), print_notice)?)
     }
 

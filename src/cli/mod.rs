@@ -138,5 +138,6 @@ fn engine_options(flags: &CommonFlags, settings: &Settings) -> Options {
         },
         repairs_clocks: matches!(flags.clocks, Clocks::Auto),
         communication_kernels: flags.communication.clone(),
+        level_counters: [&settings.level_counters[..], &flags.level].concat(),
     }
 }

@@ -3,6 +3,7 @@
 use super::arguments::{RenderArguments, ThemeName, ViewKind};
 use super::failure::{Failure, Outcome};
 use super::loaded::Loaded;
+use crate::analysis::ChosenCounter;
 use crate::engine::{MapPositionQuery, Options, ViewPosition};
 use crate::model::{Error, Span, Time};
 use crate::output::{BlockingSession, LowerRun, PictureSpec};
@@ -21,13 +22,14 @@ pub(super) fn run(arguments: &RenderArguments, options: &Options) -> Outcome {
         let picture = PictureSpec {
             view: view_to_draw(loaded, arguments)?,
             size: arguments.size,
+            omitted: arguments.without.clone(),
             theme: Theme::of(arguments.theme == ThemeName::Dark).color_blind(arguments.color_blind),
             colors: loaded.saved.colors.clone(),
         };
-        match arguments.view {
-            ViewKind::Timeline => draw_timeline(loaded, &picture, arguments),
-            ViewKind::Graph => draw_graph(loaded.open_graph()?, picture, arguments),
+        if arguments.view == ViewKind::Graph || loaded.graph_view.is_some() {
+            return draw_graph(loaded, picture, arguments);
         }
+        draw_timeline(loaded, &picture, arguments)
     })
 }
 
@@ -45,7 +47,7 @@ fn draw_timeline(
     let Some(second) = &loaded.saved.second else {
         return Ok(picture.write(&mut loaded.trace, None, &arguments.output)?);
     };
-    let trace = &mut loaded.open_second(second)?;
+    let trace = &mut loaded.open_second(second, false)?;
     let lower = LowerRun { trace, view: &second.view, offset_ns: second.offset_ns };
     Ok(picture.write(&mut loaded.trace, Some(lower), &arguments.output)?)
 }
@@ -66,42 +68,60 @@ fn view_to_draw(loaded: &Loaded, arguments: &RenderArguments) -> Outcome<Snapsho
     if let Some(search) = &arguments.search {
         view.search = search.clone();
     }
-    if let Some(name) = &arguments.counter {
-        check_counter(&loaded.trace, name)?;
-        view.counter = Some(name.clone());
+    if arguments.clusters {
+        view.show_clusters();
+    }
+    for text in &arguments.counter {
+        check_counter(&loaded.trace, text)?;
+    }
+    if let Some((last, earlier)) = arguments.counter.split_last() {
+        view.counter = Some(last.clone());
+        view.earlier_counters = earlier.to_vec();
         view.heat_map = arguments.heat_map;
     }
     Ok(view)
 }
 
-fn check_counter(trace: &BlockingSession, name: &str) -> Outcome {
+fn check_counter(trace: &BlockingSession, text: &str) -> Outcome {
     let defined = &trace.info.definitions.counters;
-    if trace.status.counters.iter().any(|(counter, _)| defined[counter.index()].name == name) {
-        return Ok(());
-    }
-    Err(Failure::Usage(format!(
-        "No counter '{name}' has values. `ranklane report counters` lists those that do."
-    )))
+    let named = |name: &str| {
+        let mut with_values = trace.status.counters.iter().map(|(counter, _)| *counter);
+        with_values.find(|counter| defined[counter.index()].name == name)
+    };
+    let usage =
+        |cause| Failure::Usage(format!("{cause} `ranklane report counters` lists the names."));
+    ChosenCounter::parse(text, named).map(drop).map_err(usage)
 }
 
-/// Draws the steps of the event graph that correspond to the picture's range of real time.
-fn draw_graph(
-    mut graph: BlockingSession,
-    mut picture: PictureSpec,
-    arguments: &RenderArguments,
-) -> Outcome {
-    let position = ViewPosition {
-        is_to_graph: true,
-        lanes: graph.info.definitions.drawn_lanes(),
-        span: picture.view.span(),
-        selected: None,
-    };
-    let in_graph = graph.ask(MapPositionQuery { position })?;
-    picture.view = picture.view.for_other_domain(in_graph.span);
+/// Draws the saved view of the graph, or the steps that correspond to the range of real time.
+fn draw_graph(loaded: &Loaded, mut picture: PictureSpec, arguments: &RenderArguments) -> Outcome {
+    let mut graph = loaded.open_graph()?;
+    let has_range = arguments.scope.from.or(arguments.scope.to).is_some();
+    if let Some(saved) = loaded.graph_view.as_ref().filter(|_| !has_range) {
+        let filter = picture.view.filter;
+        picture.view = saved.clone();
+        picture.view.filter = filter;
+    } else {
+        let lanes = graph.info.definitions.drawn_lanes();
+        let position =
+            ViewPosition { is_to_graph: true, lanes, span: picture.view.span(), selected: None };
+        let in_graph = graph.ask(MapPositionQuery { position })?;
+        picture.view = picture.view.for_other_domain(in_graph.span);
+    }
     picture.view.heat_map = true;
     if arguments.lateness {
         // Lateness is the only counter of an event graph.
         picture.view.counter = Some(graph.info.definitions.counters[0].name.clone());
     }
-    Ok(picture.write(&mut graph, None, &arguments.output)?)
+    // A prediction has the graph of the recorded run.
+    let Some(second) = loaded.saved.second.as_ref().filter(|second| second.changes.is_empty())
+    else {
+        return Ok(picture.write(&mut graph, None, &arguments.output)?);
+    };
+    let lower = LowerRun {
+        trace: &mut loaded.open_second(second, true)?,
+        view: &picture.view,
+        offset_ns: 0,
+    };
+    Ok(picture.write(&mut graph, Some(lower), &arguments.output)?)
 }

@@ -3,6 +3,7 @@
 use super::arguments::ReportArguments;
 use super::failure::{Failure, Outcome, warn};
 use super::loaded::Loaded;
+use crate::analysis::calls::PathFigure;
 use crate::analysis::{Report, ScopedReport, Table};
 use crate::engine::Options;
 use crate::model::{Error, units};
@@ -13,6 +14,7 @@ use std::path::Path;
 pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl Write) -> Outcome {
     let mut report = Report::parse(arguments.kind, arguments.by.as_deref())
         .map_err(|error| Failure::Usage(error.to_string()))?;
+    add_parameters(&mut report, arguments)?;
     // Any other report is about the predicted run.
     let mut options = options.clone();
     match &mut report {
@@ -41,6 +43,37 @@ pub(super) fn run(arguments: &ReportArguments, options: &Options, out: &mut impl
         let last_page = loaded.trace.write_report(query, arguments.format, &mut out)?;
         print_summary_and_notes(&last_page, arguments.format, &mut out)
     })
+}
+
+/// Gives a report the flags that only it takes.
+fn add_parameters(report: &mut Report, arguments: &ReportArguments) -> Outcome {
+    let misplaced =
+        |flag: &str, kind: &str| Failure::Usage(format!("{flag} is for the report {kind}."));
+    if let Some(every) = arguments.every {
+        let Report::Iterations { ends_with: Some(end) } = report else {
+            return Err(misplaced("--every", "iterations"));
+        };
+        end.every = every.get();
+    }
+    if let Some(text) = &arguments.path {
+        let Report::CallPath { path, .. } = report else {
+            return Err(misplaced("--path", "call-path"));
+        };
+        path.clone_from(text);
+    }
+    match report {
+        _ if arguments.derive.is_empty() => {}
+        Report::Counters { formulas, .. } => formulas.clone_from(&arguments.derive),
+        Report::CallTree(PathFigure::Counter(name))
+        | Report::CallPath { figure: PathFigure::Counter(name), .. } => {
+            let defines_it = |text: &&String| text.split('=').next().map(str::trim) == Some(name);
+            if let Some(text) = arguments.derive.iter().find(defines_it) {
+                name.clone_from(text);
+            }
+        }
+        _ => return Err(misplaced("--derive", "counters, or a call tree --by that counter")),
+    }
+    Ok(())
 }
 
 fn write_to_file(trace: &mut BlockingSession, query: ScopedReport, path: &Path) -> Outcome {

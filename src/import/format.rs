@@ -79,4 +79,6 @@ pub(crate) struct OpenContext<'a> {
     /// Where a reader may keep what does not fit in the budget.
     pub scratch_folder: &'a Path,
     pub budget: Budget,
+    /// The counters with these names are levels, whatever the trace declares.
+    pub level_counters: &'a [String],
 }

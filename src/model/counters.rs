@@ -34,14 +34,18 @@ impl Counter {
         !matches!(self.mode, CounterMode::Level | CounterMode::LevelSince)
     }
 
-    /// The unit of its samples.
-    pub fn shown_unit(&self) -> String {
+    /// The unit of its readings, and so of a total.
+    pub fn recorded_unit(&self) -> &str {
         // PAPI counters have the unit "#".
-        let unit = match self.unit.trim_matches('#') {
+        match self.unit.trim_matches('#') {
             "bytes" | "Bytes" | "byte" => "B",
             other => other,
-        };
-        match (unit, self.is_rate()) {
+        }
+    }
+
+    /// The unit of its samples.
+    pub fn shown_unit(&self) -> String {
+        match (self.recorded_unit(), self.is_rate()) {
             ("J", true) => "W".into(),
             (unit, true) => format!("{unit}/s"),
             (unit, false) => unit.into(),

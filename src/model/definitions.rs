@@ -2,8 +2,8 @@
 
 use super::demangle::demangled;
 use super::{
-    CommId, Counter, CounterInstance, CounterInstanceId, Group, IdLimits, LaneId, Lanes, Rank,
-    RegionId, RegionRole, Span,
+    CommId, Counter, CounterInstance, CounterInstanceId, CounterMode, Group, IdLimits, LaneId,
+    Lanes, Rank, RegionId, RegionRole, Span,
 };
 use serde::{Deserialize, Serialize};
 
@@ -97,13 +97,15 @@ pub(crate) struct Region {
     pub group: Group,
     /// File and line, or empty.
     pub source: String,
+    /// Whether the tracer wraps all of a thread in it. Its own time is the time between calls.
+    pub is_wrapper: bool,
     demangled: Option<String>,
 }
 
 impl Region {
     pub fn new(name: String, role: RegionRole, source: String) -> Region {
         let group = role.activity().group();
-        Region { demangled: demangled(&name), name, role, group, source }
+        Region { demangled: demangled(&name), name, role, group, source, is_wrapper: false }
     }
 
     pub fn without_source(name: &str, role: RegionRole) -> Region {
@@ -218,6 +220,20 @@ impl Definitions {
         }
     }
 
+    /// Makes the counters with these names levels, whatever the trace declares them as.
+    pub fn declare_levels(&mut self, names: &[String]) {
+        for counter in self.counters.iter_mut().filter(|counter| counter.is_rate()) {
+            if names.contains(&counter.name) {
+                counter.mode = CounterMode::Level;
+            }
+        }
+        for instance in &mut self.counter_instances {
+            if !self.counters[instance.counter.index()].is_rate() {
+                instance.as_level = None;
+            }
+        }
+    }
+
     pub fn counter_of(&self, instance: CounterInstanceId) -> &Counter {
         &self.counters[self.counter_instances[instance.index()].counter.index()]
     }
@@ -308,6 +324,12 @@ impl Definitions {
             Members::Intra(side) => size(side),
             Members::Inter(a, b) => size(a) + size(b),
         }
+    }
+
+    /// Whether a rank's main thread computes wherever it is in no call. That is not so if the
+    /// tracer leaves its MPI calls out.
+    pub fn computes_between_calls(&self) -> bool {
+        self.has_mpi && !self.is_logical && self.regions.iter().any(|region| region.role.is_mpi())
     }
 
     pub fn has_ranks(&self) -> bool {

@@ -20,6 +20,7 @@ mod paths;
 mod pattern;
 mod polling;
 mod roles;
+mod source_text;
 mod time;
 pub(crate) mod units;
 mod value;
@@ -52,10 +53,11 @@ pub(crate) use links::{
     Collective, CollectiveMember, CollectiveOp, Endpoint, EpochPair, Message, MessageKind,
 };
 pub(crate) use number_set::NumberSet;
-pub(crate) use paths::{expand_home, short_name};
+pub(crate) use paths::{distinct_names, expand_home, short_name};
 pub(crate) use pattern::Pattern;
 pub(crate) use polling::PollingLoop;
 pub(crate) use roles::{Activity, ActivityTimes, Group, RegionRole, RoleSet};
+pub(crate) use source_text::{SourcePlace, SourceText};
 pub(crate) use time::{Span, Time};
 pub(crate) use value::{Definition, DefinitionKey, Fields, Value};
 pub(crate) use wait_kinds::WaitKind;

@@ -38,6 +38,11 @@ impl NumberSet {
         NumberSet(ranges)
     }
 
+    /// Returns the numbers that it names. The set of all numbers names none.
+    pub fn named(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().flat_map(|&(first, last)| first..=last)
+    }
+
     /// The highest number named, unless the set is all numbers.
     pub fn highest(&self) -> Option<u32> {
         self.0.iter().map(|&(_, last)| last).max()

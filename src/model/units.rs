@@ -220,6 +220,16 @@ pub(crate) fn quantity(value: f64, unit: &str) -> String {
     format!("{text}{gap}{}", printable(unit)).trim_end().into()
 }
 
+/// Says how a second run compares with a first, as in `1.64 times as fast`.
+pub(crate) fn speed_up(before_ns: i64, after_ns: i64) -> String {
+    let factor = before_ns.max(1) as f64 / after_ns.max(1) as f64;
+    match factor {
+        1.005.. => format!("{factor:.2} times as fast"),
+        ..0.995 => format!("{:.2} times as long", 1.0 / factor),
+        _ => "equally fast".into(),
+    }
+}
+
 /// Joins texts, and writes three or more equal ones in a row once, with their number.
 pub(crate) fn condensed(texts: &[String], separator: &str) -> String {
     let run = |same: &[String]| match same.len() {

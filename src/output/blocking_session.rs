@@ -178,7 +178,7 @@ impl BlockingSession {
     pub fn write_trace_events(&mut self, scope: &Scope, out: &mut impl Write) -> ExportResult {
         let definitions = self.info.definitions.clone();
         let mut writer = TraceEventWriter::start(&definitions, scope, out)?;
-        for report in [Report::Calls, Report::Messages(MessagesBy::Message)] {
+        for report in [Report::PlainCalls, Report::Messages(MessagesBy::Message)] {
             self.stream(ScopedReport { report, scope: scope.clone() }, |page| writer.page(page))?;
         }
         Ok(writer.finish()?)

@@ -4,6 +4,7 @@
 use super::blocking_session::BlockingSession;
 use super::files::ExportResult;
 use super::picture::PictureSpec;
+use super::picture_size::PictureSize;
 use super::xml::escape;
 use crate::analysis::calls::profile::ProfileBy;
 use crate::analysis::findings::report::{ADVICE, FindingsBy, PREDICTION, TEXT, TITLE};
@@ -49,7 +50,8 @@ pub(crate) fn write_page(
     view.hides_waiting = false;
     let picture = PictureSpec {
         view,
-        size: PICTURE_SIZE,
+        size: PictureSize::Pixels(PICTURE_SIZE),
+        omitted: Vec::new(),
         theme: Theme::of(false),
         colors: Default::default(),
     };

@@ -1,4 +1,5 @@
-//! A scene as pixels or SVG, a table as text, CSV, JSON or Parquet, and a range for other tools.
+//! A scene as pixels, SVG or PDF, a table as text, CSV, JSON or Parquet, and a range for other
+//! tools.
 
 mod blocking_session;
 mod files;
@@ -6,13 +7,16 @@ mod graph;
 mod html;
 mod json;
 mod parquet;
+mod pdf;
 mod picture;
+mod picture_size;
 mod raster;
 mod run_pair;
 mod scorep_filter;
 mod svg;
 mod table;
 mod trace_events;
+mod vector;
 mod xml;
 
 pub(crate) use blocking_session::{BlockingSession, OnProgress};
@@ -21,6 +25,7 @@ pub(crate) use graph::GraphFormat;
 pub(crate) use html::write_page;
 pub(crate) use json::JsonText;
 pub(crate) use picture::{LowerRun, PictureSpec};
+pub(crate) use picture_size::PictureSize;
 pub(crate) use raster::Rasterizer;
 pub(crate) use run_pair::{Difference, RunPair};
 pub(crate) use scorep_filter::ScorepFilter;

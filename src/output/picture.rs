@@ -1,12 +1,13 @@
 //! Writes the picture of one run, or of two on one time axis.
 
 use super::blocking_session::BlockingSession;
-use super::files::{ExportResult, write_file};
+use super::files::ExportResult;
+use super::picture_size::PictureSize;
 use super::raster::write_png;
-use super::svg::write_svg;
-use crate::engine::TraceInfo;
-use crate::model::{Change, Error, Result, units};
-use crate::view::{ChosenColors, Command, Medium, Scene, SharedAxis, Snapshot, Theme, View};
+use crate::model::{Change, Error, Result, distinct_names, units};
+use crate::view::{
+    ChosenColors, Command, FigurePart, Medium, Scene, SharedAxis, Snapshot, Theme, View,
+};
 use std::path::Path;
 
 /// The height of the line that names each of two runs.
@@ -16,7 +17,8 @@ const GLIDE_SECONDS: f64 = 10.0;
 
 pub(crate) struct PictureSpec {
     pub view: Snapshot,
-    pub size: [u32; 2],
+    pub size: PictureSize,
+    pub omitted: Vec<FigurePart>,
     pub theme: &'static Theme,
     pub colors: ChosenColors,
 }
@@ -30,7 +32,6 @@ pub(crate) struct LowerRun<'a> {
 }
 
 impl PictureSpec {
-    /// Writes SVG if the file's name says so, and otherwise PNG.
     pub fn write(
         &self,
         trace: &mut BlockingSession,
@@ -41,11 +42,7 @@ impl PictureSpec {
             Some(lower) => self.scene_of_two(trace, lower)?,
             None => self.scene_of_one(trace)?,
         };
-        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
-            write_file(file, |out| Ok(write_svg(&scene, out)?))
-        } else {
-            write_file(file, |out| Ok(write_png(&scene, out)?))
-        }
+        self.size.write(&scene, file)
     }
 
     /// Returns a PNG of the view, or of a finding's worst case as a click on that would show it.
@@ -54,7 +51,7 @@ impl PictureSpec {
         trace: &mut BlockingSession,
         command: Option<Command>,
     ) -> ExportResult<Vec<u8>> {
-        let mut view = self.new_view(trace, self.size[1]);
+        let mut view = self.new_view(trace, self.size.pixels()[1]);
         restore(&mut view, &self.view, trace)?;
         if let Some(command) = command {
             view.apply(command);
@@ -63,26 +60,20 @@ impl PictureSpec {
         }
         view.settle(&mut trace.session)?;
         let mut bytes = Vec::new();
-        write_png(&view.scene(isize::MAX), &mut bytes)?;
+        write_png(&view.scene(isize::MAX), None, &mut bytes)?;
         Ok(bytes)
     }
 
-    /// A large picture is the same picture, sharper, so that its text stays readable.
-    fn scale(&self) -> u32 {
-        let [width, height] = self.size;
-        (width / 1600).min(height / 800).max(1)
-    }
-
     fn scene_of_one(&self, trace: &mut BlockingSession) -> Result<Scene> {
-        let mut view = self.new_view(trace, self.size[1]);
+        let mut view = self.new_view(trace, self.size.pixels()[1]);
         restore(&mut view, &self.view, trace)?;
         view.settle(&mut trace.session)?;
         Ok(view.scene(isize::MAX))
     }
 
     fn scene_of_two(&self, upper: &mut BlockingSession, lower: LowerRun) -> Result<Scene> {
-        let [width, height] = self.size;
-        let title_px = TITLE_POINTS * self.scale();
+        let [width, height] = self.size.pixels();
+        let title_px = TITLE_POINTS * self.size.scale();
         let upper_px = (height / 2).saturating_sub(title_px);
         let lower_px = height.saturating_sub(upper_px + 2 * title_px);
         let mut first = self.new_view(upper, upper_px);
@@ -96,7 +87,7 @@ impl PictureSpec {
         SharedAxis::with_offset(lower.offset_ns).follow(&mut first, &mut second);
 
         let mut scene = Scene { size: [width as i32, 0], shapes: Vec::new() };
-        let [upper_title, lower_title] = titles(&upper.info, &lower.trace.info);
+        let [upper_title, lower_title] = titles(upper, lower.trace);
         for (title, mut view, trace) in
             [(upper_title, first, upper), (lower_title, second, lower.trace)]
         {
@@ -108,26 +99,36 @@ impl PictureSpec {
         Ok(scene)
     }
 
-    fn new_view(&self, trace: &BlockingSession, height: u32) -> View {
+    pub fn new_view(&self, trace: &BlockingSession, height: u32) -> View {
         let info = trace.info.clone();
         let status = trace.status.clone();
         let mut view = View::new(info, status, self.theme, &trace.budget, Medium::Figure);
         view.set_colors(self.theme, &self.colors);
-        view.resize([self.size[0] as i32, height as i32], self.scale() as f32);
+        view.omit(&self.omitted);
+        view.resize([self.size.pixels()[0] as i32, height as i32], self.size.scale() as f32);
         view
     }
 }
 
-fn titles(upper: &TraceInfo, lower: &TraceInfo) -> [String; 2] {
-    let Some(prediction) = &lower.prediction else {
+fn titles(upper: &BlockingSession, lower: &BlockingSession) -> [String; 2] {
+    let Some(prediction) = &lower.info.prediction else {
+        let [before, after] = distinct_names(&upper.info.path, &lower.info.path);
+        if upper.info.definitions.is_logical {
+            return [format!("Before: {before}"), format!("After: {after}")];
+        }
+        let [before_ns, after_ns] = [upper, lower].map(|run| run.status.end.0);
         return [
-            format!("Before: {}", upper.short_name()),
-            format!("After: {}", lower.short_name()),
+            format!("Before: {before}, {}", units::duration(before_ns)),
+            format!(
+                "After: {after}, {}, {}",
+                units::duration(after_ns),
+                units::speed_up(before_ns, after_ns)
+            ),
         ];
     };
     let changes = Change::describe_all(&prediction.changes);
     [
-        format!("Recorded: {}", upper.short_name()),
+        format!("Recorded: {}", upper.info.short_name()),
         format!("Prediction with {changes}. It takes {}", prediction.run_time()),
     ]
 }

@@ -2,7 +2,7 @@
 
 use super::blocking_session::BlockingSession;
 use crate::analysis::diff::{self, ChangesBy, ComparedRuns};
-use crate::analysis::{IterationChoice, Scope, Table};
+use crate::analysis::{IterationChoice, IterationEnd, Scope, Table};
 use crate::engine::{
     CallNumberQuery, Details, IterationQuery, NthCallQuery, ReceiveOrderQuery, RegionTimeQuery,
     RegisteredQuery,
@@ -56,7 +56,9 @@ impl RunPair<'_> {
             let note = "The split into work and waiting rests in part on guessed receives.";
             notes.push(note.into());
         }
-        Ok(ComparedRuns { definitions, times, notes })
+        let are_whole = scopes.iter().all(|scope| scope.span == Span::ALL);
+        let run_ns = are_whole.then(|| self.0.each_ref().map(|run| run.status.end.0));
+        Ok(ComparedRuns { definitions, times, run_ns, notes })
     }
 
     /// Returns whether the runs have as many ranks and send as many messages.
@@ -84,6 +86,7 @@ impl RunPair<'_> {
                         difference need not be a wildcard's.";
             table.notes.push(note.into());
         }
+        table.has_caveat = !table.notes.is_empty();
         Ok(table)
     }
 
@@ -91,7 +94,7 @@ impl RunPair<'_> {
     /// region that ends each run's iterations, or is `None` for the loop that is detected.
     pub fn iteration(
         &mut self,
-        ends_with: &[Option<String>; 2],
+        ends_with: &[Option<IterationEnd>; 2],
         number: u64,
     ) -> Result<[Option<Span>; 2]> {
         let found = self.ask_both(|run| IterationQuery {

@@ -58,6 +58,7 @@ impl SshTransport {
             path: address.path.clone(),
             repairs_clocks: options.repairs_clocks,
             communication_kernels: options.communication_kernels.clone(),
+            level_counters: options.level_counters.clone(),
             is_graph: options.is_graph,
             changes: options.changes.clone(),
         };

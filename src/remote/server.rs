@@ -43,8 +43,14 @@ pub(crate) fn serve(
     let mut from_client = BufReader::new(from_client);
     // The first line is the probe, or what a login script has left of it, if anything.
     let first_message = read_message(&mut from_client).or_else(|_| read_message(&mut from_client));
-    let ClientMessage::Open { path, repairs_clocks, communication_kernels, is_graph, changes } =
-        first_message?
+    let ClientMessage::Open {
+        path,
+        repairs_clocks,
+        communication_kernels,
+        level_counters,
+        is_graph,
+        changes,
+    } = first_message?
     else {
         return Err(invalid_data("the first message opens no trace"));
     };
@@ -58,6 +64,7 @@ pub(crate) fn serve(
     let options = Options {
         repairs_clocks,
         communication_kernels,
+        level_counters,
         is_graph,
         changes,
         is_interactive: true,

@@ -42,6 +42,15 @@ pub(crate) struct Settings {
     /// The scale of text and controls. It multiplies the screen's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale: Option<f32>,
+    /// Where source files are looked for if they are not at their recorded paths.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub source_folders: Vec<PathBuf>,
+    /// The command that opens a source file, with `{file}` and `{line}` in it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub editor: String,
+    /// The names of the counters that are levels, whatever a trace declares them as.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub level_counters: Vec<String>,
     #[serde(flatten)]
     unknown: UnknownKeys,
     #[serde(skip)]
@@ -79,6 +88,9 @@ impl Default for Settings {
             remote_commands: BTreeMap::new(),
             window: None,
             scale: None,
+            source_folders: Vec::new(),
+            editor: String::new(),
+            level_counters: Vec::new(),
             unknown: UnknownKeys::new(),
             faults: None,
         }

@@ -22,8 +22,8 @@ mod unfinished;
 
 pub(crate) use cache::{Budget, Cache, CacheEntry, CacheKey, Unpacked};
 pub(crate) use derived::{
-    CoveragePyramid, CoverageWriter, CoveredSpan, GraphNode, GraphNodes, STEP_NS, TimeMap,
-    TimeMapWriter, WaitWriter, read_waits,
+    CoveragePyramid, CoverageReader, CoverageWriter, CoveredSpan, GraphNode, GraphNodes, STEP_NS,
+    TimeMap, TimeMapWriter, WaitWriter, read_waits,
 };
 pub(crate) use disk::{
     Blob, Bounds, ByteBlob, Cursor, Packed, RecordReader, RecordWriter, SegmentWriter, Segments,

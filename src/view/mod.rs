@@ -24,9 +24,9 @@ mod style;
 mod tests;
 
 pub(crate) use control::{SharedAxis, View};
-pub(crate) use data::{Bar, LostTime, MAX_TABLE_ROWS, TableQuery, first_rows};
+pub(crate) use data::{Bar, LostTime, MAX_TABLE_ROWS, PanelData, Side, TableQuery, first_rows};
 pub(crate) use details::{Description, Line, Section};
-pub(crate) use geometry::{Medium, Rect, Tier, TimeDomain};
+pub(crate) use geometry::{FigurePart, Medium, Rect, Tier, TimeDomain};
 pub(crate) use scene::{Hit, OPAQUE, Point, Scene, Shape};
 pub(crate) use state::{BookmarkFlag, Command, LaneOrder, Snapshot};
 pub(crate) use style::{ChosenColors, Color, Theme, font};

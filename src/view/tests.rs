@@ -26,6 +26,7 @@ impl Sample {
             changes: Vec::new(),
             remote_commands: Default::default(),
             communication_kernels: Vec::new(),
+            level_counters: Vec::new(),
         };
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/sample");
         let session = crate::engine::open_local(&path, &options, Box::new(|_| {})).unwrap();

@@ -292,3 +292,28 @@ fn the_time_of_real_gpu_runs_goes_to_waiting_and_to_kernels() {
     let share = sum(&causes, "caused_ns") / sum(&in_call, "exclusive_ns");
     assert!(share > 0.9, "{share}");
 }
+
+/// The inputs of both runs ask for 200 steps.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_steps_of_lammps_are_its_iterations() {
+    let home = Home::new();
+    for name in ["eztrace/lammps-half-empty", "eztrace/lammps-balanced"] {
+        assert_eq!(home.rows("iterations", &corpus(name)).len(), 200, "{name}");
+    }
+}
+
+/// Two ranks of three threads run 20 steps.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_calls_of_worker_threads_sit_under_the_call_that_forked_them() {
+    let tree = Home::new().columns(
+        "call-tree",
+        &corpus("scorep/hybrid_slow_thread"),
+        "depth region calls",
+    );
+    for row in ["1 sweep 40", "4 compute 120", "4 refine 20"] {
+        assert_contains(&tree, row);
+    }
+    assert!(!tree.contains("0 !$omp"), "{tree}");
+}

@@ -110,6 +110,7 @@ pub fn report_input(home: &Home, report: &str) -> (PathBuf, &'static str) {
     match report {
         "calls" | "events" => (sample(), "--from 20ms --to 30ms --ranks 4-5"),
         "callers" => (sample(), "--regions MPI_Waitall"),
+        "call-path" => (sample(), "--path main"),
         "messages" => (fixture("dumpi/wildcard"), ""),
         "collectives" => (fixture("dumpi/split"), ""),
         "in-flight" | "occupancy" => (sample(), "--from 20ms --to 40ms"),

@@ -1,10 +1,7 @@
-//! Builds the calling context tree of a scope: a node for each path of nested calls.
-//!
-//! Calls are cut at the edges of the time range.
+//! The calling context tree: a node for each path of nested calls.
 
-use super::parts::{Part, parts_of_scope};
-use crate::analysis::query::{QueryContext, RowTarget};
-use crate::model::{Definitions, RegionId, Result, StackEventKind};
+use crate::analysis::query::RowTarget;
+use crate::model::{Definitions, RegionId};
 use crate::store::IntervalProfile;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -16,8 +13,8 @@ const OVERFLOW_REGION: RegionId = RegionId::OUTSIDE;
 const OVERFLOW_NAME: &str = "(further paths)";
 
 /// A position in `CallPaths::nodes`.
-type NodeId = u32;
-const ROOT: NodeId = 0;
+pub(super) type NodeId = u32;
+pub(super) const ROOT: NodeId = 0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Node {
@@ -36,6 +33,11 @@ impl Node {
     pub fn parent(&self) -> usize {
         self.parent as usize
     }
+
+    /// Whether it has calls or time in the range.
+    pub fn is_used(&self) -> bool {
+        self.calls > 0 || self.exclusive_ns > 0
+    }
 }
 
 /// A node that a depth-first walk has reached.
@@ -53,22 +55,6 @@ pub(super) struct CallPaths {
 }
 
 impl CallPaths {
-    pub fn build(context: &QueryContext) -> Result<CallPaths> {
-        let parts = parts_of_scope(context)?;
-        let per_thread = context.fold_items(&parts, CallPaths::new, |paths, part| {
-            match part.stored {
-                Some(stored) => paths.add_stored(&stored.read(&context.index.segments)?),
-                None => paths.add_events(context, part)?,
-            }
-            Ok(())
-        })?;
-        let mut merged = CallPaths::new();
-        for paths in per_thread {
-            merged.merge(&paths);
-        }
-        Ok(merged)
-    }
-
     /// Returns the inclusive time of each node.
     pub fn inclusive_ns(&self) -> Vec<i128> {
         let mut inclusive: Vec<i128> = self.nodes.iter().map(|node| node.exclusive_ns).collect();
@@ -78,8 +64,8 @@ impl CallPaths {
         inclusive
     }
 
-    /// Lists the nodes that `is_wanted` accepts: parents first, and among siblings the costliest
-    /// first. The root is left out, and so are the paths with neither calls nor time in the range.
+    /// Lists the nodes that `is_wanted` accepts, and those that lead to them: parents first, and
+    /// among siblings the costliest first. The root is left out.
     pub fn depth_first(
         &self,
         inclusive_ns: &[i128],
@@ -87,9 +73,7 @@ impl CallPaths {
     ) -> Vec<Visit> {
         let mut children = vec![Vec::new(); self.nodes.len()];
         for (position, node) in self.nodes.iter().enumerate().skip(1).rev() {
-            let is_used =
-                node.calls > 0 || inclusive_ns[position] > 0 || !children[position].is_empty();
-            if is_used && is_wanted(position) {
+            if is_wanted(position) || !children[position].is_empty() {
                 children[node.parent()].push(position);
             }
         }
@@ -110,11 +94,11 @@ impl CallPaths {
         visits
     }
 
-    fn new() -> CallPaths {
+    pub fn new() -> CallPaths {
         CallPaths { nodes: vec![Node::default()], children: FxHashMap::default() }
     }
 
-    fn add_stored(&mut self, profile: &IntervalProfile) {
+    pub fn add_stored(&mut self, profile: &IntervalProfile) {
         let mut own_ids = vec![ROOT];
         for path in &profile.paths[1..] {
             let parent = own_ids[path.parent as usize];
@@ -122,55 +106,24 @@ impl CallPaths {
         }
     }
 
-    fn add_events(&mut self, context: &QueryContext, part: &Part) -> Result<()> {
-        let span = part.span;
-        let mut replay = context.index.lane(part.lane).replay();
-        let mut stack = vec![ROOT];
-        for &region in replay.seek(span.start, &mut |_| {})? {
-            stack.push(self.enter(innermost(&stack), region));
-        }
-        // A call that is open at the start counts once, unless it ends just as the range starts.
-        let mut open_at_start = stack.clone();
-
-        let mut now = span.start;
-        replay.advance(span.end, &mut |_| {}, |events| {
-            for event in events {
-                let current = innermost(&stack);
-                self.node_mut(current).exclusive_ns += i128::from(event.time - now);
-                now = event.time;
-                if event.enters() {
-                    let child = self.enter(current, event.inner);
-                    if event.kind() == StackEventKind::Enter {
-                        self.node_mut(child).calls += 1;
-                    }
-                    stack.push(child);
-                } else {
-                    stack.pop();
-                    if now == span.start {
-                        open_at_start.truncate(stack.len());
-                    }
-                }
-            }
-        })?;
-
-        if span.end > now {
-            self.node_mut(innermost(&stack)).exclusive_ns += i128::from(span.end - now);
-        }
-        if part.is_first {
-            for node in open_at_start {
-                self.node_mut(node).calls += 1;
-            }
-        }
-        Ok(())
-    }
-
-    fn merge(&mut self, other: &CallPaths) {
-        // Maps the other tree's nodes to those of this one.
+    /// Adds another tree, and returns for each of its nodes the one that it has become here.
+    pub fn merge(&mut self, other: &CallPaths) -> Vec<NodeId> {
         let mut own_ids = vec![ROOT];
         for node in &other.nodes[1..] {
             let parent = own_ids[node.parent()];
             own_ids.push(self.add(parent, node.region, node.calls, node.exclusive_ns));
         }
+        own_ids
+    }
+
+    /// Returns for each node of another tree the same path here, if there is one.
+    pub fn counterparts(&self, other: &CallPaths) -> Vec<Option<NodeId>> {
+        let mut own_ids = vec![Some(ROOT)];
+        for node in &other.nodes[1..] {
+            let child_of = |parent| self.children.get(&(parent, node.region)).copied();
+            own_ids.push(own_ids[node.parent()].and_then(child_of));
+        }
+        own_ids
     }
 
     /// Adds to the totals of a child, and returns it.
@@ -184,7 +137,7 @@ impl CallPaths {
 
     /// Returns the node for a call of `region` from `parent`, trying the predicted one first.
     #[inline]
-    fn enter(&mut self, parent: NodeId, region: RegionId) -> NodeId {
+    pub fn enter(&mut self, parent: NodeId, region: RegionId) -> NodeId {
         let previous = self.node(parent).last_child;
         let predicted = self.node(previous).next_sibling;
         let is_hit = predicted != ROOT
@@ -196,7 +149,7 @@ impl CallPaths {
         child
     }
 
-    fn find_or_add_child(&mut self, parent: NodeId, region: RegionId) -> NodeId {
+    pub fn find_or_add_child(&mut self, parent: NodeId, region: RegionId) -> NodeId {
         if let Some(&child) = self.children.get(&(parent, region)) {
             return child;
         }
@@ -213,17 +166,13 @@ impl CallPaths {
         child
     }
 
-    fn node(&self, id: NodeId) -> &Node {
+    pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id as usize]
     }
 
-    fn node_mut(&mut self, id: NodeId) -> &mut Node {
+    pub fn node_mut(&mut self, id: NodeId) -> &mut Node {
         &mut self.nodes[id as usize]
     }
-}
-
-fn innermost(stack: &[NodeId]) -> NodeId {
-    stack.last().copied().unwrap_or(ROOT)
 }
 
 /// Returns the name that a node of this region is shown by.

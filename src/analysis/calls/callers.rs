@@ -1,6 +1,7 @@
 //! The report `callers`: who calls the selected regions, and whom they call.
 
 use super::call_paths::{CallPaths, node_name, node_target};
+use super::path_times::paths_of_scope;
 use super::profile::INCLUSIVE;
 use crate::analysis::query::column_types::Text;
 use crate::analysis::query::shared_columns::CALLS;
@@ -15,7 +16,7 @@ pub(crate) const CALLEE: Column<Text> = Column::new("callee", "Callee");
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     let definitions = context.definitions();
     let filter = &context.scope.filter;
-    let mut edges = Vec::from_iter(call_graph(&CallPaths::build(context)?));
+    let mut edges = Vec::from_iter(call_graph(&paths_of_scope(context)?));
     edges.retain(|(edge, total)| {
         let is_used = total.calls != 0 || total.inclusive_ns != 0;
         is_used && (filter.has_region(edge.caller) || filter.has_region(edge.callee))
@@ -60,7 +61,7 @@ fn call_graph(paths: &CallPaths) -> FxHashMap<Edge, EdgeTotal> {
     let inclusive_ns = paths.inclusive_ns();
     let mut edges: FxHashMap<Edge, EdgeTotal> = FxHashMap::default();
     let mut current_path: Vec<Edge> = Vec::new();
-    for visit in paths.depth_first(&inclusive_ns, |_| true) {
+    for visit in paths.depth_first(&inclusive_ns, |node| paths.nodes[node].is_used()) {
         for finished in current_path.drain(visit.depth..) {
             edges.entry(finished).and_modify(|total| total.times_on_path -= 1);
         }

@@ -2,28 +2,20 @@
 //!
 //! A mean is weighted by time, and covers only the time in which a value is known.
 
-use crate::analysis::query::column_types::{InRowUnit, Quantity, Text};
-use crate::analysis::query::shared_columns::{LANE, RANK, UNIT};
-use crate::analysis::query::{Column, QueryContext, RowTarget, RowWriter, TableWriter};
-use crate::model::{Counter, CounterId, CounterInstanceId, LaneId, Result, Span, Time};
+use super::chosen_counter::{ChosenCounter, Evaluator};
+use super::counter_columns::{COUNTER, DESCRIPTION, MAX, MEAN, MIN, SUBJECT, TOTAL};
+use super::counter_regions;
+use super::counter_tracks::CounterSum;
+use crate::analysis::query::shared_columns::{LANE, RANK, TOTAL_UNIT, UNIT};
+use crate::analysis::query::{QueryContext, RowTarget, RowWriter, TableWriter};
+use crate::model::{Counter, CounterId, CounterInstanceId, Error, LaneId, Result, Span, Time};
 use crate::store::{SampleSummary, Track};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-pub(crate) const COUNTER: Column<Text> = Column::new("counter", "Counter");
-/// The lane, or the part of the system, that the counter was measured for.
-pub(crate) const SUBJECT: Column<Text> = Column::new("of", "Of");
-pub(crate) const MIN: Column<InRowUnit> = Column::new("min", "Lowest");
-pub(crate) const MEAN: Column<InRowUnit> = Column::new("mean", "Mean");
-pub(crate) const MAX: Column<InRowUnit> = Column::new("max", "Highest");
-/// The integral of a counter that is shown as a rate.
-pub(crate) const TOTAL: Column<Quantity> = Column::new("total", "Total");
-pub(crate) const DESCRIPTION: Column<Text> = Column::new("description", "Description");
-
 /// A track is read in `1 << RESOLUTION_BITS` or more time bins, which may each come as one run of
 /// samples. That bounds the cost, and how exactly the peak is located.
 const RESOLUTION_BITS: u32 = 8;
-const NS_PER_SECOND: f64 = 1e9;
 
 /// What a row of the report stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -31,22 +23,49 @@ pub(crate) enum CountersBy {
     #[default]
     Counter,
     Lane,
+    Region,
 }
 
+/// Each of `formulas` is a `NAME=FORMULA` that gives one more counter.
 pub(in crate::analysis) fn write(
     by: CountersBy,
+    formulas: &[String],
     context: &QueryContext,
     table: &mut TableWriter,
 ) -> Result<()> {
-    let tracks = summarise_tracks(context)?;
+    let derive = |text: &String| {
+        let advice = "`ranklane report counters` lists the names.";
+        let chosen = ChosenCounter::find(text, context.index);
+        chosen.map_err(|cause| Error::unusable(cause, advice))?.evaluator(context)
+    };
+    let derived = formulas.iter().map(derive).collect::<Result<Vec<_>>>()?;
     match by {
-        CountersBy::Counter => by_counter(context, &tracks, table),
-        CountersBy::Lane => by_lane(context, &tracks, table),
+        CountersBy::Counter => by_counter(context, &derived, &summarise_tracks(context)?, table),
+        CountersBy::Lane => by_lane(context, &derived, &summarise_tracks(context)?, table),
+        CountersBy::Region => counter_regions::write(derived, context, table),
     }
+}
+
+/// Returns a derived counter's value over some tracks.
+fn derived_mean(counter: &Evaluator, tracks: &[&TrackSummary]) -> Option<f64> {
+    let sum_of = |&id: &CounterId| {
+        let mut sum = CounterSum::default();
+        for track in tracks.iter().filter(|track| track.counter == id) {
+            sum.add(track.statistics.sum);
+        }
+        sum
+    };
+    counter.mean(&Vec::from_iter(counter.inputs().iter().map(sum_of)))
+}
+
+fn finish_derived_row(row: RowWriter, counter: &Evaluator, mean: Option<f64>) -> Result<()> {
+    let row = row.with(COUNTER, &counter.chosen.name).with(UNIT, &counter.unit);
+    row.with(MEAN, mean).with(DESCRIPTION, counter.chosen.formula()).push()
 }
 
 fn by_counter(
     context: &QueryContext,
+    derived: &[Evaluator],
     tracks: &[TrackSummary],
     table: &mut TableWriter,
 ) -> Result<()> {
@@ -58,6 +77,10 @@ fn by_counter(
     table.column(COUNTER);
     Statistics::add_columns(table);
     table.column(DESCRIPTION);
+    for counter in derived {
+        let mean = derived_mean(counter, &Vec::from_iter(tracks));
+        finish_derived_row(table.row(RowTarget::Formula(counter.chosen.text())), counter, mean)?;
+    }
     for (id, statistics) in counters {
         let counter = &context.definitions().counters[id.index()];
         statistics.finish_row(table.row(RowTarget::Counter(id)), counter)?;
@@ -65,22 +88,42 @@ fn by_counter(
     Ok(())
 }
 
-fn by_lane(context: &QueryContext, tracks: &[TrackSummary], table: &mut TableWriter) -> Result<()> {
+fn by_lane(
+    context: &QueryContext,
+    derived: &[Evaluator],
+    tracks: &[TrackSummary],
+    table: &mut TableWriter,
+) -> Result<()> {
     let definitions = context.definitions();
     table.column(COUNTER).column(RANK.hidden()).column(LANE).column(SUBJECT);
     Statistics::add_columns(table);
     table.column(DESCRIPTION.hidden());
-    for track in tracks {
-        let subject = match &definitions.counter_instances[track.instance.index()].scope {
+    let subject_of =
+        |track: &TrackSummary| match &definitions.counter_instances[track.instance.index()].scope {
             Some((name, _)) => name.clone(),
             None => definitions.lane_title(track.lane),
         };
+    let mut by_lane = Vec::from_iter(tracks);
+    by_lane.sort_by_key(|track| track.lane);
+    for counter in derived {
+        for of_lane in by_lane.chunk_by(|a, b| a.lane == b.lane) {
+            let Some(mean) = derived_mean(counter, of_lane) else { continue };
+            let first = of_lane[0];
+            let row = table
+                .row(RowTarget::Lane(definitions.lanes_of(first.instance, first.lane).first()))
+                .with(RANK, definitions.lane(first.lane).rank)
+                .with(LANE, first.lane)
+                .with(SUBJECT, subject_of(first));
+            finish_derived_row(row, counter, Some(mean))?;
+        }
+    }
+    for track in tracks {
         let shown_on = definitions.lanes_of(track.instance, track.lane).first();
         let row = table
             .row(RowTarget::TimeRange(track.peak, Some(shown_on)))
             .with(RANK, definitions.lane(track.lane).rank)
             .with(LANE, track.lane)
-            .with(SUBJECT, subject);
+            .with(SUBJECT, subject_of(track));
         track.statistics.finish_row(row, &definitions.counters[track.counter.index()])?;
     }
     Ok(())
@@ -90,30 +133,28 @@ fn by_lane(context: &QueryContext, tracks: &[TrackSummary], table: &mut TableWri
 struct Statistics {
     min: f32,
     max: f32,
-    /// The integral of the value over nanoseconds.
-    integral: f64,
-    known_ns: f64,
+    sum: CounterSum,
 }
 
 impl Statistics {
     fn add(&mut self, other: Statistics) {
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
-        self.integral += other.integral;
-        self.known_ns += other.known_ns;
+        self.sum.add(other.sum);
     }
 
     fn add_columns(table: &mut TableWriter) {
-        table.column(UNIT).column(MIN).column(MEAN).column(MAX).column(TOTAL);
+        table.column(UNIT).column(MIN).column(MEAN).column(MAX).column(TOTAL).column(TOTAL_UNIT);
     }
 
     fn finish_row(&self, row: RowWriter, counter: &Counter) -> Result<()> {
         row.with(COUNTER, &counter.name)
             .with(UNIT, counter.shown_unit())
             .with(MIN, f64::from(self.min))
-            .with(MEAN, self.integral / self.known_ns)
+            .with(MEAN, self.sum.mean())
             .with(MAX, f64::from(self.max))
-            .with(TOTAL, counter.is_rate().then_some(self.integral / NS_PER_SECOND))
+            .with(TOTAL, counter.is_rate().then_some(self.sum.total()))
+            .with(TOTAL_UNIT, counter.is_rate().then_some(counter.recorded_unit()))
             .with(DESCRIPTION, &counter.description)
             .push()
     }
@@ -202,6 +243,6 @@ impl TrackScan {
         if max.is_nan() {
             return None;
         }
-        Some(Statistics { min, max, integral, known_ns: self.known_ns as f64 })
+        Some(Statistics { min, max, sum: CounterSum { integral, known_ns: self.known_ns as f64 } })
     }
 }

@@ -8,8 +8,8 @@ use crate::analysis::query::{Column, QueryContext, TableWriter};
 use crate::model::{Call, Result};
 use crate::store::{DURATION_BINS, duration_bin, duration_bin_start};
 
-pub(crate) const BIN_START: Column<Nanoseconds> = Column::new("from_ns", "From");
-pub(crate) const BIN_END: Column<Nanoseconds> = Column::new("to_ns", "To below");
+pub(crate) const BIN_START: Column<Nanoseconds> = Column::new("from_ns", "At least");
+pub(crate) const BIN_END: Column<Nanoseconds> = Column::new("to_ns", "Under");
 
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     let bins = histogram(context)?;

@@ -3,8 +3,8 @@
 //! A call that reaches into the time range counts at its full length.
 
 use crate::analysis::query::shared_columns::{DEPTH, DURATION, LANE, RANK, REGION, START};
-use crate::analysis::query::{RowTarget, Scope, TableWriter};
-use crate::model::{Call, Definitions, LaneId, Result};
+use crate::analysis::query::{RowTarget, RowWriter, Scope, TableWriter};
+use crate::model::{Call, Definitions, LaneId};
 use std::cmp::Reverse;
 
 #[derive(Clone, Copy)]
@@ -27,7 +27,11 @@ impl LaneCall {
         table.column(REGION).column(RANK).column(LANE).column(DEPTH).column(START).column(DURATION);
     }
 
-    pub fn write_row(self, definitions: &Definitions, table: &mut TableWriter) -> Result<()> {
+    pub fn row<'w, 'a>(
+        self,
+        definitions: &Definitions,
+        table: &'w mut TableWriter<'a>,
+    ) -> RowWriter<'w, 'a> {
         let LaneCall { lane, call } = self;
         table
             .row(self.target())
@@ -37,7 +41,6 @@ impl LaneCall {
             .with(DEPTH, call.depth)
             .with(START, call.start)
             .with(DURATION, call.duration_ns())
-            .push()
     }
 }
 

@@ -11,7 +11,7 @@ const ROW_COUNT: usize = 100;
 pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     LaneCall::add_columns(table);
     for call in find_longest(context, ROW_COUNT)? {
-        call.write_row(context.definitions(), table)?;
+        call.row(context.definitions(), table).push()?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The report `profile`: calls, inclusive and exclusive time by region, group or rank.
+//! The report `profile`: calls, inclusive and exclusive time by region, group, rank, or both.
 
 use super::group_time::inclusive_by_group;
 use crate::analysis::query::column_types::{Nanoseconds, RankNumber, Text};
@@ -32,6 +32,8 @@ pub(crate) enum ProfileBy {
     Region,
     Group,
     Rank,
+    /// One region on one rank.
+    Both,
 }
 
 pub(in crate::analysis) fn write(
@@ -44,6 +46,7 @@ pub(in crate::analysis) fn write(
         ProfileBy::Region => by_region(context, &ranks, table),
         ProfileBy::Group => by_group(context, &ranks, table),
         ProfileBy::Rank => by_rank(context, &ranks, table),
+        ProfileBy::Both => by_rank_and_region(context, &ranks, table),
     }
 }
 
@@ -88,6 +91,37 @@ fn by_group(context: &QueryContext, ranks: &[RankLanes], table: &mut TableWriter
         let row =
             table.row(RowTarget::Group(group)).with(GROUP, context.definitions().group_name(group));
         spread.finish_row(row, ranks.len())?;
+    }
+    Ok(())
+}
+
+fn by_rank_and_region(
+    context: &QueryContext,
+    ranks: &[RankLanes],
+    table: &mut TableWriter,
+) -> Result<()> {
+    /// Only the rows of this many ranks are in memory at once.
+    const RANKS_PER_BATCH: usize = 64;
+    table.column(REGION).column(RANK).column(CALLS).column(INCLUSIVE).column(EXCLUSIVE);
+    let meter = context.progress_meter(ranks.len() as u64);
+    let quiet = context.within(context.scope);
+    for batch in ranks.chunks(RANKS_PER_BATCH) {
+        let per_chunk = fold_ranks(&quiet, batch, |rows: &mut Vec<_>, rank, totals| {
+            rows.extend(totals.iter().map(|&(region, total)| (rank, region, total)));
+        })?;
+        let mut rows = per_chunk.concat();
+        rows.sort_by_key(|&(rank, region, total)| (rank, Reverse(total.exclusive_ns), region));
+        for (rank, region, total) in rows {
+            table
+                .row(RowTarget::Region(region))
+                .with(REGION, &context.definitions().region(region).name)
+                .with(RANK, rank)
+                .with(CALLS, total.calls as u64)
+                .with(INCLUSIVE, total.inclusive_ns)
+                .with(EXCLUSIVE, total.exclusive_ns)
+                .push()?;
+        }
+        meter.add(batch.len() as u64)?;
     }
     Ok(())
 }

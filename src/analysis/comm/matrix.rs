@@ -1,16 +1,40 @@
-//! The report `matrix`: the messages between blocks of ranks.
+//! The report `matrix`: the messages, or the one-sided operations, between blocks of ranks.
 
-use super::traffic::{RECEIVER, SENDER, write_totals};
+use super::traffic::{RECEIVER, SENDER, is_selected, write_totals};
 use crate::analysis::query::column_types::RankNumber;
-use crate::analysis::query::{Column, QueryContext, TableWriter};
-use crate::model::{NumberSet, Rank, Result};
+use crate::analysis::query::{Column, QueryContext, Scope, TableWriter};
+use crate::model::{Message, NumberSet, Rank, Result};
+use serde::{Deserialize, Serialize};
 
 pub(crate) const LAST_SENDER: Column<RankNumber> = Column::new("from_last", "Last sender");
 pub(crate) const LAST_RECEIVER: Column<RankNumber> = Column::new("to_last", "Last receiver");
 
 const MAX_BLOCKS_PER_AXIS: u32 = 128;
 
-pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
+/// What the cells count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub(crate) enum MatrixBy {
+    #[default]
+    Messages,
+    /// Puts, gets and accumulates, from their origin to their target.
+    OneSided,
+}
+
+fn is_selected_transfer(context: &QueryContext, message: &Message) -> bool {
+    let (origin, target) = message.origin_and_target();
+    let Scope { span, filter } = context.scope;
+    message.is_transfer()
+        && message.send.is_some_and(|send| span.contains(send.start.time))
+        && filter.ranks.contains(origin)
+        && filter.receivers.contains(target)
+        && filter.has_comm(message.comm)
+}
+
+pub(in crate::analysis) fn write(
+    by: MatrixBy,
+    context: &QueryContext,
+    table: &mut TableWriter,
+) -> Result<()> {
     let rank_count = context.definitions().processes.len() as u32;
     let senders = Axis::new(&context.scope.filter.ranks, rank_count);
     let receivers = Axis::new(&context.scope.filter.receivers, rank_count);
@@ -19,7 +43,14 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     write_totals(
         context,
         table,
-        |message| (senders.block_of(message.from), receivers.block_of(message.to)),
+        |message| {
+            let is_counted = match by {
+                MatrixBy::Messages => is_selected(context, message),
+                MatrixBy::OneSided => is_selected_transfer(context, message),
+            };
+            let (origin, target) = message.origin_and_target();
+            is_counted.then(|| (senders.block_of(origin), receivers.block_of(target)))
+        },
         |row, (sender_block, receiver_block)| {
             row.with(SENDER, senders.first_in(sender_block))
                 .with(LAST_SENDER, senders.last_in(sender_block))

@@ -10,8 +10,8 @@ use crate::model::{Message, Result};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const TAG: Column<Id> = Column::new("tag", "Tag");
-pub(crate) const SIZE_START: Column<Bytes> = Column::new("from_bytes", "From");
-pub(crate) const SIZE_END: Column<Bytes> = Column::new("to_bytes", "To below");
+pub(crate) const SIZE_START: Column<Bytes> = Column::new("from_bytes", "At least");
+pub(crate) const SIZE_END: Column<Bytes> = Column::new("to_bytes", "Under");
 pub(crate) const SENT: Column<Instant> = Column::new("send_ns", "Sent");
 
 /// What a row of the report stands for.
@@ -44,7 +44,7 @@ fn by_pair(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     write_totals(
         context,
         table,
-        |message| (message.from, message.to),
+        |message| is_selected(context, message).then_some((message.from, message.to)),
         |row, (sender, receiver)| row.with(SENDER, sender).with(RECEIVER, receiver),
     )
 }
@@ -54,7 +54,7 @@ fn by_size(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     write_totals(
         context,
         table,
-        |message| size_bin(message.bytes),
+        |message| is_selected(context, message).then(|| size_bin(message.bytes)),
         |row, bin| row.with(SIZE_START, bin_start(bin)).with(SIZE_END, bin_start(bin + 1)),
     )
 }
@@ -71,7 +71,12 @@ fn bin_start(bin: u32) -> u64 {
 
 fn by_tag(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
     table.column(TAG);
-    write_totals(context, table, |message| message.tag, |row, tag| row.with(TAG, tag))
+    write_totals(
+        context,
+        table,
+        |message| is_selected(context, message).then_some(message.tag),
+        |row, tag| row.with(TAG, tag),
+    )
 }
 
 fn by_communicator(context: &QueryContext, table: &mut TableWriter) -> Result<()> {
@@ -79,7 +84,7 @@ fn by_communicator(context: &QueryContext, table: &mut TableWriter) -> Result<()
     write_totals(
         context,
         table,
-        |message| message.comm,
+        |message| is_selected(context, message).then_some(message.comm),
         |row, comm| row.with(COMMUNICATOR, &context.definitions().comm(comm).name),
     )
 }

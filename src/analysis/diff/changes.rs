@@ -2,30 +2,29 @@
 //! difference split into work and waiting.
 
 use super::region_times::RegionTime;
+use super::runs::{Run, RunPair};
+use super::summary::summary;
 use crate::analysis::query::column_types::{Change, Nanoseconds};
 use crate::analysis::query::shared_columns::{RANK, REGION};
 use crate::analysis::query::{Column, RowTarget, Table, TableWriter};
-use crate::model::units::{counted, duration};
-use crate::model::{Definitions, Group, Rank, Region, RegionId, Result};
+use crate::model::{Definitions, Rank, Region, RegionId, Result};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) const BEFORE: Column<Nanoseconds> = Column::new("before_ns", "Before");
 pub(crate) const AFTER: Column<Nanoseconds> = Column::new("after_ns", "After");
 pub(crate) const CHANGE: Column<Change> = Column::new("change_ns", "Change");
 pub(crate) const WORK_CHANGE: Column<Change> = Column::new("work_change_ns", "Of that, work");
-pub(crate) const WAIT_CHANGE: Column<Change> = Column::new("wait_change_ns", "Waiting");
-
-/// A change of less than this share of a rank's time is taken for noise.
-const NOISE_SHARE: f64 = 0.02;
+pub(crate) const WAIT_CHANGE: Column<Change> = Column::new("wait_change_ns", "Of that, waiting");
 
 /// What two runs are compared by.
 pub(crate) struct ComparedRuns {
     pub definitions: [Arc<Definitions>; 2],
     /// Each is sorted by rank.
     pub times: [Vec<RegionTime>; 2],
+    /// The length of each run, unless only parts of them are compared.
+    pub run_ns: Option<[i64; 2]>,
     pub notes: Vec<String>,
 }
 
@@ -37,7 +36,7 @@ impl ComparedRuns {
             [0, 1].map(|run| Run { definitions: &self.definitions[run], times: &self.times[run] });
         let runs = RunPair { before, after };
         let by = if runs.have_comparable_ranks() { by } else { ChangesBy::Region };
-        let summary = summary(&runs);
+        let summary = summary(&runs, self.run_ns);
         let names = RegionNames::of(&runs);
         let rows = sorted_rows(by, &runs, &names);
         (0..rows.len().max(1)).step_by(rows_per_page).map(move |first| {
@@ -45,7 +44,8 @@ impl ComparedRuns {
             let on_page = &rest[..rest.len().min(rows_per_page)];
             let page = TableWriter::collect_all(|table| write(by, on_page, &names, table))
                 .expect("a table without a row limit takes all cells of its own columns");
-            Table { summary: summary.clone(), notes: self.notes.clone(), ..page }
+            let has_caveat = !self.notes.is_empty();
+            Table { summary: summary.clone(), notes: self.notes.clone(), has_caveat, ..page }
         })
     }
 }
@@ -65,41 +65,6 @@ impl ChangesBy {
 
     fn has_region(self) -> bool {
         self != ChangesBy::Rank
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Run<'a> {
-    definitions: &'a Definitions,
-    times: &'a [RegionTime],
-}
-
-impl<'a> Run<'a> {
-    fn rank_count(&self) -> usize {
-        self.definitions.processes.len()
-    }
-
-    fn times_of(&self, rank: Option<Rank>) -> &'a [RegionTime] {
-        if rank.is_none() {
-            return self.times;
-        }
-        let start = self.times.partition_point(|time| time.rank < rank);
-        let end = self.times.partition_point(|time| time.rank <= rank);
-        &self.times[start..end]
-    }
-}
-
-struct RunPair<'a> {
-    before: Run<'a>,
-    after: Run<'a>,
-}
-
-impl RunPair<'_> {
-    /// Returns whether the runs have equally many ranks, and neither has had its ranks added up.
-    fn have_comparable_ranks(&self) -> bool {
-        let mut all_times = self.before.times.iter().chain(self.after.times);
-        self.before.rank_count() == self.after.rank_count()
-            && all_times.all(|time| time.rank.is_some())
     }
 }
 
@@ -224,80 +189,4 @@ fn rows_of_rank(
         row.wait_change_ns += i128::from(time.wait_ns);
     }
     rows.into_iter().map(move |(name, row)| ChangeRow { rank, name, ..row })
-}
-
-/// The time of the second run minus that of the first, by what it is spent on.
-#[derive(Default)]
-struct OverallChange {
-    /// The time outside MPI. The only key is `None` if the ranks cannot be compared.
-    work_ns_by_rank: BTreeMap<Option<Rank>, i128>,
-    wait_ns: i128,
-    /// The time in MPI that is not waiting.
-    mpi_ns: i128,
-}
-
-impl OverallChange {
-    fn of(runs: &RunPair) -> OverallChange {
-        let is_by_rank = runs.have_comparable_ranks();
-        let mut change = OverallChange::default();
-        for (run, sign) in [(runs.before, -1), (runs.after, 1)] {
-            for time in run.times {
-                change.wait_ns += sign * i128::from(time.wait_ns);
-                let busy_ns = sign * i128::from(time.ns - time.wait_ns);
-                if run.definitions.region(time.region).group == Group::Mpi {
-                    change.mpi_ns += busy_ns;
-                } else {
-                    let rank = if is_by_rank { time.rank } else { None };
-                    *change.work_ns_by_rank.entry(rank).or_default() += busy_ns;
-                }
-            }
-        }
-        change
-    }
-}
-
-/// Says who works more or less, and how the waiting has changed.
-fn summary(runs: &RunPair) -> String {
-    let change = OverallChange::of(runs);
-    format!(
-        "{} In all, the ranks compute {}, wait {}, and spend {} in {} beyond that.",
-        describe_ranks(runs, &change),
-        more_or_less(change.work_ns_by_rank.values().sum()),
-        more_or_less(change.wait_ns),
-        more_or_less(change.mpi_ns),
-        runs.before.definitions.mpi_or("MPI", "communication")
-    )
-}
-
-/// Names the rank whose work has changed most, or says why ranks are not compared.
-fn describe_ranks(runs: &RunPair, change: &OverallChange) -> String {
-    let largest = change.work_ns_by_rank.iter().max_by_key(|(_, ns)| ns.abs());
-    let Some((&Some(rank), &change_ns)) = largest else {
-        return explain_comparison_by_region(runs);
-    };
-    let both_runs_ns: i128 =
-        runs.before.times.iter().chain(runs.after.times).map(|time| i128::from(time.ns)).sum();
-    let rank_count = change.work_ns_by_rank.len();
-    let noise_ns = (NOISE_SHARE * both_runs_ns as f64 / 2.0 / rank_count as f64) as i128;
-    if change_ns.abs() <= noise_ns {
-        return "No rank's work has changed much.".into();
-    }
-    format!("{} computes {}.", runs.after.definitions.process_name(rank), more_or_less(change_ns))
-}
-
-fn explain_comparison_by_region(runs: &RunPair) -> String {
-    if runs.before.rank_count() == runs.after.rank_count() {
-        return "The runs have too many ranks and regions, so they are compared by region.".into();
-    }
-    format!(
-        "The runs have {} and {}, so they are compared by region.",
-        counted(runs.before.rank_count() as u64, "rank"),
-        counted(runs.after.rank_count() as u64, "rank")
-    )
-}
-
-/// Returns a phrase such as `3 ms less`.
-fn more_or_less(change_ns: i128) -> String {
-    let direction = if change_ns < 0 { "less" } else { "more" };
-    format!("{} {direction}", duration(change_ns.abs()))
 }

@@ -7,6 +7,8 @@ pub(crate) mod changes;
 pub(crate) mod order;
 mod receive_order;
 mod region_times;
+mod runs;
+mod summary;
 
 pub(crate) use changes::{ChangesBy, ComparedRuns};
 pub(crate) use order::{blocks_to_compare, first_differences};

@@ -34,7 +34,7 @@ pub(super) fn predict(
     }
     let replayed = replay(query, &scenarios)?;
     for warning in replayed.warnings {
-        table.add_note(warning);
+        table.add_caveat(warning);
     }
     let mut outcomes = replayed.outcomes.into_iter();
     let gain_of = |finding: &Finding| {

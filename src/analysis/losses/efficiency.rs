@@ -19,12 +19,9 @@ use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(crate) const LOAD_BALANCE: Column<Share> =
-    Column::new("load_balance", "Load balance (mean / most)");
-pub(crate) const COMMUNICATION: Column<Share> =
-    Column::new("communication", "Communication (most / range)");
-pub(crate) const PARALLEL: Column<Share> =
-    Column::new("parallel", "Parallel efficiency (mean / range)");
+pub(crate) const LOAD_BALANCE: Column<Share> = Column::new("load_balance", "Load balance");
+pub(crate) const COMMUNICATION: Column<Share> = Column::new("communication", "Communication");
+pub(crate) const PARALLEL: Column<Share> = Column::new("parallel", "Parallel efficiency");
 pub(crate) const THREADS: Column<Share> = Column::new("threads", "Thread efficiency");
 pub(crate) const HYBRID: Column<Share> = Column::new("hybrid", "MPI and threads together");
 const SERIALISATION: Column<Share> = Column::new("serialisation", "Serialisation");
@@ -110,7 +107,7 @@ fn time_on_ideal_network(
     let context = QueryContext { scope: &scope, ..*context };
     let replayed = replay(&context, &[vec![Edit::IdealNetwork { includes_files: true }]])?;
     for warning in replayed.warnings {
-        table.add_note(warning);
+        table.add_caveat(warning);
     }
     Ok((span.ns() - replayed.outcomes[0].gain_ns) as f64)
 }

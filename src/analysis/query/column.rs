@@ -23,6 +23,8 @@ pub(crate) enum Unit {
     Share,
     /// The unit differs from row to row, and stands in the row's column `unit`.
     OfRow,
+    /// The same with the column `total_unit`.
+    OfTotal,
     /// The column stands for the row's `fields`, whose names differ from row to row.
     Fields,
 }

@@ -92,6 +92,10 @@ column_type! {
     InRowUnit { unit: OfRow, from: [i64, i128, f64], read: read_real -> f64 }
 }
 column_type! {
+    /// A number whose unit stands in the row's column `TOTAL_UNIT`.
+    InTotalUnit { unit: OfTotal, from: [f64], read: read_real -> f64 }
+}
+column_type! {
     /// Stands for the row's `fields` and has no cells. It must be the last column.
     RowFields { unit: Fields, from: [], read: read_nothing -> Infallible }
 }

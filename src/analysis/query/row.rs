@@ -13,7 +13,10 @@ pub(crate) enum RowTarget {
     Region(RegionId),
     Group(Group),
     Rank(Rank),
+    Lane(LaneId),
     Counter(CounterId),
+    /// A derived counter, as `NAME=FORMULA`.
+    Formula(String),
     Definition(DefinitionKey),
     /// A time range, on one lane or on all.
     TimeRange(Span, Option<LaneId>),

@@ -29,4 +29,5 @@ pub(crate) const SHARE: Column<Share> = Column::new("share", "Share");
 
 /// The unit of the row's cells in columns of the type `InRowUnit`.
 pub(crate) const UNIT: Column<Text> = Column::untitled("unit");
+pub(crate) const TOTAL_UNIT: Column<Text> = Column::untitled("total_unit");
 pub(crate) const FIELDS: Column<RowFields> = Column::new("fields", "Fields");

@@ -2,7 +2,7 @@
 
 use super::column::{Column, ColumnHeader, ColumnType, Unit};
 use super::row::Row;
-use super::shared_columns::UNIT;
+use super::shared_columns::{TOTAL_UNIT, UNIT};
 use crate::model::{Time, Value, demangled, units};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,8 @@ pub(crate) struct Table {
     pub is_cut: bool,
     /// Sentences on what the figures leave out or rest on.
     pub notes: Vec<String>,
+    /// Whether one of the notes can change the conclusion.
+    pub has_caveat: bool,
     /// The conclusion from the table as a whole. It may be empty.
     pub summary: String,
     /// A holder of tables may number them here, to tell when one has been replaced.
@@ -30,6 +32,11 @@ impl Table {
 
     pub fn has<T: ColumnType>(&self, column: Column<T>) -> bool {
         self.position_of(column).is_some()
+    }
+
+    /// Returns whether people see the column.
+    pub fn shows<T: ColumnType>(&self, column: Column<T>) -> bool {
+        self.position_of(column).is_some_and(|position| !self.columns[position].title.is_empty())
     }
 
     /// Reads a cell. Returns `None` if it is empty, or if the table lacks the column.
@@ -68,6 +75,7 @@ impl Table {
             Unit::Count if matches!(value, Value::Real(_)) => units::quantity(number, ""),
             Unit::Count => units::exact(number as u64),
             Unit::OfRow => format_with_unit(number, self.get(row, UNIT).unwrap_or_default()),
+            Unit::OfTotal => units::quantity(number, self.get(row, TOTAL_UNIT).unwrap_or_default()),
             Unit::Text | Unit::Id | Unit::Fields => value.to_string(),
         }
     }

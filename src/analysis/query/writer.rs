@@ -7,10 +7,10 @@
 //! table.row(Place::Rank(rank)).with(RANK, rank).with(TIME, ns).push()?;
 //! ```
 
-use super::column::{CellOf, Column, ColumnType, Unit};
+use super::column::{CellOf, Column, ColumnHeader, ColumnType, Unit};
 use super::row::{Row, RowTarget};
 use super::table::Table;
-use crate::model::{Error, Fields, Result, Value};
+use crate::model::{Error, Fields, Result, Value, units};
 
 const PAGE_ROWS: usize = 4096;
 
@@ -52,6 +52,13 @@ impl<'a> TableWriter<'a> {
         self
     }
 
+    /// Adds a column whose title comes from the trace.
+    pub fn column_titled<T: ColumnType>(&mut self, column: Column<T>, title: &str) -> &mut Self {
+        let title = units::printable(title).into();
+        self.table.columns.push(ColumnHeader { title, ..column.header() });
+        self
+    }
+
     /// Starts a row. Its cells are empty until they are set, in any order.
     pub fn row(&mut self, target: RowTarget) -> RowWriter<'_, 'a> {
         let columns = &self.table.columns;
@@ -70,6 +77,12 @@ impl<'a> TableWriter<'a> {
     /// Adds a sentence on what the figures leave out or rest on.
     pub fn add_note(&mut self, note: String) {
         self.table.notes.push(note);
+    }
+
+    /// Adds a note that can change the conclusion.
+    pub fn add_caveat(&mut self, note: String) {
+        self.table.has_caveat = true;
+        self.add_note(note);
     }
 
     /// Returns how many rows the table takes at most.

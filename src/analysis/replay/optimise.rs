@@ -27,7 +27,7 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     lanes.retain(|&lane| threads.works(lane));
     let regions = largest_regions(context, &threads, &lanes)?;
     table.column(REGION).column(GAIN).column(GAIN_SHARE).column(EXPECTED);
-    table.column(TIME.titled("Own time, mean"));
+    table.column(TIME.titled("Exclusive, mean"));
     if regions.is_empty() {
         return Ok(());
     }
@@ -57,7 +57,7 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
         Prediction::ASSUMPTIONS
     ));
     for warning in replayed.warnings {
-        table.add_note(warning);
+        table.add_caveat(warning);
     }
     Ok(())
 }

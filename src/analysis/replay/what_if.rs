@@ -40,7 +40,7 @@ pub(in crate::analysis) fn write(
         .with(ASSUMPTIONS, Prediction::ASSUMPTIONS)
         .push()?;
     for warning in prediction.warnings {
-        table.add_note(warning);
+        table.add_caveat(warning);
     }
     Ok(())
 }

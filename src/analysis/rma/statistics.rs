@@ -17,12 +17,12 @@ use strum::VariantArray;
 
 pub(crate) const FIGURE: Column<Text> = Column::new("figure", "Figure");
 pub(crate) const SUM: Column<InRowUnit> = Column::new("sum", "Sum");
-pub(crate) const MIN: Column<InRowUnit> = Column::new("min", "Least");
-pub(crate) const MAX: Column<InRowUnit> = Column::new("max", "Most");
+pub(crate) const MIN: Column<InRowUnit> = Column::new("min", "Min");
+pub(crate) const MAX: Column<InRowUnit> = Column::new("max", "Max");
 pub(crate) const MEAN: Column<InRowUnit> = Column::new("mean", "Mean");
 pub(crate) const MEDIAN: Column<InRowUnit> = Column::new("median", "Median");
 /// The population standard deviation.
-pub(crate) const DEVIATION: Column<InRowUnit> = Column::new("deviation", "Deviation");
+pub(crate) const DEVIATION: Column<InRowUnit> = Column::new("deviation", "Std. deviation");
 
 /// What a row of the report stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -1,10 +1,10 @@
 //! The list of actions. Widgets return them, and the shell carries them out.
 
 use super::files::{Export, Purpose};
-use crate::model::{Change, Message, Rank};
+use crate::model::{Change, Message, Rank, RegionId};
 use crate::remote::Address;
 use crate::settings::ThemeChoice;
-use crate::view::{Color, Command};
+use crate::view::{Color, Command, Side};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +40,9 @@ pub(crate) enum Action {
         tab: &'static str,
         page: &'static str,
     },
+    /// Chooses a path of the call tree, and shows its figures by rank beside the tree.
+    ShowCallPath(String),
+    ShowSource(RegionId),
     AddBookmark,
     /// Writes a file. If it exists, the user is asked first.
     Write(Export, PathBuf),
@@ -67,6 +70,8 @@ pub(crate) enum Action {
     // Panels and dialogs.
     ToggleSidePanel,
     ToggleTables,
+    ToggleSideBySide,
+    ToggleLargeTables,
     ShowFindings,
     ShowBookmarks,
     ShowWarnings,
@@ -78,10 +83,19 @@ pub(crate) enum Action {
     ShowHelp,
     ShowCache,
     ExportPicture,
+    ExportChart(Side),
+    ExportTable(Side),
 
     // Settings.
     UseCacheFolder(PathBuf),
     SetCacheLimit(u64),
+    AddSourceFolder(PathBuf),
+    SetEditor(String),
+    /// Says whether a counter is a level, whatever the trace declares it as.
+    SetLevel {
+        counter_name: String,
+        is_level: bool,
+    },
     SetTheme(ThemeChoice),
     /// Multiplies the size of text and widgets by a factor.
     ScaleText(f32),
@@ -102,6 +116,7 @@ impl Action {
             Purpose::SecondTrace => Action::Compare(path),
             Purpose::MovedTrace => Action::OpenMovedTrace(path),
             Purpose::CacheFolder => Action::UseCacheFolder(path),
+            Purpose::SourceFolder => Action::AddSourceFolder(path),
             Purpose::Save(export) => Action::Write(export, path),
         }
     }
@@ -118,6 +133,9 @@ impl Action {
                 | Action::Close
                 | Action::ToggleSidePanel
                 | Action::ToggleTables
+                | Action::ToggleSideBySide
+                | Action::ToggleLargeTables
+                | Action::ExportTable(_)
                 | Action::ToggleClocks
                 | Action::ToggleGraph
                 | Action::ShowWarnings

@@ -10,6 +10,7 @@ pub(crate) enum Purpose {
     /// The trace of a saved view, which is no longer where the view says.
     MovedTrace,
     CacheFolder,
+    SourceFolder,
     Save(Export),
 }
 
@@ -17,6 +18,7 @@ pub(crate) enum Purpose {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Export {
     View,
+    Pdf,
     Svg,
     Png,
     Table,
@@ -29,8 +31,9 @@ impl Export {
     pub fn file_name(self) -> &'static str {
         match self {
             Export::View => "view.ranklane",
-            Export::Svg => "timeline.svg",
-            Export::Png => "timeline.png",
+            Export::Pdf => "figure.pdf",
+            Export::Svg => "figure.svg",
+            Export::Png => "figure.png",
             Export::Table => "table.csv",
             Export::TraceEvents => "trace-events.json",
             Export::ScorepFilter => "scorep.filter",
@@ -51,6 +54,6 @@ impl Export {
     }
 
     pub fn is_picture(self) -> bool {
-        matches!(self, Export::Svg | Export::Png)
+        matches!(self, Export::Pdf | Export::Svg | Export::Png)
     }
 }

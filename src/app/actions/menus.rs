@@ -6,7 +6,7 @@ use super::files::{Export, Purpose};
 use crate::engine::{Direction, Seek};
 use crate::model::Change;
 use crate::settings::ThemeChoice;
-use crate::view::{Command, LaneOrder, Tier};
+use crate::view::{Command, LaneOrder, Side, Tier};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 const fn key(key: Key) -> KeyboardShortcut {
@@ -78,7 +78,7 @@ static FILE: [&[Entry]; 4] = [
     &[
         app("Save the view…", &[ctrl(Key::S)], Action::PickFile(Purpose::Save(Export::View))),
         app("Export a picture…", &[ctrl(Key::E)], Action::ExportPicture),
-        app("Export the table as CSV…", &[], Action::PickFile(Purpose::Save(Export::Table))),
+        app("Export the table as CSV…", &[], Action::ExportTable(Side::Left)),
         app(
             "Export the range for Perfetto…",
             &[],
@@ -115,24 +115,26 @@ static VIEW: [&[Entry]; 5] = [
         view("Skip start-up", &[key(Key::End)], Command::SkipStartUp),
     ],
     &[
-        view("Show or hide messages", &[key(Key::M)], Command::ToggleMessages),
-        view("Show or hide collectives", &[key(Key::C)], Command::ToggleCollectives),
-        view("Show or hide the strips under lanes", &[key(Key::U)], Command::ToggleAsyncSlices),
-        view("Show or hide waiting", &[key(Key::V)], Command::ToggleWaiting),
-        view("Show or hide the critical path", &[shift(Key::C)], Command::ToggleCriticalPath),
+        view("Show messages", &[key(Key::M)], Command::ToggleMessages),
+        view("Show collectives", &[key(Key::C)], Command::ToggleCollectives),
+        view("Show the strips under lanes", &[key(Key::U)], Command::ToggleAsyncSlices),
+        view("Show waiting", &[key(Key::V)], Command::ToggleWaiting),
+        view("Show the critical path", &[shift(Key::C)], Command::ToggleCriticalPath),
         view("Next counter", &[key(Key::K)], Command::NextCounter),
-        view("Counter as heat map or plot", &[shift(Key::K)], Command::ToggleHeatMap),
+        view("Counter as a heat map", &[shift(Key::K)], Command::ToggleHeatMap),
+        view("Taller plots", &[], Command::ScalePlots { factor: 1.4, y: None }),
+        view("Shorter plots", &[], Command::ScalePlots { factor: 1.0 / 1.4, y: None }),
     ],
     &[
-        app("Event graph or timeline", &[key(Key::G)], Action::ToggleGraph),
+        app("Event graph", &[key(Key::G)], Action::ToggleGraph),
         app("Filter…", &[ctrl(Key::L)], Action::ShowFilter),
-        app("Repaired or recorded clocks", &[], Action::ToggleClocks),
+        app("Repair the clocks", &[], Action::ToggleClocks),
     ],
     &[
         app("Larger text", &[ctrl(Key::Plus), ctrl(Key::Equals)], Action::ScaleText(1.1)),
         app("Smaller text", &[ctrl(Key::Minus)], Action::ScaleText(1.0 / 1.1)),
         app("Usual text size", &[ctrl(Key::Num0)], Action::ResetTextSize),
-        app("Colour-blind palette on or off", &[], Action::ToggleColorBlind),
+        app("Colour-blind palette", &[], Action::ToggleColorBlind),
     ],
     &[
         app("Light theme", &[], Action::SetTheme(ThemeChoice::Light)),
@@ -169,6 +171,7 @@ static LANES: [&[Entry]; 3] = [
         ),
     ],
     &[
+        view("Group ranks that behave alike", &[shift(Key::G)], Command::ToggleClusters),
         view("Pin or unpin the selected rank", &[shift(Key::P)], Command::TogglePin(None)),
         view("Hide the selected lane", &[key(Key::H)], Command::HideLane(None)),
         view("Show hidden lanes", &[shift(Key::H)], Command::ShowHiddenLanes),
@@ -192,6 +195,7 @@ static PANELS: [&[Entry]; 3] = [
     &[
         panel("Profile", &[key(Key::Num1)], "Profile", "Regions"),
         panel("Longest calls", &[], "Profile", "Longest"),
+        panel("Ranks that behave alike", &[], "Profile", "Clusters"),
         panel("Call tree", &[key(Key::Num2)], "Call tree", "Tree"),
         panel("Flame graph", &[], "Call tree", "Flame graph"),
         panel("Communication matrix", &[key(Key::Num3)], "Messages", "Matrix"),
@@ -217,8 +221,10 @@ static PANELS: [&[Entry]; 3] = [
         app("Warnings", &[], Action::ShowWarnings),
     ],
     &[
-        app("Show or hide the side panel", &[key(Key::F9)], Action::ToggleSidePanel),
-        app("Show or hide the tables", &[key(Key::T)], Action::ToggleTables),
+        app("Show the side panel", &[key(Key::F9)], Action::ToggleSidePanel),
+        app("Show the tables", &[key(Key::T)], Action::ToggleTables),
+        app("Two tables side by side", &[ctrl(Key::T)], Action::ToggleSideBySide),
+        app("Large tables", &[shift(Key::T)], Action::ToggleLargeTables),
     ],
 ];
 

@@ -2,7 +2,6 @@
 
 use super::text_and_link;
 use crate::app::actions::Action;
-use crate::app::document::GraphSwitch;
 use crate::app::widgets::{self, style};
 use crate::model::{CounterId, Severity, units};
 use crate::view::{Command, TimeDomain, View};
@@ -11,11 +10,10 @@ use egui::{RichText, Ui};
 /// The only counter that a graph has.
 const LATENESS: CounterId = CounterId(0);
 
-/// `view` is the one that is shown.
-pub(crate) fn show(ui: &mut Ui, switch: &GraphSwitch, view: &View, actions: &mut Vec<Action>) {
+/// `view` is the one that is shown. `progress` is given while the graph is being built.
+pub(crate) fn show(ui: &mut Ui, progress: Option<f32>, view: &View, actions: &mut Vec<Action>) {
     let shows_graph = view.domain() == TimeDomain::Logical;
-    let is_building = !shows_graph && switch.hidden.view.is_none();
-    if !shows_graph && !is_building {
+    if !shows_graph && progress.is_none() {
         return;
     }
     egui::Panel::top("graph")
@@ -24,8 +22,8 @@ pub(crate) fn show(ui: &mut Ui, switch: &GraphSwitch, view: &View, actions: &mut
         .show(ui, |ui| {
             ui.horizontal_centered(|ui| {
                 ui.label(style::bold_text("Event graph"));
-                if is_building {
-                    show_progress(ui, switch.hidden.opening, actions);
+                if let Some(share) = progress {
+                    show_progress(ui, share, actions);
                 } else {
                     show_choices(ui, view, actions);
                 }
@@ -44,7 +42,7 @@ fn show_progress(ui: &mut Ui, share: f32, actions: &mut Vec<Action>) {
 fn show_choices(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     ui.weak("Colour by");
     for (title, counter) in [("operation", None), ("lateness", Some(LATENESS))] {
-        if ui.radio(view.options().counter() == counter, title).clicked() {
+        if ui.radio(view.options().counters().is_empty() == counter.is_none(), title).clicked() {
             actions.push(Action::View(Command::ShowCounter { counter, as_heat_map: true }));
         }
     }
@@ -59,9 +57,9 @@ fn explanation(ui: &Ui, view: &View) -> RichText {
         return RichText::new(units::printable(&warning.message()))
             .color(ui.visuals().warn_fg_color);
     }
-    let text = match view.options().counter() {
-        None => "Each operation stands at the first step after all that it depends on.",
-        Some(_) => "Lateness is an operation's exit, less the earliest exit at its step.",
+    let text = match view.options().counters() {
+        [] => "Each operation stands at the first step after all that it depends on.",
+        _ => "Lateness is how long after the first rank an operation finishes its step.",
     };
     RichText::new(text).weak()
 }

@@ -1,69 +1,98 @@
 //! The top bar: the menus, the search field, and the trace's name and size.
 
+use super::ticks::Switches;
 use crate::analysis::FilterSpec;
 use crate::app::actions::{Action, MENUS, Menu};
 use crate::app::document::Document;
 use crate::app::widgets::{self, style};
 use crate::engine::Seek;
-use crate::model::{Severity, units};
+use crate::model::{Severity, distinct_names, units};
 use crate::view::{Command, View};
-use egui::{Align, Button, Label, Layout, RichText, Role, TextWrapMode, Ui, vec2};
+use egui::{
+    Align, Button, Label, Layout, Response, RichText, Role, TextWrapMode, Ui, WidgetInfo, vec2,
+};
 use std::path::PathBuf;
 
 /// The figures about the trace are left out where they would leave less than this for its name.
 const NAME_POINTS: f32 = 200.0;
 
-pub(crate) fn show(
-    ui: &mut Ui,
-    document: Option<&Document>,
-    recent: &[PathBuf],
-    actions: &mut Vec<Action>,
-) {
-    let view = document.and_then(|document| document.view.as_ref());
-    egui::Panel::top("menus").frame(style::panel(ui, egui::Margin::symmetric(8, 4))).show(
-        ui,
-        |ui| {
-            egui::MenuBar::new().ui(ui, |ui| {
-                ui.spacing_mut().button_padding = vec2(7.0, 2.0);
-                ui.spacing_mut().item_spacing.x = 2.0;
-                for menu in &MENUS {
-                    ui.menu_button(menu.title, |ui| {
-                        show_menu(ui, menu, view.is_some(), recent, actions)
-                    });
-                }
-                if let (Some(document), Some(view)) = (document, view) {
-                    ui.add_space(16.0);
-                    show_search(ui, view, actions);
-                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                        show_summary(ui, document, view, actions);
-                    });
-                }
-            });
-        },
-    );
+/// The room for a tick, to the left of each entry.
+const TICK_POINTS: f32 = 22.0;
+
+pub(crate) struct MenuBar<'a> {
+    pub document: Option<&'a Document>,
+    pub second: Option<&'a Document>,
+    pub switches: Switches<'a>,
 }
 
-fn show_menu(
-    ui: &mut Ui,
-    menu: &Menu,
-    has_trace: bool,
-    recent: &[PathBuf],
-    actions: &mut Vec<Action>,
-) {
-    for (position, group) in menu.groups.iter().enumerate() {
-        if position > 0 {
-            ui.separator();
+impl MenuBar<'_> {
+    pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let panel =
+            egui::Panel::top("menus").frame(style::panel(ui, egui::Margin::symmetric(8, 4)));
+        panel.show(ui, |ui| egui::MenuBar::new().ui(ui, |ui| self.show_content(ui, actions)));
+    }
+
+    fn show_content(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        ui.spacing_mut().button_padding = vec2(7.0, 2.0);
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for menu in &MENUS {
+            ui.menu_button(menu.title, |ui| self.show_menu(ui, menu, actions));
         }
-        for entry in *group {
-            let button = Button::new(entry.name).shortcut_text(entry.keys_text(ui.ctx()));
-            let is_enabled = has_trace || !entry.action.needs_trace();
-            if ui.add_enabled(is_enabled, button).clicked() {
-                actions.push(entry.action.clone());
+        let (Some(document), Some(active)) = (self.document, self.switches.view) else { return };
+        ui.add_space(16.0);
+        show_search(ui, active, actions);
+        if (document.is_graph || active.status().has_communication())
+            && ui
+                .add(Button::new("Event graph").selected(document.is_graph))
+                .on_hover_text("The operations in their logical order")
+                .clicked()
+        {
+            actions.push(Action::ToggleGraph);
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.spacing_mut().item_spacing.x = 14.0;
+            show_warning_count(ui, active, actions);
+            match self.second.filter(|second| second.changes.is_empty()) {
+                Some(second) => show_two_runs(ui, [document, second]),
+                None => show_one_run(ui, document),
             }
-            if entry.action == Action::OpenChooser {
-                ui.add_enabled_ui(!recent.is_empty(), |ui| show_recent_menu(ui, recent, actions));
+        });
+    }
+
+    fn show_menu(&self, ui: &mut Ui, menu: &Menu, actions: &mut Vec<Action>) {
+        let recent = &self.switches.preferences.recent;
+        ui.spacing_mut().button_padding.x = TICK_POINTS;
+        for (position, group) in menu.groups.iter().enumerate() {
+            if position > 0 {
+                ui.separator();
+            }
+            for entry in *group {
+                let button = Button::new(entry.name).shortcut_text(entry.keys_text(ui.ctx()));
+                let is_enabled = self.switches.view.is_some() || !entry.action.needs_trace();
+                let response = ui.add_enabled(is_enabled, button);
+                if let Some(is_on) = self.switches.is_on(&entry.action) {
+                    show_tick(ui, &response, entry.name, is_on);
+                }
+                if response.clicked() {
+                    actions.push(entry.action.clone());
+                }
+                if entry.action == Action::OpenChooser {
+                    ui.add_enabled_ui(!recent.is_empty(), |ui| {
+                        show_recent_menu(ui, recent, actions)
+                    });
+                }
             }
         }
+    }
+}
+
+fn show_tick(ui: &Ui, entry: &Response, name: &str, is_on: bool) {
+    entry.widget_info(|| WidgetInfo::selected(Role::CheckBox, entry.enabled(), is_on, name));
+    if is_on {
+        let center = entry.rect.left_center() + vec2(TICK_POINTS / 2.0, 0.0);
+        let corners =
+            [vec2(-4.0, 0.0), vec2(-1.0, 3.0), vec2(4.5, -3.5)].map(|offset| center + offset);
+        ui.painter().line(corners.into(), (1.6, ui.visuals().text_color()));
     }
 }
 
@@ -84,8 +113,9 @@ fn show_search(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         Some(search) => RichText::new(widgets::shortened(&FilterSpec::plain(&search.text), 150.0)),
         None => RichText::new("Go to or find…").weak(),
     };
+    let count = view.match_count().map(|count| units::counted(count, "call"));
     let field = Button::new(text)
-        .shortcut_text("Ctrl+F")
+        .shortcut_text(count.unwrap_or("Ctrl+F".into()))
         .fill(style::color(style::theme(ui).raised))
         .min_size(vec2(210.0, 0.0));
     if ui.add(field).clicked() {
@@ -109,17 +139,20 @@ fn show_search(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     }
 }
 
-/// Fills the bar from the right.
-fn show_summary(ui: &mut Ui, document: &Document, view: &View, actions: &mut Vec<Action>) {
-    ui.spacing_mut().item_spacing.x = 14.0;
-    let status = view.status();
-    let warnings = status.diagnostics.with_severity(Severity::Warning).count() as u64;
+fn show_warning_count(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+    let warnings = view.status().diagnostics.with_severity(Severity::Warning).count() as u64;
     if warnings > 0 {
         let text = RichText::new(units::counted(warnings, "warning"));
         if ui.button(text.color(ui.visuals().warn_fg_color)).clicked() {
             actions.push(Action::ShowWarnings);
         }
     }
+}
+
+/// Fills the bar from the right.
+fn show_one_run(ui: &mut Ui, document: &Document) {
+    let Some(view) = &document.view else { return };
+    let status = view.status();
     let definitions = view.definitions();
     let process_noun = if definitions.has_ranks() { "rank" } else { "process" };
     for figure in [
@@ -133,4 +166,24 @@ fn show_summary(ui: &mut Ui, document: &Document, view: &View, actions: &mut Vec
     }
     let name = Label::new(style::bold_text(document.name())).truncate();
     ui.add(name).on_hover_text(units::printable(&document.path.to_string_lossy()));
+}
+
+/// Gives both names and run times, and the speed-up. It fills the bar from the right.
+fn show_two_runs(ui: &mut Ui, runs: [&Document; 2]) {
+    let loaded = runs.map(|run| run.view.as_ref().filter(|view| !view.trace().is_loading()));
+    let [Some(before), Some(after)] = loaded else { return show_one_run(ui, runs[0]) };
+    let [before_ns, after_ns] = [before, after].map(|view| view.status().end.0);
+    if before.domain().has_real_times() {
+        ui.label(style::bold_text(units::speed_up(before_ns, after_ns)));
+    }
+    let name_points = (ui.available_width() - NAME_POINTS).max(60.0) / 2.0;
+    let names = distinct_names(&runs[0].path, &runs[1].path);
+    let [before_name, after_name] =
+        names.map(|name| widgets::shortened(&units::printable(&name), name_points));
+    let [before_time, after_time] =
+        [before_ns, after_ns].map(|ns| before.domain().format_length(ns));
+    ui.add(
+        Label::new(format!("{before_name}: {before_time}   →   {after_name}: {after_time}"))
+            .truncate(),
+    );
 }

@@ -8,3 +8,4 @@ pub(super) mod menu_bar;
 pub(super) mod prediction_bar;
 pub(super) mod status_bar;
 mod text_and_link;
+pub(super) mod ticks;

@@ -24,7 +24,7 @@ pub(crate) fn show(ui: &mut Ui, view: &View, message: Option<&str>, actions: &mu
             show_pointer(ui, view);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let text = match view.hint() {
-                    Some(hint) => RichText::new(hint).color(ui.visuals().warn_fg_color),
+                    Some(hint) => style::bold_text(hint),
                     None => RichText::new(message.unwrap_or(DEFAULT_HINT)).weak(),
                 };
                 ui.add(Label::new(text).truncate());

@@ -54,6 +54,7 @@ impl Chooser {
             Purpose::SecondTrace => "Compare with another run",
             Purpose::MovedTrace => "Find the view's trace",
             Purpose::CacheFolder => "Choose a folder for indexes",
+            Purpose::SourceFolder => "Choose the folder of the source",
             Purpose::Save(_) => "Save as",
         };
         let mut step = None;
@@ -97,7 +98,7 @@ impl Chooser {
     fn button_title(&self) -> &'static str {
         match self.purpose {
             Purpose::Trace | Purpose::SecondTrace | Purpose::MovedTrace => "Open",
-            Purpose::CacheFolder => "Use",
+            Purpose::CacheFolder | Purpose::SourceFolder => "Use",
             Purpose::Save(_) => "Save",
         }
     }

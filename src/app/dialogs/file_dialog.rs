@@ -62,6 +62,9 @@ fn open_dialog(
         Purpose::Save(export) => {
             Box::pin(dialog.set_title("Save as").set_file_name(export.file_name()).save_file())
         }
+        Purpose::SourceFolder => {
+            Box::pin(dialog.set_title("Choose the folder of the source").pick_folder())
+        }
         Purpose::CacheFolder => {
             Box::pin(dialog.set_title("Choose a folder for indexes").pick_folder())
         }

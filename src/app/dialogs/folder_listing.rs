@@ -30,7 +30,7 @@ impl Item {
                 TRACE_EXTENSIONS.iter().any(|extension| self.has_extension(extension))
             }
             Purpose::Save(export) => self.has_extension(export.extension()),
-            Purpose::CacheFolder => false,
+            Purpose::CacheFolder | Purpose::SourceFolder => false,
         }
     }
 

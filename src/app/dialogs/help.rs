@@ -4,7 +4,7 @@ use crate::app::actions::{MENUS, Menu};
 use crate::app::widgets::{self, ListRow};
 use egui::{ScrollArea, Ui, vec2};
 
-const MOUSE: [(&str, &str); 13] = [
+const MOUSE: [(&str, &str); 15] = [
     ("Zoom at the pointer", "Ctrl+wheel  or  pinch"),
     ("Pan", "drag  or  Shift+wheel"),
     ("Scroll lanes", "wheel"),
@@ -17,6 +17,8 @@ const MOUSE: [(&str, &str); 13] = [
     ("Fold a lane or group", "click its name"),
     ("Highlight a region", "click it in the legend"),
     ("Change its colour", "right-click it there"),
+    ("Source, what if", "right-click a call or a row"),
+    ("Resize counter plots", "drag their lower edge"),
     ("Pin, hide or sort lanes", "right-click one"),
 ];
 

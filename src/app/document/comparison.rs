@@ -1,6 +1,8 @@
 //! A second run under the first, and how the two are aligned.
 
+use super::graph_switch::GraphSwitch;
 use super::open_trace::Document;
+use crate::analysis::IterationEnd;
 use crate::app::actions::Alignment;
 use crate::app::support::task::Task;
 use crate::engine::{Options, Target};
@@ -13,6 +15,10 @@ pub(crate) struct Comparison {
     /// Whether keys and panels act on the second run. A click in a run makes it the active one.
     pub is_second_active: bool,
     pub shared_axis: SharedAxis,
+    /// Holds the second run's timeline or graph, whichever is not shown.
+    pub graph_switch: Option<GraphSwitch>,
+    /// The offset between the two documents that are not shown.
+    hidden_offset_ns: i64,
     /// Gives `None` if one of the runs has nothing to align at.
     aligning: Option<Task<Option<[Anchor; 2]>>>,
 }
@@ -44,7 +50,7 @@ impl Anchor {
 /// What the search for anchors needs to know of the two views. It runs on another thread.
 struct ViewFacts {
     selected_calls: [Option<(LaneId, Call)>; 2],
-    loop_regions: [Option<String>; 2],
+    iteration_ends: [Option<IterationEnd>; 2],
     ends: [Time; 2],
 }
 
@@ -54,7 +60,7 @@ impl ViewFacts {
             |view: &View| view.selection().call().map(|details| (details.lane, details.call));
         ViewFacts {
             selected_calls: views.map(selected_call),
-            loop_regions: views.map(|view| view.options().loop_region().map(str::to_owned)),
+            iteration_ends: views.map(|view| view.options().iteration_end.clone()),
             ends: views.map(|view| view.status().end),
         }
     }
@@ -63,7 +69,33 @@ impl ViewFacts {
 impl Comparison {
     pub fn new(second: Document) -> Comparison {
         let shared_axis = SharedAxis::default();
-        Comparison { second, is_second_active: false, shared_axis, aligning: None }
+        Comparison {
+            second,
+            is_second_active: false,
+            shared_axis,
+            graph_switch: None,
+            hidden_offset_ns: 0,
+            aligning: None,
+        }
+    }
+
+    /// Switches the second run between its timeline and its graph. The first run leads the way to
+    /// the right place.
+    pub fn switch_domain(&mut self) {
+        let Some(switch) = &mut self.graph_switch else { return };
+        switch.swap_without_position(&mut self.second);
+        let offset_ns = std::mem::replace(&mut self.hidden_offset_ns, self.shared_axis.offset_ns());
+        self.shared_axis = SharedAxis::with_offset(offset_ns);
+        self.aligning = None;
+    }
+
+    /// Sets the offset between the timelines, or between the graphs.
+    pub fn set_offset(&mut self, offset_ns: i64, is_of_graphs: bool) {
+        if is_of_graphs == self.second.is_graph {
+            self.shared_axis = SharedAxis::with_offset(offset_ns);
+        } else {
+            self.hidden_offset_ns = offset_ns;
+        }
     }
 
     /// Starts to look for what `alignment` names in both runs. `poll` then lines them up.
@@ -120,7 +152,7 @@ fn find_anchors(
             Some(facts.ends.map(|end| Anchor::at_span(Span::through(Time::ZERO, end))))
         }
         Alignment::Messages(messages) => Some(messages.map(Anchor::at_message)),
-        Alignment::Iteration(number) => match runs.iteration(&facts.loop_regions, number)? {
+        Alignment::Iteration(number) => match runs.iteration(&facts.iteration_ends, number)? {
             [Some(first), Some(second)] => Some([first, second].map(Anchor::at_span)),
             _ => None,
         },

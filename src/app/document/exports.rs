@@ -7,16 +7,14 @@ use crate::app::support::task::Task;
 use crate::app::widgets;
 use crate::model::{Error, Result};
 use crate::output::{
-    BlockingSession, Difference, LowerRun, PictureSpec, RunPair, ScorepFilter, TableFormat,
-    write_file, write_table,
+    BlockingSession, Difference, LowerRun, PictureSize, PictureSpec, RunPair, ScorepFilter,
+    TableFormat, write_file, write_table,
 };
 use crate::settings::{Bookmark, SavedView, SecondRun, Stored};
-use crate::view::{Theme, View};
+use crate::view::{FigurePart, Scene, Side, Theme, View};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// The width and height in pixels.
-pub(crate) const MIN_PICTURE_SIZE: [u32; 2] = [320, 200];
 /// Without it, a spreadsheet on Windows does not read a file as UTF-8.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -25,7 +23,18 @@ pub(crate) struct Exports {
     running: Vec<Option<Task<String>>>,
     /// What the status bar says about the latest export.
     pub status: Option<String>,
-    picture_size: Option<[u32; 2]>,
+    picture: Option<PictureChoices>,
+    /// The panel that the next picture is of. With `None`, it is of the timeline.
+    pub chart_side: Option<Side>,
+    /// The panel that the next table is taken from.
+    pub table_side: Side,
+}
+
+pub(crate) struct PictureChoices {
+    pub size: PictureSize,
+    pub omitted: Vec<FigurePart>,
+    /// The size that the timeline had at the first export.
+    pub window_size: [u32; 2],
 }
 
 pub(crate) struct ExportRequest<'a> {
@@ -50,13 +59,27 @@ pub(crate) struct ComparedRun {
 }
 
 impl Exports {
-    /// Returns the size of exported pictures. Until the user changes it, it is the timeline's.
-    pub fn picture_size(&mut self, view: &View) -> &mut [u32; 2] {
+    /// Until the user changes the size, it is the timeline's.
+    pub fn picture(&mut self, view: &View) -> &mut PictureChoices {
         let areas = view.viewport().areas();
-        let to_points = |px: i32, least: u32| (px.max(least as i32) as f32 / areas.scale) as u32;
-        let width = to_points(areas.all.width(), MIN_PICTURE_SIZE[0]);
-        let height = to_points(areas.all.height(), MIN_PICTURE_SIZE[1]);
-        self.picture_size.get_or_insert([width, height])
+        let to_points = |px: i32, side: usize| {
+            ((px as f32 / areas.scale) as u32).max(*PictureSize::PIXELS[side].start())
+        };
+        let window_size = [to_points(areas.all.width(), 0), to_points(areas.all.height(), 1)];
+        let size = PictureSize::Pixels(window_size);
+        self.picture.get_or_insert(PictureChoices { size, omitted: Vec::new(), window_size })
+    }
+
+    pub fn start_chart(
+        &mut self,
+        context: &egui::Context,
+        chart: Scene,
+        size: PictureSize,
+        file: PathBuf,
+    ) {
+        let write = move || size.write(&chart, &file).map(|()| saved(&file));
+        self.running.push(Some(Task::start(context, write)));
+        self.status = Some("Writing the file…".into());
     }
 
     pub fn start(&mut self, context: &egui::Context, request: ExportRequest) {
@@ -64,7 +87,8 @@ impl Exports {
             request;
         let picture = PictureSpec {
             view: view.snapshot(),
-            size: *self.picture_size(view),
+            size: self.picture(view).size,
+            omitted: self.picture(view).omitted.clone(),
             theme: Theme::LIGHT.color_blind(view.theme().is_color_blind),
             colors: view.options().colors().clone(),
         };
@@ -119,10 +143,13 @@ impl ExportJob {
                 saved.colors = picture.colors;
                 saved.bookmarks = bookmarks;
             })?,
-            (Export::Svg | Export::Png, None) => {
+            (Export::Pdf | Export::Svg | Export::Png, None) => {
                 picture.write(&mut loaded(session)?, None, &file)?
             }
-            (Export::Svg | Export::Png, Some(ComparedRun { run, session: second, .. })) => {
+            (
+                Export::Pdf | Export::Svg | Export::Png,
+                Some(ComparedRun { run, session: second, .. }),
+            ) => {
                 let trace = &mut loaded(second)?;
                 let lower = LowerRun { trace, view: &run.view, offset_ns: run.offset_ns };
                 picture.write(&mut loaded(session)?, Some(lower), &file)?;

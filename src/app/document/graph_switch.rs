@@ -1,7 +1,7 @@
 //! Switches between the timeline and the event graph. Both stay open, and one is hidden.
 
 use super::open_trace::Document;
-use crate::engine::Options;
+use crate::engine::{Options, ViewPosition};
 use crate::model::Result;
 use crate::view::Theme;
 
@@ -19,24 +19,41 @@ impl GraphSwitch {
         GraphSwitch { hidden: Document::open(context, &timeline.path, &options), is_wanted: true }
     }
 
-    /// Swaps the two documents if that is wanted and possible. Fails if the graph cannot be built.
-    pub fn poll(
-        &mut self,
-        shown: &mut Document,
-        theme: &'static Theme,
-        options: &Options,
-    ) -> Result<()> {
+    /// Fails if the graph cannot be built.
+    pub fn poll(&mut self, theme: &'static Theme, options: &Options) -> Result<()> {
         self.hidden.take_updates(theme, options);
-        if self.hidden.is_graph
-            && let Some(error) = self.hidden.failure()
-        {
-            return Err(error.clone());
+        match self.hidden.failure() {
+            Some(error) if self.hidden.is_graph => Err(error.clone()),
+            _ => Ok(()),
         }
-        if self.is_wanted && self.carry_position_over(shown).is_some() {
-            std::mem::swap(shown, &mut self.hidden);
-            self.is_wanted = false;
+    }
+
+    pub fn is_building(&self) -> bool {
+        self.hidden.view.is_none()
+    }
+
+    /// Swaps the two documents if that is wanted and possible, and returns whether it has.
+    pub fn swap_if_ready(&mut self, shown: &mut Document) -> bool {
+        let is_ready = self.is_wanted && self.carry_position_over(shown).is_some();
+        if is_ready {
+            self.swap(shown);
         }
-        Ok(())
+        is_ready
+    }
+
+    /// Swaps at once. The lanes stay as they are, and the whole run is shown.
+    pub fn swap_without_position(&mut self, shown: &mut Document) {
+        if let (Some(from), Some(to)) = (&shown.view, &mut self.hidden.view) {
+            to.take_over_from(from, ViewPosition { span: None, selected: None, ..from.position() });
+        }
+        self.swap(shown);
+    }
+
+    /// The notes stay with what is shown, so that both have the same bookmarks.
+    pub fn swap(&mut self, shown: &mut Document) {
+        std::mem::swap(shown, &mut self.hidden);
+        std::mem::swap(&mut shown.notes, &mut self.hidden.notes);
+        self.is_wanted = false;
     }
 
     /// Moves the hidden view to where the shown one is. Returns `None` if it is too early for that.

@@ -9,7 +9,7 @@ mod open_trace;
 
 pub(crate) use closing::Closing;
 pub(crate) use comparison::Comparison;
-pub(crate) use exports::{ComparedRun, ExportRequest, Exports, MIN_PICTURE_SIZE};
+pub(crate) use exports::{ComparedRun, ExportRequest, Exports, PictureChoices};
 pub(crate) use graph_switch::GraphSwitch;
 pub(crate) use notes::Notes;
 pub(crate) use open_trace::Document;

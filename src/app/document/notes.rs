@@ -2,7 +2,7 @@
 
 use crate::app::support::autosaved::{Autosaved, Change};
 use crate::app::support::task::Task;
-use crate::model::{Error, units};
+use crate::model::Error;
 use crate::settings::{Bookmark, Notebook, SavedView, Stored};
 use crate::view::{BookmarkFlag, ChosenColors, Command, View};
 use std::hash::{BuildHasher, RandomState};
@@ -10,7 +10,7 @@ use std::path::Path;
 
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// False for a graph and for a second run, which have no notebook.
+    /// False for a second run, which has no notebook.
     pub has_notebook: bool,
     reading: Option<Task<Autosaved<Notebook>>>,
     notebook: Option<Autosaved<Notebook>>,
@@ -74,7 +74,7 @@ impl Notes {
         let Some(notebook) = &mut self.notebook else {
             if !self.has_notebook
                 && has_loaded
-                && let Some(saved) = self.view_to_restore.take()
+                && let Some(saved) = self.take_view_for(view)
             {
                 view.apply(Command::Restore(saved.view.into()));
             }
@@ -89,10 +89,15 @@ impl Notes {
         view.set_bookmarks(flags);
     }
 
+    /// A view of the event graph waits until that is shown, and the other way round.
+    fn take_view_for(&mut self, view: &View) -> Option<SavedView> {
+        self.view_to_restore.take_if(|saved| saved.view.is_graph == view.definitions().is_logical)
+    }
+
     fn restore(&mut self, view: &mut View) {
         let is_first_time = !self.is_restored;
         self.is_restored = true;
-        if let Some(saved) = self.view_to_restore.take() {
+        if let Some(saved) = self.take_view_for(view) {
             self.colors = saved.colors;
             for bookmark in saved.bookmarks {
                 self.insert(bookmark);
@@ -102,6 +107,7 @@ impl Notes {
         }
         // The last view is of no use if the trace has changed, or the user has begun to explore.
         if is_first_time
+            && self.view_to_restore.is_none()
             && let Some(notebook) = &self.notebook
             && notebook.content.events == view.status().events
             && view.viewport().camera.shows_whole()
@@ -147,8 +153,8 @@ impl Notes {
             Some(selected) => format!("{}, {}", selected.title, selected.subtitle),
             None => {
                 let span = view.table_span();
-                let start = units::instant(span.start, span.ns() / 100);
-                format!("{} from {start}", units::duration(span.ns()))
+                let start = view.domain().format_position(span.start, span.ns() / 100);
+                format!("{} from {start}", view.domain().format_length(span.ns()))
             }
         };
         // The id has 53 bits, which any program that reads JSON can hold.
@@ -189,6 +195,7 @@ impl Notes {
 }
 
 fn flag(bookmark: &Bookmark, view: &View) -> Option<BookmarkFlag> {
-    let span = bookmark.view.span_in(view.trace())?;
+    let is_in_domain = bookmark.view.is_graph == view.definitions().is_logical;
+    let span = bookmark.view.span_in(view.trace()).filter(|_| is_in_domain)?;
     Some(BookmarkFlag { span, name: bookmark.name.clone() })
 }

@@ -16,6 +16,8 @@ use egui::{Align, Layout, Ui};
 /// The panel starts lower than the report panel, because two timelines share the room above it.
 const HEIGHT_SHARE: f32 = 0.76;
 
+const SENTENCES_SHARE: f32 = 0.36;
+
 const PAGES: [(&str, Difference); 4] = [
     ("Changes", Difference::Time(ChangesBy::RankAndRegion)),
     ("By rank", Difference::Time(ChangesBy::Rank)),
@@ -106,17 +108,40 @@ impl Changes {
             }
             Some(Err(error)) => widgets::warning(ui, error),
             Some(Ok(table)) => {
-                summary_and_notes(ui, table);
+                show_summary(ui, table);
                 if table.rows.is_empty() {
                     return;
                 }
-                let clicked = self.table_view.show(ui, view, table, NO_BARS);
+                let clicked = self.table_view.show(ui, view, table, NO_BARS, actions);
                 if let Some(row) = clicked {
                     actions.push(action_for(table, row));
                 }
             }
         }
     }
+}
+
+/// Several sentences stand to the left of the table, which is low.
+fn show_summary(ui: &mut Ui, table: &Table) {
+    if table.summary.lines().count() < 2 {
+        return summary_and_notes(ui, table);
+    }
+    let area = egui::Panel::left("sentences")
+        .frame(egui::Frame::NONE)
+        .resizable(false)
+        .show_separator_line(false);
+    area.exact_size(ui.available_width() * SENTENCES_SHARE).show(ui, |ui| {
+        egui::ScrollArea::vertical().id_salt("sentences").show(ui, |ui| {
+            ui.set_max_width(ui.available_width() - 20.0);
+            for (position, line) in table.summary.lines().enumerate() {
+                let line = units::printable(line);
+                ui.label(if position == 0 { style::bold_text(line) } else { line.into() });
+            }
+            for note in &table.notes {
+                ui.label(widgets::note(ui, note, table.has_caveat));
+            }
+        });
+    });
 }
 
 fn compare(mut runs: [BlockingSession; 2], difference: Difference) -> Result<Table> {

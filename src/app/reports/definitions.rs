@@ -2,6 +2,7 @@
 //! links.
 
 use crate::analysis::{Filter, Row, Table};
+use crate::app::actions::Action;
 use crate::app::widgets::table::{NO_BARS, TableView};
 use crate::app::widgets::{self, style};
 use crate::model::{DefinitionKey, Value, units};
@@ -59,9 +60,18 @@ impl DefinitionBrowser {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, view: &View, table: &Table, list: &mut TableView) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        view: &View,
+        table: &Table,
+        list: &mut TableView,
+        actions: &mut Vec<Action>,
+    ) {
         let (left, right) = ui.available_rect_before_wrap().split_left_right_at_fraction(0.62);
-        ui.scope_builder(UiBuilder::new().max_rect(left), |ui| list.show(ui, view, table, NO_BARS));
+        ui.scope_builder(UiBuilder::new().max_rect(left), |ui| {
+            list.show(ui, view, table, NO_BARS, actions)
+        });
 
         let row = match list.clicked_row() {
             Some(index) => table.rows.get(index),

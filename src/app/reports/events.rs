@@ -8,7 +8,7 @@ use crate::app::widgets::ROW_POINTS;
 use crate::app::widgets::table::{ColumnWidths, TableRow, plain_header};
 use crate::engine::{EventPageQuery, Target};
 use crate::model::{LaneId, NumberSet, Span, Time};
-use crate::view::{Command, View};
+use crate::view::{Command, PanelData, View};
 use egui::{Key, Response, Ui, UiBuilder};
 
 /// A page has this many rows on each side of its centre.
@@ -97,7 +97,14 @@ impl EventList {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, view: &View, table: &Table, actions: &mut Vec<Action>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        view: &View,
+        data: &PanelData,
+        table: &Table,
+        actions: &mut Vec<Action>,
+    ) {
         self.follow_selection(view);
         if self.table_serial != Some(table.serial) {
             self.table_serial = Some(table.serial);
@@ -109,8 +116,8 @@ impl EventList {
         if ui.rect_contains_pointer(all) {
             self.pending_scroll_rows += scrolled_rows(ui, visible_rows);
         }
-        let keys = view.tables().shown().map_or(&[][..], |shown| &shown.keys);
-        let first = self.scroll(view, keys, visible_rows);
+        let keys = data.shown().map_or(&[][..], |shown| &shown.keys);
+        let first = self.scroll(data, keys, visible_rows);
 
         ui.scope_builder(UiBuilder::new().max_rect(list), |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
@@ -133,7 +140,7 @@ impl EventList {
     }
 
     /// Scrolls by the whole rows that are pending. Returns the index in `keys` of the top row.
-    fn scroll(&mut self, view: &View, keys: &[EventKey], visible_rows: usize) -> usize {
+    fn scroll(&mut self, data: &PanelData, keys: &[EventKey], visible_rows: usize) -> usize {
         let index_of = |wanted: EventKey| keys.partition_point(|key| *key < wanted);
         let max_top = keys.len().saturating_sub(visible_rows);
         let top = index_of(self.top).min(max_top);
@@ -144,7 +151,7 @@ impl EventList {
         self.top = keys[top];
         self.pending_scroll_rows = self.pending_scroll_rows.fract();
         let is_far_from_center = top.abs_diff(index_of(self.page_center)) > HALF_PAGE_ROWS / 3;
-        if is_far_from_center && view.tables().are_current() {
+        if is_far_from_center && data.is_current() {
             self.page_center = self.top;
         }
         top

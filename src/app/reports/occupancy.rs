@@ -15,6 +15,8 @@ use egui::{Align2, Rangef, Rect, Role, ScrollArea, Sense, Ui, pos2, vec2};
 const TRACK_POINTS: f32 = 46.0;
 const NAME_POINTS: f32 = 16.0;
 const LABEL_POINTS: f32 = 14.0;
+/// The room for the scale, to the left of the tracks.
+const SCALE_POINTS: f32 = 60.0;
 const MIN_BAR_POINTS: f32 = 1.5;
 
 /// Returns the row whose bar was clicked. `timeline` is where the view is in the window.
@@ -27,7 +29,7 @@ pub(super) fn show<'a>(
     let id = table.position_of(ID)?;
     let communicators: Vec<&[Row]> =
         table.rows.chunk_by(|a, b| a.values[id] == b.values[id]).collect();
-    let tracks = Tracks { view, table, timeline_left: timeline.left() };
+    let tracks = Tracks { view, table, xs: track_xs(ui, view, timeline) };
     let mut clicked = None;
     ui.spacing_mut().item_spacing.y = 0.0;
     let area = ScrollArea::vertical().auto_shrink(false);
@@ -41,10 +43,22 @@ pub(super) fn show<'a>(
     clicked
 }
 
+/// The tracks stand right under the lanes if they can, and otherwise fill the room that they have.
+fn track_xs(ui: &Ui, view: &View, timeline: Rect) -> Rangef {
+    let areas = view.viewport().areas();
+    let [left, right] = areas.lanes.xs().map(|px| timeline.left() + px as f32 / areas.scale);
+    let room = ui.max_rect().x_range();
+    if room.contains(left) && right <= room.max + SCALE_POINTS {
+        return Rangef::new(left, right);
+    }
+    Rangef::new(room.min + SCALE_POINTS, room.max.max(room.min + SCALE_POINTS))
+}
+
 struct Tracks<'a> {
     view: &'a View,
     table: &'a Table,
-    timeline_left: f32,
+    /// Where the timeline's visible range is drawn.
+    xs: Rangef,
 }
 
 impl Tracks<'_> {
@@ -115,9 +129,9 @@ impl Tracks<'_> {
 
     /// Converts an x in the timeline's pixels to the window's points, within the lanes' width.
     fn screen_x(&self, px: f64) -> f32 {
-        let areas = self.view.viewport().areas();
-        let px = px.clamp(areas.lanes.left.into(), areas.lanes.right.into());
-        self.timeline_left + px as f32 / areas.scale
+        let lanes = self.view.viewport().areas().lanes;
+        let share = (px - f64::from(lanes.left)) / f64::from(lanes.width().max(1));
+        self.xs.min + share.clamp(0.0, 1.0) as f32 * self.xs.span()
     }
 
     fn xs_of(&self, row: &Row) -> Rangef {

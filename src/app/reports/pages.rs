@@ -1,25 +1,28 @@
 //! The list of the report panel's tabs, and what each of their pages shows.
 
-use super::chart::{Chart, ChartStyle, XAxis};
+use super::chart::Chart;
+use super::page_charts::{
+    call_path_chart, duration_chart, in_flight_chart, iteration_chart, rank_chart, size_chart,
+};
+use crate::analysis::calls::PathFigure;
 use crate::analysis::calls::counters::CountersBy;
-use crate::analysis::calls::durations::{BIN_END, BIN_START};
 use crate::analysis::calls::profile::{EXCLUSIVE, INCLUSIVE, ProfileBy};
 use crate::analysis::comm::collectives::CollectivesBy;
-use crate::analysis::comm::in_flight::IN_FLIGHT;
-use crate::analysis::comm::messages::{MessagesBy, SIZE_END, SIZE_START};
+use crate::analysis::comm::matrix::MatrixBy;
+use crate::analysis::comm::messages::MessagesBy;
 use crate::analysis::gpu::report::{GpuBy, IDLE};
 use crate::analysis::listings::io::IoBy;
-use crate::analysis::query::shared_columns::{BYTES, CALLS, COUNT, DURATION, RANK, SHARE, TIME};
+use crate::analysis::query::shared_columns::{BYTES, DURATION, SHARE, TIME};
 use crate::analysis::query::{Column, ColumnType};
 use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::rma::statistics::RmaStatsBy;
-use crate::analysis::structure::iterations::report::ITERATION;
 use crate::analysis::waits::reports::causes::{CAUSED, CausesBy};
 use crate::analysis::waits::reports::critical_path::CriticalPathBy;
 use crate::analysis::waits::reports::wait_states::{WAIT, WaitsBy};
 use crate::analysis::{NumberColumn, Report, Table};
 use crate::engine::{Phase, Status};
 use crate::model::{AsyncSliceFamily, Definitions};
+use crate::view::View;
 
 /// How a page shows its report.
 #[derive(Clone, Copy)]
@@ -27,7 +30,7 @@ pub(super) enum PageKind {
     /// A table, with a bar in each row for the given column.
     Table(Option<NumberColumn>),
     /// A bar chart beside the table.
-    Chart(fn(&Table) -> Chart),
+    Chart(fn(&Table, &View) -> Chart),
     Matrix,
     Flame,
     Occupancy,
@@ -75,6 +78,10 @@ const fn bars<T: ColumnType>(column: Column<T>) -> PageKind {
     PageKind::Table(Some(column.as_number()))
 }
 
+const fn counters(by: CountersBy) -> Report {
+    Report::Counters { by, formulas: Vec::new() }
+}
+
 fn has_calls(status: &Status, _: &Definitions) -> bool {
     status.lanes.iter().any(|lane| lane.depth > 0)
 }
@@ -88,6 +95,9 @@ pub(crate) static TABS: &[Tab] = &[
             Page::new("Groups", Report::Profile(ProfileBy::Group), bars(EXCLUSIVE)),
             Page::new("By rank", Report::Profile(ProfileBy::Rank), PageKind::Chart(rank_chart))
                 .following_search(),
+            Page::new("By rank and region", Report::Profile(ProfileBy::Both), bars(EXCLUSIVE))
+                .following_search(),
+            Page::new("Clusters", Report::Clusters, PLAIN_TABLE),
             Page::new("Durations", Report::Durations, PageKind::Chart(duration_chart))
                 .following_search(),
             Page::new("Longest", Report::Longest, bars(DURATION)).following_search(),
@@ -98,8 +108,13 @@ pub(crate) static TABS: &[Tab] = &[
         title: "Call tree",
         has_content: |status, _| status.lanes.iter().any(|lane| lane.depth > 1),
         pages: &[
-            Page::new("Tree", Report::CallTree, bars(INCLUSIVE)),
-            Page::new("Flame graph", Report::CallTree, PageKind::Flame),
+            Page::new("Tree", Report::CallTree(PathFigure::Time), bars(INCLUSIVE)),
+            Page::new(
+                "Path by rank",
+                Report::CallPath { path: String::new(), figure: PathFigure::Time },
+                PageKind::Chart(call_path_chart),
+            ),
+            Page::new("Flame graph", Report::PlainCallTree, PageKind::Flame),
             Page::new("Callers and callees", Report::Callers, bars(INCLUSIVE)).following_search(),
         ],
     },
@@ -107,7 +122,7 @@ pub(crate) static TABS: &[Tab] = &[
         title: "Messages",
         has_content: |status, _| status.messages.sent > 0,
         pages: &[
-            Page::new("Matrix", Report::Matrix, PageKind::Matrix),
+            Page::new("Matrix", Report::Matrix(MatrixBy::Messages), PageKind::Matrix),
             Page::new("Sizes", Report::Messages(MessagesBy::Size), PageKind::Chart(size_chart)),
             Page::new("In flight", Report::InFlight, PageKind::Chart(in_flight_chart)),
             Page::new("Tags", Report::Messages(MessagesBy::Tag), bars(BYTES)),
@@ -135,6 +150,7 @@ pub(crate) static TABS: &[Tab] = &[
             Page::new("Patterns", Report::Waits(WaitsBy::Pattern), bars(WAIT)),
             Page::new("By rank", Report::Waits(WaitsBy::Rank), bars(WAIT))
                 .explained("The ranks that wait. Causes names the ranks that make them."),
+            Page::new("By region", Report::Waits(WaitsBy::Region), bars(WAIT)),
             Page::new("Longest", Report::Waits(WaitsBy::Call), bars(WAIT)),
             Page::new("Causes", Report::Causes(CausesBy::Both), bars(CAUSED)).explained(
                 "Each wait is followed back through the waits behind it, to the rank and the \
@@ -185,6 +201,7 @@ pub(crate) static TABS: &[Tab] = &[
             Page::new("Epochs", Report::RmaEpochs, PLAIN_TABLE),
             Page::new("Windows", Report::RmaWindows, bars(BYTES)),
             Page::new("Ranks", Report::RmaRanks, bars(SHARE)),
+            Page::new("Matrix", Report::Matrix(MatrixBy::OneSided), PageKind::Matrix),
             Page::new("Pairs", Report::Rma, bars(BYTES)),
             Page::new("Statistics", Report::RmaStats(RmaStatsBy::Run), PLAIN_TABLE),
             Page::new("by rank", Report::RmaStats(RmaStatsBy::Rank), PLAIN_TABLE),
@@ -205,8 +222,9 @@ pub(crate) static TABS: &[Tab] = &[
         title: "Counters",
         has_content: |status, _| !status.counters.is_empty(),
         pages: &[
-            Page::new("All lanes", Report::Counters(CountersBy::Counter), PLAIN_TABLE),
-            Page::new("By lane", Report::Counters(CountersBy::Lane), PLAIN_TABLE),
+            Page::new("All lanes", counters(CountersBy::Counter), PLAIN_TABLE),
+            Page::new("By lane", counters(CountersBy::Lane), PLAIN_TABLE),
+            Page::new("By region", counters(CountersBy::Region), PLAIN_TABLE),
         ],
     },
     Tab {
@@ -228,50 +246,3 @@ pub(crate) static TABS: &[Tab] = &[
         pages: &[Page::new("", Report::Definitions, PageKind::Definitions)],
     },
 ];
-
-fn rank_chart(table: &Table) -> Chart {
-    // The report shows the inclusive time only when it is narrowed to some regions.
-    let shows_inclusive = table.shown().any(|shown| Some(shown) == table.position_of(INCLUSIVE));
-    Chart {
-        title: if shows_inclusive { "Inclusive time, by rank" } else { "Time in calls, by rank" },
-        x: XAxis::Numbered(RANK.as_number()),
-        height: if shows_inclusive { INCLUSIVE.as_number() } else { EXCLUSIVE.as_number() },
-        style: ChartStyle::TimeWithMpi,
-    }
-}
-
-fn duration_chart(_: &Table) -> Chart {
-    Chart {
-        title: "Calls, by duration",
-        x: XAxis::DurationBins([BIN_START.as_number(), BIN_END.as_number()]),
-        height: CALLS.as_number(),
-        style: ChartStyle::Plain,
-    }
-}
-
-fn size_chart(_: &Table) -> Chart {
-    Chart {
-        title: "Messages, by size",
-        x: XAxis::SizeBins([SIZE_START.as_number(), SIZE_END.as_number()]),
-        height: COUNT.as_number(),
-        style: ChartStyle::Plain,
-    }
-}
-
-fn in_flight_chart(_: &Table) -> Chart {
-    Chart {
-        title: "Bytes in flight",
-        x: XAxis::Time,
-        height: IN_FLIGHT.as_number(),
-        style: ChartStyle::Plain,
-    }
-}
-
-fn iteration_chart(_: &Table) -> Chart {
-    Chart {
-        title: "Duration, by iteration",
-        x: XAxis::Numbered(ITERATION.as_number()),
-        height: DURATION.as_number(),
-        style: ChartStyle::Iterations,
-    }
-}

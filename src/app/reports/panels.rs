@@ -1,166 +1,141 @@
-//! The report panel: which page is open, and the query that it asks.
+//! The area under the timeline: a report, and beside it another or the source.
 
-mod body;
-mod header;
-
-use super::bottom_panel;
-use super::definitions::DefinitionBrowser;
-use super::events::EventList;
-use super::flame::FlameGraph;
-use super::matrix::Matrix;
-use super::pages::{Page, TABS};
-use super::pickers::RankGroup;
-use crate::analysis::calls::profile::ProfileBy;
-use crate::analysis::{Report, ScopedReport, Table};
+use super::panel::Panel;
+use super::source::{SourcePanel, SourceSettings};
+use super::{bottom_panel, figure};
+use crate::analysis::ScopedReport;
 use crate::app::actions::Action;
-use crate::app::widgets::style;
-use crate::app::widgets::table::TableView;
-use crate::model::{NumberSet, Result, Span};
-use crate::view::{TableQuery, View, first_rows};
-use egui::{Rect, Ui};
-use std::collections::BTreeMap;
+use crate::app::document::Document;
+use crate::app::widgets::{self, style};
+use crate::model::RegionId;
+use crate::output::PictureSize;
+use crate::view::{Scene, Side, Theme, View};
+use egui::{Align, Layout, Margin, Rect, Ui};
 
-/// The height of the panel while no tab is open.
+/// The height of the area while nothing is open.
 const CLOSED_POINTS: f32 = 30.0;
+/// The height that the timeline keeps above large tables.
+const SMALL_TIMELINE_POINTS: f32 = 110.0;
+const RIGHT_SHARE: f32 = 0.4;
+const MIN_SIDE_POINTS: f32 = 260.0;
 
-struct RankPair {
-    senders: NumberSet,
-    receivers: NumberSet,
+#[derive(Default)]
+enum Beside {
+    #[default]
+    Nothing,
+    Report(Box<Panel>),
+    Source(Box<SourcePanel>),
 }
 
 #[derive(Default)]
 pub(crate) struct Panels {
-    /// An index into `TABS`.
-    open_tab: Option<usize>,
-    /// The page that each tab was left at.
-    page_of_tab: BTreeMap<usize, usize>,
-    /// The range that the table keeps, in place of the view's. A click on a row moves the view, and
-    /// that must not take the other rows away.
-    pinned_range: Option<Span>,
-    /// Whether the view has shown less than the whole run since the range was pinned.
-    has_zoomed_in: bool,
-    /// The cell of the matrix that the pages about messages are narrowed to.
-    matrix_cell: Option<RankPair>,
-    /// The node or rank whose bytes in flight are shown.
-    in_flight_ranks: Option<RankGroup>,
-    table_view: TableView,
-    matrix: Matrix,
-    flame_graph: FlameGraph,
-    events: EventList,
-    definitions: DefinitionBrowser,
+    left: Panel,
+    beside: Beside,
+    is_large: bool,
 }
 
 impl Panels {
     pub fn is_open(&self) -> bool {
-        self.open_tab.is_some()
+        self.left.is_open() || self.has_two_sides()
     }
 
-    /// Returns a panel at the same page, with nothing left of the trace that it showed.
-    pub fn at_same_page(&self) -> Panels {
-        let page_of_tab = self.page_of_tab.clone();
-        Panels { open_tab: self.open_tab, page_of_tab, ..Panels::default() }
+    pub fn has_two_sides(&self) -> bool {
+        !matches!(self.beside, Beside::Nothing)
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.is_large && self.is_open()
+    }
+
+    /// Returns panels at the same pages, with nothing left of the trace that they showed.
+    pub fn at_same_pages(&self) -> Panels {
+        let beside = match &self.beside {
+            Beside::Report(right) => Beside::Report(right.at_same_page().into()),
+            Beside::Nothing | Beside::Source(_) => Beside::Nothing,
+        };
+        Panels { left: self.left.at_same_page(), beside, is_large: self.is_large }
     }
 
     pub fn close(&mut self) {
-        self.open_tab = None;
+        self.left.close();
+        self.beside = Beside::Nothing;
+        self.is_large = false;
     }
 
     pub fn toggle(&mut self) {
-        self.open_tab = if self.is_open() { None } else { Some(0) };
+        if self.is_open() { self.close() } else { self.left.open_first_tab() }
     }
 
-    /// Opens a tab and a page by their titles. An empty `page_title` means the page that the tab
-    /// was left at. Returns false if the trace has nothing for that tab.
+    pub fn toggle_large(&mut self) {
+        self.is_large = !self.is_large();
+        if !self.is_open() {
+            self.left.open_first_tab();
+        }
+    }
+
+    /// The page that is open is kept on the right, so that the tabs can choose another.
+    pub fn toggle_side_by_side(&mut self) {
+        if self.has_two_sides() {
+            self.beside = Beside::Nothing;
+            return;
+        }
+        if !self.left.is_open() {
+            self.left.open_first_tab();
+        }
+        self.beside = Beside::Report(self.left.at_same_page().on_side(Side::Right).into());
+    }
+
+    /// Opens a page on the left. See `Panel::open`.
     pub fn open(&mut self, view: &View, tab_title: &str, page_title: &str) -> bool {
-        let Some(tab) = TABS.iter().position(|tab| tab.title == tab_title) else {
-            return false;
-        };
-        if !(TABS[tab].has_content)(view.status(), view.definitions()) {
-            return false;
+        self.left.open(view, tab_title, page_title)
+    }
+
+    /// Opens a page on the right, unless something is there.
+    pub fn open_beside_if_free(&mut self, view: &View, tab_title: &str, page_title: &str) {
+        let mut right = Panel::default().on_side(Side::Right);
+        if !self.has_two_sides() && right.open(view, tab_title, page_title) {
+            self.beside = Beside::Report(right.into());
         }
-        let page = TABS[tab].pages.iter().position(|page| page.title == page_title);
-        self.turn_to(tab, page.unwrap_or(self.page_index(tab)));
-        true
     }
 
-    fn turn_to(&mut self, tab: usize, page: usize) {
-        if self.open_tab != Some(tab) {
-            self.open_tab = Some(tab);
-            self.pinned_range = None;
-            self.matrix_cell = None;
-        }
-        self.page_of_tab.insert(tab, page);
-        self.table_view = TableView::default();
+    pub fn show_source(&mut self, view: &View, region: RegionId) {
+        self.beside = Beside::Source(SourcePanel::new(view, region).into());
     }
 
-    fn page_index(&self, tab: usize) -> usize {
-        self.page_of_tab.get(&tab).copied().unwrap_or(0)
-    }
-
-    fn page(&self) -> Option<&'static Page> {
-        self.open_tab.map(|tab| &TABS[tab].pages[self.page_index(tab)])
-    }
-
-    /// Keeps the table at its present range while the view moves.
     pub fn pin_range(&mut self, view: &View) {
-        self.pinned_range.get_or_insert(view.table_span());
-        self.has_zoomed_in = false;
+        self.left.pin_range(view);
     }
 
-    /// Follows the view again once the user goes back to the whole run, or selects another range.
-    fn release_range(&mut self, view: &View) {
-        let shows_whole = view.viewport().camera.shows_whole();
-        if !shows_whole {
-            self.has_zoomed_in = true;
-        }
-        let is_back_at_whole = self.has_zoomed_in && shows_whole;
-        let selected = view.selection().range();
-        if is_back_at_whole || (selected.is_some() && selected != self.pinned_range) {
-            self.pinned_range = None;
+    fn on(&self, side: Side) -> Option<&Panel> {
+        match (side, &self.beside) {
+            (Side::Left, _) => Some(&self.left),
+            (Side::Right, Beside::Report(right)) => Some(right),
+            (Side::Right, _) => None,
         }
     }
 
-    /// Returns the pinned range, unless the page is drawn on the timeline's own axis.
-    fn pinned_range_of(&self, page: &Page) -> Option<Span> {
-        if page.report == Report::Occupancy { None } else { self.pinned_range }
+    pub fn query(&self, side: Side, view: &View) -> Option<ScopedReport> {
+        self.on(side)?.query(view)
     }
 
-    /// Returns the query of the page that is open.
-    pub fn query(&self, view: &View) -> Option<ScopedReport> {
-        let page = self.page()?;
-        let mut query = if page.follows_search {
-            view.query_of_matches(page.report.clone())
-        } else {
-            view.query(page.report.clone())
-        };
-        let scope = &mut query.scope;
-        if let Some(range) = self.pinned_range_of(page) {
-            scope.span = range;
+    /// Draws one side's chart on white. The next frame gives the view its theme back.
+    pub fn figure(&self, side: Side, view: &mut View, size: PictureSize) -> Option<Scene> {
+        let panel = self.on(side)?;
+        let theme = Theme::LIGHT.color_blind(view.theme().is_color_blind);
+        view.set_colors(theme, &view.options().colors().clone());
+        Some(figure::record(size, |ui| panel.draw_figure(ui, view)))
+    }
+
+    /// Takes in a source file that has been read, and starts to read the one that is wanted.
+    pub fn poll_source(
+        &mut self,
+        context: &egui::Context,
+        document: &Document,
+        settings: SourceSettings,
+    ) {
+        if let Beside::Source(source) = &mut self.beside {
+            source.poll(context, document, settings);
         }
-        match &mut query.report {
-            Report::Matrix | Report::Messages(_) => {
-                if let Some(cell) = &self.matrix_cell {
-                    scope.filter.ranks = cell.senders.clone();
-                    scope.filter.receivers = cell.receivers.clone();
-                }
-            }
-            Report::InFlight => {
-                if let Some(group) = &self.in_flight_ranks {
-                    scope.filter.ranks = group.ranks.clone();
-                }
-            }
-            Report::Iterations { ends_with } => {
-                scope.span = Span::ALL;
-                *ends_with = view.options().loop_region().map(str::to_owned);
-            }
-            Report::Events => self.events.narrow(view, &mut scope.filter),
-            Report::Definitions => {
-                scope.span = Span::ALL;
-                scope.filter = self.definitions.filter();
-            }
-            _ => {}
-        }
-        Some(query)
     }
 
     /// `timeline` is where the view is in the window.
@@ -171,49 +146,82 @@ impl Panels {
         timeline: Rect,
         actions: &mut Vec<Action>,
     ) {
-        self.release_range(view);
-        let panel = if self.is_open() {
+        let area = if self.is_large() {
+            let height = (ui.available_height() - SMALL_TIMELINE_POINTS).max(CLOSED_POINTS);
+            egui::Panel::bottom("large tables").resizable(false).exact_size(height)
+        } else if self.is_open() {
             bottom_panel::resizable(ui, "tables", 1.0)
         } else {
             egui::Panel::bottom("table tabs").exact_size(CLOSED_POINTS)
         };
-        panel.frame(style::panel(ui, egui::Margin::same(4))).show(ui, |ui| {
-            self.show_header(ui, view, actions);
-            if let Some(page) = self.page() {
-                let frame = egui::Frame::NONE.inner_margin(egui::Margin::symmetric(8, 0));
-                frame.show(ui, |ui| self.show_body(ui, view, page, timeline, actions));
+        area.frame(style::panel(ui, Margin::same(4))).show(ui, |ui| {
+            ui.horizontal(|ui| self.show_tab_line(ui, view, actions));
+            ui.add_space(2.0);
+            if self.left.is_open() && self.has_two_sides() {
+                right_area(ui).show(ui, |ui| {
+                    self.show_beside(ui, view, timeline, actions);
+                    ui.take_available_space();
+                });
+            } else {
+                self.show_beside(ui, view, timeline, actions);
             }
+            ui.scope(|ui| {
+                ui.shrink_clip_rect(ui.available_rect_before_wrap().expand(2.0));
+                self.left.show(ui, view, timeline, actions);
+            });
             ui.take_available_space();
         });
-        let wanted = self.query(view).map(|query| match query.report {
-            Report::Events => TableQuery::Events(self.events.query(query.scope)),
-            _ => TableQuery::Report(first_rows(query)),
-        });
-        view.tables_mut().set_wanted(wanted);
+        self.left.ask(view);
+        match &mut self.beside {
+            Beside::Report(right) => right.ask(view),
+            _ => view.tables_mut().panel_mut(Side::Right).set_wanted(None),
+        }
     }
 
-    /// Returns the latest table that the open page can show. It may be of an earlier range.
-    fn table<'a>(&self, view: &'a View) -> Option<&'a Result<Table>> {
-        let page = self.page()?;
-        let tables = view.tables();
-        // The legend needs the profile too, so the view keeps that apart from the other tables.
-        if tables.wanted() == Some(&view.profile_query()) {
-            return tables.profile_outcome();
+    fn show_tab_line(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        self.left.show_tabs(ui, view);
+        if !self.is_open() {
+            return;
         }
-        match tables.shown() {
-            Some(shown) if is_query_of(page, &shown.query) => Some(&shown.table),
-            _ if page.report == Report::Profile(ProfileBy::Region) => tables.profile_outcome(),
-            _ => None,
+        let second = match self.beside {
+            Beside::Nothing => "Side by side",
+            Beside::Report(_) => "Single table",
+            Beside::Source(_) => "Close the source",
+        };
+        let size = if self.is_large { "Shrink" } else { "Enlarge" };
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            for (title, action) in
+                [(size, Action::ToggleLargeTables), (second, Action::ToggleSideBySide)]
+            {
+                // Where the tabs leave no room, the menu Panels has the same.
+                if ui.available_width() > 110.0 && widgets::quiet_button(ui, title).clicked() {
+                    actions.push(action);
+                }
+            }
+        });
+    }
+
+    fn show_beside(
+        &mut self,
+        ui: &mut Ui,
+        view: &mut View,
+        timeline: Rect,
+        actions: &mut Vec<Action>,
+    ) {
+        match &mut self.beside {
+            Beside::Nothing => {}
+            Beside::Report(right) => right.show(ui, view, timeline, actions),
+            Beside::Source(source) => source.show(ui, actions),
         }
     }
 }
 
-fn is_query_of(page: &Page, query: &TableQuery) -> bool {
-    match query {
-        TableQuery::Events(_) => page.report == Report::Events,
-        TableQuery::Report(query) => match (&query.report.report, &page.report) {
-            (Report::Iterations { .. }, Report::Iterations { .. }) => true,
-            (asked, own) => asked == own,
-        },
-    }
+fn right_area(ui: &Ui) -> egui::Panel {
+    let room = ui.available_width();
+    egui::Panel::right("beside")
+        .frame(egui::Frame::NONE.inner_margin(Margin { left: 4, ..Margin::ZERO }))
+        .resizable(true)
+        .default_size(RIGHT_SHARE * room)
+        .size_range(MIN_SIDE_POINTS..=(room - MIN_SIDE_POINTS).max(MIN_SIDE_POINTS))
 }

@@ -1,7 +1,7 @@
 //! Says which method carries out each action.
 
 use super::state::{App, Dialog};
-use crate::app::actions::{Action, Purpose};
+use crate::app::actions::{Action, Export, Purpose};
 use crate::app::dialogs::cache_window::CacheWindow;
 use crate::app::dialogs::command_palette::CommandPalette;
 use crate::app::dialogs::remote_dialog::RemoteDialog;
@@ -29,6 +29,8 @@ impl App {
             Action::View(command) => self.apply_command(command),
             Action::Find(pattern) => self.find(pattern),
             Action::ShowPanel { tab, page } => self.show_panel(tab, page),
+            Action::ShowCallPath(path) => self.show_call_path(path),
+            Action::ShowSource(region) => self.show_source(region),
             Action::AddBookmark => self.add_bookmark(),
             Action::Write(export, file) => self.write_or_ask(context, export, file),
             Action::Overwrite(export, file) => self.write(context, export, file),
@@ -45,6 +47,8 @@ impl App {
 
             Action::ToggleSidePanel => self.side_panel.is_hidden = !self.side_panel.is_hidden,
             Action::ToggleTables => self.panels.toggle(),
+            Action::ToggleSideBySide => self.panels.toggle_side_by_side(),
+            Action::ToggleLargeTables => self.panels.toggle_large(),
             Action::ShowFindings => self.side_panel.open(Tab::Findings),
             Action::ShowBookmarks => self.side_panel.open(Tab::Bookmarks),
             Action::ShowWarnings => self.side_panel.open(Tab::Warnings),
@@ -54,10 +58,22 @@ impl App {
             }
             Action::ShowHelp => self.dialog = Some(Dialog::Help),
             Action::ShowCache => self.dialog = Some(Dialog::Cache(CacheWindow::default())),
-            Action::ExportPicture => self.dialog = self.view().map(|_| Dialog::Picture),
+            Action::ExportPicture => self.open_picture_dialog(None),
+            Action::ExportChart(side) => self.open_picture_dialog(Some(side)),
+            Action::ExportTable(side) => {
+                self.exports.table_side = side;
+                self.pick_file(context, Purpose::Save(Export::Table));
+            }
 
             Action::UseCacheFolder(folder) => self.use_cache_folder(context, folder),
             Action::SetCacheLimit(bytes) => self.set_cache_limit(bytes),
+            Action::AddSourceFolder(folder) => self.add_source_folder(folder),
+            Action::SetEditor(command) => {
+                self.preferences.change(move |settings| settings.editor.clone_from(&command))
+            }
+            Action::SetLevel { counter_name, is_level } => {
+                self.set_level(context, counter_name, is_level)
+            }
             Action::SetTheme(choice) => self.set_theme(context, choice),
             Action::ScaleText(factor) => self.set_scale(context, context.zoom_factor() * factor),
             Action::ResetTextSize => self.set_scale(context, 1.0),

@@ -2,10 +2,12 @@
 
 use super::state::{App, Dialog, active_document};
 use crate::app::actions::{Action, keys};
-use crate::app::bars::{clock_bar, graph_bar, menu_bar, status_bar};
+use crate::app::bars::menu_bar::MenuBar;
+use crate::app::bars::ticks::Switches;
+use crate::app::bars::{clock_bar, graph_bar, status_bar};
 use crate::app::dialogs::{help, picture_dialog, replace_dialog, welcome};
 use crate::app::document::Document;
-use crate::app::reports;
+use crate::app::reports::{self, SourceSettings};
 use crate::app::sidebar::Tab;
 use crate::app::support::frames::redraw;
 use crate::app::widgets::style;
@@ -27,12 +29,12 @@ impl App {
         }
         actions.extend(self.dropped_file_action(context));
         self.act_on_all(context, actions);
-        self.poll_graph(theme);
+        self.poll_graph(context, theme);
         self.poll_comparison(context, theme);
 
         let mut actions = Vec::new();
         self.show_dialog(context, &mut actions);
-        menu_bar::show(ui, self.document.as_ref(), &self.preferences.content.recent, &mut actions);
+        self.menu_bar().show(ui, &mut actions);
         self.show_problems(ui, &mut actions);
         self.apply_colors(theme);
         self.show_bars(ui, &mut actions);
@@ -90,7 +92,13 @@ impl App {
         let stays_open = match dialog {
             Dialog::Picture => match view {
                 Some(view) => {
-                    picture_dialog::show(context, self.exports.picture_size(view), actions)
+                    let is_of_timeline = self.exports.chart_side.is_none();
+                    picture_dialog::show(
+                        context,
+                        self.exports.picture(view),
+                        is_of_timeline,
+                        actions,
+                    )
                 }
                 None => false,
             },
@@ -107,12 +115,29 @@ impl App {
         }
     }
 
+    fn menu_bar(&self) -> MenuBar<'_> {
+        let runs = self.comparison.as_ref().map(|split| &split.runs);
+        let active = runs
+            .filter(|runs| runs.is_second_active)
+            .map(|runs| &runs.second)
+            .or(self.document.as_ref());
+        let switches = Switches {
+            view: active.and_then(|document| document.view.as_ref()),
+            preferences: &self.preferences.content,
+            panels: &self.panels,
+            has_side_panel: !self.side_panel.is_hidden,
+        };
+        MenuBar {
+            document: self.document.as_ref(),
+            second: runs.map(|runs| &runs.second),
+            switches,
+        }
+    }
+
     /// Shows the bars that are about the first run.
     fn show_bars(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let Some(view) = self.view() else { return };
-        if let Some(switch) = &self.graph_switch {
-            graph_bar::show(ui, switch, view, actions);
-        }
+        graph_bar::show(ui, self.graph_progress(), view, actions);
         clock_bar::show(ui, view, actions);
     }
 
@@ -121,10 +146,17 @@ impl App {
         if self.document.is_none() {
             return;
         }
-        let shows_changes =
-            self.comparison.as_ref().is_some_and(|comparison| !comparison.changes.is_hidden);
-        let active = active_document(&mut self.document, &mut self.comparison);
-        let Some(Document { view: Some(view), notes, .. }) = active else { return };
+        let shows_changes = self
+            .comparison
+            .as_ref()
+            .is_some_and(|split| !split.changes.is_hidden && !split.runs.second.is_graph);
+        let Some(active) = active_document(&mut self.document, &mut self.comparison) else {
+            return;
+        };
+        let settings =
+            SourceSettings { preferences: &self.preferences.content, options: &self.options };
+        self.panels.poll_source(ui.ctx(), active, settings);
+        let Document { view: Some(view), notes, .. } = active else { return };
         self.filter_bar.show(ui, view, actions);
         status_bar::show(ui, view, self.exports.status.as_deref(), actions);
         self.side_panel.show(ui, view, notes, actions);
@@ -132,7 +164,7 @@ impl App {
             let timeline = self.timeline.rect.unwrap_or(ui.max_rect());
             self.panels.show(ui, view, timeline, actions);
         } else {
-            view.tables_mut().close_panel();
+            view.tables_mut().close_panels();
         }
         if shows_changes
             && let Some(comparison) = &mut self.comparison

@@ -3,6 +3,7 @@
 mod dispatch;
 mod frame;
 mod frame_log;
+mod graph;
 mod launch;
 mod opening;
 mod picking;

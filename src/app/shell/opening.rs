@@ -1,13 +1,13 @@
-//! Opening and closing: traces, saved views, the second run, and the event graph.
+//! Opening and closing: traces, saved views and the second run.
 
 use super::split_view::SplitView;
 use super::state::{App, ViewFile};
 use crate::app::bars::filter_bar::FilterBar;
-use crate::app::document::{Document, GraphSwitch};
+use crate::app::document::{Comparison, Document};
 use crate::app::reports::Panels;
 use crate::app::support::sample;
 use crate::app::support::task::Task;
-use crate::engine::{Options, Phase, Status};
+use crate::engine::Options;
 use crate::model::{Result, expand_home};
 use crate::remote::Address;
 use crate::settings::{SavedView, trace_exists};
@@ -53,7 +53,7 @@ impl App {
                 self.predict(context, second.changes.clone());
             }
             if let Some(comparison) = &mut self.comparison {
-                comparison.runs.shared_axis = SharedAxis::with_offset(second.offset_ns);
+                comparison.runs.set_offset(second.offset_ns, second.view.is_graph);
                 comparison.runs.second.notes.view_to_restore =
                     Some(SavedView::of(second.view.clone()));
             }
@@ -82,8 +82,11 @@ impl App {
 
     pub(super) fn reconnect(&mut self, context: &Context) {
         let hidden = self.graph_switch.as_mut().map(|switch| &mut switch.hidden);
-        let second = self.comparison.as_mut().map(|comparison| &mut comparison.runs.second);
-        for document in [self.document.as_mut(), hidden, second].into_iter().flatten() {
+        let second = self.comparison.iter_mut().flat_map(|comparison| {
+            let Comparison { second, graph_switch, .. } = &mut comparison.runs;
+            std::iter::once(second).chain(graph_switch.as_mut().map(|switch| &mut switch.hidden))
+        });
+        for document in self.document.iter_mut().chain(hidden).chain(second) {
             if document.is_disconnected() {
                 document.reconnect(context, &self.options);
             }
@@ -109,16 +112,23 @@ impl App {
         }
     }
 
-    /// Opens the trace again with the other times, and leaves the panels where they are.
+    /// Opens the trace again with the other times.
     pub(super) fn toggle_clocks(&mut self, context: &Context) {
-        let Some(Document { view: Some(view), path, .. }) = &mut self.document else { return };
+        let Some(Document { view: Some(view), .. }) = &mut self.document else { return };
         let Some(repair) = &view.status().repair else {
             view.set_hint(Some("This trace's clocks have no repair."));
             return;
         };
         let repairs_clocks = !repair.is_applied;
-        let path = path.clone();
-        let panels = self.panels.at_same_page();
+        self.reopen(context, repairs_clocks);
+    }
+
+    /// Opens the trace again, and leaves the panels where they are.
+    pub(super) fn reopen(&mut self, context: &Context, repairs_clocks: bool) {
+        let Some(path) = self.document.as_ref().map(|document| document.path.clone()) else {
+            return;
+        };
+        let panels = self.panels.at_same_pages();
         let side_tab = self.side_panel.tab;
         self.open_trace(context, &path, repairs_clocks);
         self.panels = panels;
@@ -158,53 +168,16 @@ impl App {
 
     pub(super) fn close_second(&mut self) {
         if let Some(comparison) = self.comparison.take() {
-            self.closing.add(comparison.runs.second);
+            let Comparison { second, graph_switch, .. } = comparison.runs;
+            self.closing.add(second);
+            if let Some(switch) = graph_switch {
+                self.closing.add(switch.hidden);
+            }
         }
-        if let Some(Document { view: Some(view), .. }) = &mut self.document {
+        let hidden = self.graph_switch.as_mut().map(|switch| &mut switch.hidden);
+        for view in self.document.iter_mut().chain(hidden).filter_map(|it| it.view.as_mut()) {
             SharedAxis::detach(view);
         }
-    }
-
-    /// Builds the graph the first time, and cancels that if it is still going on.
-    pub(super) fn toggle_graph(&mut self, context: &Context) {
-        let Some(document) = &mut self.document else { return };
-        let Some(view) = &mut document.view else { return };
-        match &mut self.graph_switch {
-            Some(switch) if switch.hidden.view.is_some() => {
-                switch.is_wanted = true;
-                view.set_hint(None);
-            }
-            Some(_) => self.close_graph(),
-            None => match why_no_graph(view.status(), self.comparison.is_some()) {
-                Some(reason) => view.set_hint(Some(reason)),
-                None => {
-                    self.graph_switch = Some(GraphSwitch::open(context, document, &self.options))
-                }
-            },
-        }
-    }
-
-    /// Closes the graph, and shows the timeline as it was left.
-    pub(super) fn close_graph(&mut self) {
-        let Some(mut switch) = self.graph_switch.take() else { return };
-        if let Some(shown) = &mut self.document
-            && shown.is_graph
-        {
-            std::mem::swap(shown, &mut switch.hidden);
-        }
-        self.closing.add(switch.hidden);
-    }
-}
-
-fn why_no_graph(status: &Status, has_second_run: bool) -> Option<&'static str> {
-    if has_second_run {
-        Some("The event graph is of one run. Close the second first.")
-    } else if status.phase != Phase::Done {
-        Some("The event graph needs all of the trace.")
-    } else if status.communication.is_none() && status.windows.is_empty() {
-        Some("This trace has no communication.")
-    } else {
-        None
     }
 }
 

@@ -68,15 +68,6 @@ impl App {
         }
     }
 
-    pub(super) fn poll_graph(&mut self, theme: &'static Theme) {
-        if let (Some(shown), Some(switch)) = (&mut self.document, &mut self.graph_switch)
-            && let Err(error) = switch.poll(shown, theme, &self.options)
-        {
-            self.graph_switch = None;
-            self.problem = Some(error);
-        }
-    }
-
     pub(super) fn poll_comparison(&mut self, context: &Context, theme: &'static Theme) {
         let (Some(first), Some(comparison)) = (&mut self.document, &mut self.comparison) else {
             return;
@@ -103,7 +94,7 @@ impl App {
 /// and would otherwise start a second analysis of them.
 fn session_if_ready(run: &Document, options: &Options) -> Option<BlockingSession> {
     let view = run.view.as_ref()?;
-    if view.is_analysing_waits() {
+    if run.is_graph || view.is_analysing_waits() {
         return None;
     }
     run.blocking_session(options)

@@ -74,6 +74,29 @@ impl App {
         }
     }
 
+    pub(super) fn add_source_folder(&mut self, folder: PathBuf) {
+        // JSON cannot hold a path that is not Unicode.
+        let folder = PathBuf::from(&*folder.to_string_lossy());
+        self.preferences.change(move |settings| {
+            settings.source_folders.retain(|other| *other != folder);
+            settings.source_folders.insert(0, folder.clone());
+        });
+    }
+
+    /// The index holds the rates of a running total, so the trace is read again.
+    pub(super) fn set_level(&mut self, context: &Context, counter_name: String, is_level: bool) {
+        let was_level = self.options.level_counters.contains(&counter_name);
+        let change = move |names: &mut Vec<String>| {
+            names.retain(|name| *name != counter_name);
+            names.extend(is_level.then(|| counter_name.clone()));
+        };
+        change(&mut self.options.level_counters);
+        self.preferences.change(move |settings| change(&mut settings.level_counters));
+        if let Some(document) = self.document.as_ref().filter(|_| was_level != is_level) {
+            self.reopen(context, document.repairs_clocks);
+        }
+    }
+
     pub(super) fn set_cache_limit(&mut self, bytes: u64) {
         self.options.cache.limit_bytes = bytes;
         self.preferences.change(move |settings| settings.cache_limit_bytes = bytes);
@@ -118,6 +141,8 @@ impl App {
 
 impl Drop for App {
     fn drop(&mut self) {
+        // The timeline is what is reopened, so its view is the one to remember.
+        self.close_graph();
         let shape = self.shape;
         if shape.is_some() && shape != self.preferences.content.window {
             self.preferences.change(move |settings| settings.window = shape);

@@ -44,7 +44,7 @@ impl SplitView {
             if self.is_prediction() { 2.0 * prediction_bar::LINE_POINTS } else { BAR_POINTS };
         let (upper, rest) = all.split_top_bottom_at_y((all.center().y - bar_points / 2.0).round());
         let (bar, lower) = rest.split_top_bottom_at_y(rest.top() + bar_points);
-        self.show_bar(ui, bar, actions);
+        self.show_bar(ui, bar, first, actions);
 
         let upper_ui = &mut ui.new_child(UiBuilder::new().id_salt("before").max_rect(upper));
         let lower_ui = &mut ui.new_child(UiBuilder::new().id_salt("after").max_rect(lower));
@@ -84,7 +84,7 @@ impl SplitView {
         !self.runs.second.changes.is_empty()
     }
 
-    fn show_bar(&mut self, ui: &mut Ui, rect: Rect, actions: &mut Vec<Action>) {
+    fn show_bar(&mut self, ui: &mut Ui, rect: Rect, first: &Document, actions: &mut Vec<Action>) {
         let theme = style::theme(ui);
         let outline = (1.0, color(theme.rule));
         ui.painter().rect(rect, 0.0, color(theme.panel), outline, StrokeKind::Inside);
@@ -95,7 +95,7 @@ impl SplitView {
             prediction_bar::show(ui, &self.runs.second, &mut self.changes, actions);
         } else {
             let ui = &mut ui.new_child(builder.layout(Layout::left_to_right(Align::Center)));
-            self.bar.show(ui, &self.runs, &mut self.changes, actions);
+            self.bar.show(ui, first, &self.runs, &mut self.changes, actions);
         }
     }
 }

@@ -6,9 +6,9 @@ use super::state::{App, Dialog, active_document};
 use crate::app::actions::{Alignment, Export};
 use crate::app::document::{ComparedRun, Document, ExportRequest};
 use crate::app::sidebar::Tab;
-use crate::model::Rank;
-use crate::settings::SecondRun;
-use crate::view::{Command, View};
+use crate::model::{Rank, RegionId};
+use crate::settings::{SavedView, SecondRun};
+use crate::view::{Command, Side, Snapshot, View};
 use egui::Context;
 use std::path::PathBuf;
 
@@ -17,8 +17,16 @@ const NOT_IN_GRAPH: &str = "That is for the timeline; G goes there.";
 impl App {
     pub(super) fn apply_command(&mut self, command: Command) {
         let active = active_document(&mut self.document, &mut self.comparison);
-        let Some(Document { view: Some(view), .. }) = active else { return };
+        let Some(Document { view: Some(view), notes, is_graph, .. }) = active else { return };
         self.exports.status = None;
+        if let Command::Restore(snapshot) = &command
+            && snapshot.is_graph != *is_graph
+        {
+            let mut saved = SavedView::of(Snapshot::clone(snapshot));
+            saved.colors = notes.colors.clone();
+            notes.view_to_restore = Some(saved);
+            return;
+        }
         if let Command::FindNext { .. } = command {
             self.panels.pin_range(view);
         }
@@ -55,17 +63,50 @@ impl App {
         }
     }
 
+    pub(super) fn show_call_path(&mut self, path: String) {
+        let active = active_document(&mut self.document, &mut self.comparison);
+        let Some(Document { view: Some(view), .. }) = active else { return };
+        view.apply(Command::ChooseCallPath(path));
+        if view.definitions().drawn_lanes().len() > 1 {
+            self.panels.open_beside_if_free(view, "Call tree", "Path by rank");
+        }
+    }
+
+    pub(super) fn show_source(&mut self, region: RegionId) {
+        let active = active_document(&mut self.document, &mut self.comparison);
+        let Some(Document { view: Some(view), .. }) = active else { return };
+        if !view.domain().has_real_times() {
+            return view.set_hint(Some(NOT_IN_GRAPH));
+        }
+        self.panels.show_source(view, region);
+        if let Some(comparison) = &mut self.comparison {
+            comparison.changes.is_hidden = true;
+        }
+    }
+
     pub(super) fn add_bookmark(&mut self) {
         let active = active_document(&mut self.document, &mut self.comparison);
         let Some(Document { view: Some(view), notes, .. }) = active else { return };
         self.exports.status = None;
-        if !view.domain().has_real_times() {
-            view.set_hint(Some(NOT_IN_GRAPH));
-        } else if !notes.has_notebook {
+        if !notes.has_notebook {
             view.set_hint(Some("Bookmarks are kept for the first run."));
         } else {
             notes.add_bookmark(view);
             self.side_panel.open(Tab::Bookmarks);
+        }
+    }
+
+    pub(super) fn open_picture_dialog(&mut self, chart_side: Option<Side>) {
+        self.exports.chart_side = chart_side;
+        self.dialog = self.view().map(|_| Dialog::Picture);
+    }
+
+    fn write_chart(&mut self, context: &Context, side: Side, file: PathBuf) {
+        let active = active_document(&mut self.document, &mut self.comparison);
+        let Some(Document { view: Some(view), .. }) = active else { return };
+        let size = self.exports.picture(view).size;
+        if let Some(chart) = self.panels.figure(side, view, size) {
+            self.exports.start_chart(context, chart, size, file);
         }
     }
 
@@ -79,6 +120,9 @@ impl App {
     }
 
     pub(super) fn write(&mut self, context: &Context, export: Export, file: PathBuf) {
+        if let Some(side) = self.exports.chart_side.filter(|_| export.is_picture()) {
+            return self.write_chart(context, side, file);
+        }
         let compared = self.comparison.as_ref().and_then(|split| self.compared_run(split, export));
         let document = match compared {
             Some(_) => self.document.as_mut(),
@@ -88,11 +132,11 @@ impl App {
         let session = document.blocking_session(&self.options);
         let Document { view: Some(view), notes, .. } = document else { return };
         self.exports.status = None;
-        if !export.is_picture() && !view.domain().has_real_times() {
+        if !export.is_picture() && export != Export::View && !view.domain().has_real_times() {
             view.set_hint(Some(NOT_IN_GRAPH));
             return;
         }
-        let panel_query = self.panels.query(view);
+        let panel_query = self.panels.query(self.exports.table_side, view);
         let bookmarks = notes.bookmarks();
         let request =
             ExportRequest { export, file, view, session, panel_query, bookmarks, compared };
@@ -102,7 +146,7 @@ impl App {
     /// Returns the second run, if an export is about both.
     fn compared_run(&self, split: &SplitView, export: Export) -> Option<ComparedRun> {
         let is_about_both = match export {
-            Export::View | Export::Svg | Export::Png => true,
+            Export::View | Export::Pdf | Export::Svg | Export::Png => true,
             Export::Table => !split.changes.is_hidden,
             Export::TraceEvents | Export::ScorepFilter => false,
         };

@@ -8,7 +8,7 @@ use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::{Row, Table};
 use crate::app::actions::Action;
 use crate::app::widgets::style::{self, color};
-use crate::app::widgets::{self, what_if_menu};
+use crate::app::widgets::{self, source_link, what_if_menu};
 use crate::model::units::{duration, percent, printable};
 use crate::model::{Prediction, RegionId};
 use crate::view::{Command, LostTime, View};
@@ -36,7 +36,7 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
             show_further_links(ui, view, actions);
             for note in &lost_time.findings.notes {
                 ui.add_space(6.0);
-                ui.label(RichText::new(note).small().color(ui.visuals().warn_fg_color));
+                ui.label(widgets::note(ui, note, lost_time.findings.has_caveat));
             }
         }
         Some(Err(error)) => widgets::warning(ui, error),
@@ -145,7 +145,7 @@ impl Card<'_> {
         if self.worst_case.is_some() {
             ui.label(RichText::new("Show the worst case").color(color(style::theme(ui).accent)));
         }
-        if self.region.is_some() {
+        if let Some(region) = self.region {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let link = ui.link("What if…");
                 widgets::set_accessible_name(
@@ -154,6 +154,11 @@ impl Card<'_> {
                     &format!("Predict a change of: {title}"),
                 );
                 Popup::menu(&link).show(|ui| self.show_what_if(ui, actions));
+                if source_link::has_source(self.view.definitions(), region)
+                    && ui.link("Source").clicked()
+                {
+                    actions.push(Action::ShowSource(region));
+                }
             });
         }
     }

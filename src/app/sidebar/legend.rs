@@ -3,7 +3,7 @@
 use crate::analysis::Table;
 use crate::analysis::calls::profile::EXCLUSIVE;
 use crate::app::actions::Action;
-use crate::app::widgets::{ListRow, style, what_if_menu};
+use crate::app::widgets::{ListRow, source_link, style, what_if_menu};
 use crate::model::{Definitions, Group, RegionId, units};
 use crate::view::{Color, Command, View};
 use egui::color_picker::{Alpha, color_picker_color32};
@@ -45,6 +45,11 @@ impl Legend {
         ui.spacing_mut().item_spacing.y = 0.0;
         if !view.tables().profile_is_current() {
             ui.multiply_opacity(0.6);
+        }
+        if view.definitions().computes_between_calls() {
+            let swatch = Some(view.options().palette().region(RegionId::OUTSIDE).unfaded);
+            ui.add_space(8.0);
+            ListRow { swatch, name: "Computation between calls", ..ListRow::default() }.show(ui);
         }
         let total_ns: f64 = self.groups.iter().map(|group| group.ns as f64).sum();
         for group in &self.groups {
@@ -115,6 +120,7 @@ fn show_region(ui: &mut Ui, view: &View, id: RegionId, share: &str, actions: &mu
     }
     Popup::context_menu(&response).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(
         |ui| {
+            source_link::menu_entry(ui, view.definitions(), id, actions);
             what_if_menu::show(ui, view, id, None, actions);
             ui.separator();
             show_color_menu(ui, &region.name, color, actions);

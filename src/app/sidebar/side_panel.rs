@@ -4,12 +4,12 @@ use super::legend::Legend;
 use super::{bookmarks, findings, warnings};
 use crate::app::actions::Action;
 use crate::app::document::Notes;
-use crate::app::widgets::{self, description, style};
+use crate::app::widgets::{self, description, source_link, style};
 use crate::engine::Details;
 use crate::view::View;
 use egui::{Margin, ScrollArea, Ui};
 
-const MIN_WIDTH_POINTS: f32 = 290.0;
+const MIN_WIDTH_POINTS: f32 = 312.0;
 /// In a narrower window, the findings and the legend give way to the timeline.
 const NARROW_WINDOW_POINTS: f32 = 900.0;
 const WIDE_WINDOW_POINTS: f32 = 2000.0;
@@ -59,7 +59,9 @@ impl SidePanel {
         let gives_way = matches!(tab, Tab::Legend | Tab::Findings)
             && ui.available_width() < NARROW_WINDOW_POINTS;
         let is_visible = !self.is_hidden && !gives_way;
-        view.tables_mut().set_wants_profile(is_visible && tab == Tab::Legend);
+        // The profile also gives the number of calls that a search finds.
+        let has_search = view.options().search().is_some();
+        view.tables_mut().set_wants_profile(has_search || (is_visible && tab == Tab::Legend));
         if !is_visible {
             return;
         }
@@ -95,7 +97,7 @@ impl SidePanel {
     fn show_tabs(&mut self, ui: &mut Ui, open: Tab, view: &View, notes: &Notes) {
         ui.spacing_mut().item_spacing.x = 0.0;
         ui.add_space(4.0);
-        ui.spacing_mut().button_padding.x = 6.0;
+        ui.spacing_mut().button_padding.x = 5.0;
         let mut show_tab = |tab: Tab, title: &str| {
             if widgets::tab(ui, title, tab == open).clicked() {
                 self.tab = tab;
@@ -117,7 +119,7 @@ impl SidePanel {
 
 fn resizable_panel(ui: &Ui) -> egui::Panel {
     let room = ui.available_width();
-    let default_width: f32 = if room > WIDE_WINDOW_POINTS { 380.0 } else { 296.0 };
+    let default_width: f32 = if room > WIDE_WINDOW_POINTS { 380.0 } else { 316.0 };
     // egui remembers a panel's size by its name, so a wide window needs a name of its own.
     egui::Panel::right(format!("side {default_width}"))
         .frame(style::panel(ui, egui::Margin::symmetric(0, 4)))
@@ -133,7 +135,9 @@ fn show_details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         );
         return;
     };
-    description::show(ui, &selected, actions);
+    description::show_title(ui, &selected);
+    show_source_link(ui, view, actions);
+    description::show_sections(ui, &selected.sections, actions);
     let records = view.describe_records();
     description::show_sections(ui, &records.own, actions);
     if !records.others.is_empty() {
@@ -141,5 +145,18 @@ fn show_details(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         ui.collapsing("Records in the file", |ui| {
             description::show_sections(ui, &records.others, actions)
         });
+    }
+}
+
+fn show_source_link(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
+    let Some(call) = view.selection().call() else { return };
+    let Some(region) = source_link::nearest_with_source(view.definitions(), call) else { return };
+    let mut title = "Show the source".to_owned();
+    if region != call.call.region {
+        let caller = view.definitions().region(region).label();
+        title += &format!(" of {}", widgets::shortened(caller, 150.0));
+    }
+    if ui.link(title).clicked() {
+        actions.push(Action::ShowSource(region));
     }
 }

@@ -5,6 +5,7 @@ use crate::app::actions::{Action, Export};
 use crate::engine::Details;
 use crate::model::{LaneId, Span, Time};
 use crate::settings::ThemeChoice;
+use crate::view::Side;
 use crate::view::{Color, Command};
 use egui::{Key, Modifiers, PointerButton};
 use egui_kittest::kittest::Queryable;
@@ -26,14 +27,37 @@ fn a_cell_of_the_matrix_leads_to_its_messages_and_those_to_the_timeline() {
     driver.click(", 1, 2, 1, MPI_COMM_WORLD, 64.0 KiB");
     driver.see("Selected: Message, Rank 1 → Rank 2");
     driver.settle();
-    let rows = driver.view().tables().shown().unwrap().table.as_ref().unwrap().rows.len();
+    let rows = driver
+        .view()
+        .tables()
+        .panel(Side::Left)
+        .shown()
+        .unwrap()
+        .table
+        .as_ref()
+        .unwrap()
+        .rows
+        .len();
     assert!(
         rows == 12 && driver.shown()[1] - driver.shown()[0] < 0.1,
         "the list outlasts the zoom"
     );
     driver.click("Follow the view");
     driver.settle();
-    assert_eq!(driver.view().tables().shown().unwrap().table.as_ref().unwrap().rows.len(), 1);
+    assert_eq!(
+        driver
+            .view()
+            .tables()
+            .panel(Side::Left)
+            .shown()
+            .unwrap()
+            .table
+            .as_ref()
+            .unwrap()
+            .rows
+            .len(),
+        1
+    );
 }
 
 #[test]

@@ -37,6 +37,7 @@ impl Driver {
             changes: Vec::new(),
             remote_commands: Default::default(),
             communication_kernels: Vec::new(),
+            level_counters: Vec::new(),
         };
         let mut start = Some(Start {
             trace,

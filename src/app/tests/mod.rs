@@ -4,5 +4,6 @@ mod exploring;
 mod keeping;
 mod mishaps;
 mod pages;
+mod panels;
 mod predicting;
 mod structure;

@@ -4,7 +4,7 @@ use super::driver::{Driver, project};
 use crate::analysis::Table;
 use crate::app::actions::{Action, entries};
 use crate::app::reports::{Page, TABS, Tab};
-use crate::view::View;
+use crate::view::{Command, Side, View};
 use egui::Role;
 use egui_kittest::kittest::Queryable;
 
@@ -22,11 +22,12 @@ fn trace_for(tab: &Tab) -> &'static str {
 /// Returns the table that answers the open page's query.
 fn open_table(view: &View) -> &Table {
     let tables = view.tables();
-    if tables.wanted() == Some(&view.profile_query()) {
+    let panel = tables.panel(Side::Left);
+    if panel.wanted() == Some(&view.profile_query()) {
         return tables.profile().unwrap();
     }
-    let shown = tables.shown().unwrap();
-    assert!(Some(&shown.query) == tables.wanted());
+    let shown = panel.shown().unwrap();
+    assert!(Some(&shown.query) == panel.wanted());
     shown.table.as_ref().unwrap()
 }
 
@@ -48,6 +49,7 @@ fn every_page_shows_something_and_then_rests() {
         let home = tempfile::tempdir().unwrap();
         let mut driver = Driver::start(home.path(), Some(project(trace_for(tab))));
         driver.settle();
+        driver.act(Action::View(Command::ChooseCallPath("main".into())));
         for page in tab.pages {
             let name = format!("{} / {}", tab.title, page.title);
             driver.act_and_settle(Action::ShowPanel { tab: tab.title, page: page.title });

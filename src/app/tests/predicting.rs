@@ -30,6 +30,7 @@ fn a_finding_gets_its_gain_and_leads_to_a_prediction_that_a_saved_view_keeps() {
 
     driver.click("Take back: sweep_interior");
     assert_eq!(changes(&mut driver), "an ideal network");
+    driver.see("Time in the predicted run");
     driver.click("Close the prediction");
     assert_eq!(changes(&mut driver), "no change");
     driver.act(Action::Open(file));

@@ -2,7 +2,7 @@
 
 use crate::analysis::FilterSpec;
 use crate::app::actions::Action;
-use crate::app::widgets::what_if_menu;
+use crate::app::widgets::{source_link, what_if_menu};
 use crate::model::{LaneId, RegionId, units};
 use crate::view::{Command, LaneOrder, View};
 use egui::Ui;
@@ -18,6 +18,9 @@ pub(super) fn show(
     let lanes = &view.viewport().lanes;
     let rank = definitions.lane(lane).rank;
     let process = units::printable(definitions.process_name(rank));
+    if let Some(region) = region {
+        source_link::menu_entry(ui, definitions, region, actions);
+    }
     if let Some(region) = region.filter(|_| view.trace().can_predict()) {
         let threads = definitions.processes[rank.index()].lanes;
         let on = match threads.len() {

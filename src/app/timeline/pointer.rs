@@ -7,6 +7,7 @@ use egui::{CursorIcon, PointerButton, Pos2, Response, Ui};
 
 /// A right drag shorter than this is taken for an accident.
 const SHORTEST_ZOOM_POINTS: f64 = 5.0;
+const MIN_DRAGGED_PLOT_PX: f32 = 10.0;
 
 #[derive(Clone, Copy)]
 enum Drag {
@@ -22,6 +23,10 @@ enum Drag {
         offset_ns: i64,
     },
     Scrollbar,
+    /// Resizes the plots that start at the height `top`.
+    PlotEdge {
+        top: f32,
+    },
 }
 
 #[derive(Default)]
@@ -64,7 +69,8 @@ impl Pointer {
 
     fn follow_drag(&mut self, view: &mut View, at: [f32; 2], has_ended: bool) {
         let dx = at[0] - self.last[0];
-        let dy = at[1] - self.last[1];
+        let last_y = self.last[1];
+        let dy = at[1] - last_y;
         self.last = at;
         let Some(drag) = self.drag else { return };
         let time = time_at(view, at[0]);
@@ -83,6 +89,13 @@ impl Pointer {
                 let middle = view.viewport().overview_time(at[0]) + -offset_ns;
                 view.apply(Command::CenterOn(middle));
             }
+            Drag::PlotEdge { top } => {
+                let height = |y: f32| (y - top).max(MIN_DRAGGED_PLOT_PX);
+                view.apply(Command::ScalePlots {
+                    factor: height(at[1]) / height(last_y),
+                    y: Some(top),
+                });
+            }
             Drag::Scrollbar => {
                 view.apply(Command::Scroll(dy * view.viewport().lanes.scroll_per_px()));
             }
@@ -98,12 +111,14 @@ impl Pointer {
             Some(Drag::Select { .. } | Drag::ZoomTo { .. }) => {
                 return Some(CursorIcon::ResizeHorizontal);
             }
+            Some(Drag::PlotEdge { .. }) => return Some(CursorIcon::ResizeVertical),
             Some(Drag::Scrollbar) | None => {}
         }
         if view.viewport().camera.is_moving() {
             return None;
         }
         match view.hit(view.selection().pointer()?) {
+            Hit::PlotEdge { .. } => Some(CursorIcon::ResizeVertical),
             Hit::Ruler => Some(CursorIcon::ResizeHorizontal),
             Hit::Button(..) | Hit::OutsideMpi(_) | Hit::Merged(..) => {
                 Some(CursorIcon::PointingHand)
@@ -145,6 +160,7 @@ fn start_drag(ui: &Ui, response: &Response, view: &View, at: [f32; 2]) -> Option
         Hit::Overview(_) => Drag::Overview { offset_ns: 0 },
         _ if response.dragged_by(PointerButton::Secondary) => Drag::ZoomTo { from },
         Hit::Ruler => Drag::Select { from },
+        Hit::PlotEdge { top } => Drag::PlotEdge { top: top as f32 },
         _ if !view.viewport().areas().lanes.contains(at) => return None,
         _ if ui.input(|input| input.modifiers.shift) => {
             Drag::Select { from: view.edge_near(at).unwrap_or(from) }
@@ -162,7 +178,7 @@ fn click_command(view: &View, at: [f32; 2], is_double_click: bool) -> Command {
         Hit::Button(command, _) => command,
         Hit::Merged(_, lane) | Hit::OutsideMpi(lane) => Command::RevealLane(lane),
         Hit::Overview(time) => Command::CenterOn(time),
-        Hit::Counter(lanes) => {
+        Hit::Counter(lanes, _) => {
             Command::RevealLane(viewport.lanes.lane_under(at).unwrap_or(lanes.first()))
         }
         Hit::Ruler => Command::SelectRange(None),
@@ -170,6 +186,6 @@ fn click_command(view: &View, at: [f32; 2], is_double_click: bool) -> Command {
             let lanes = viewport.areas().lanes;
             Command::ScrollToShare((at[1] - lanes.top as f32) / lanes.height() as f32)
         }
-        Hit::Nothing => Command::Clear,
+        Hit::Nothing | Hit::PlotEdge { .. } => Command::Clear,
     }
 }

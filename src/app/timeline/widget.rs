@@ -22,6 +22,9 @@ const COLORING_BUDGET_US: isize = 500;
 /// A slow frame advances the camera no further than one of this length.
 const LONGEST_FRAME_SECONDS: f32 = 0.05;
 
+/// Along its right and lower edges, the timeline leaves this much to the splitters of the panels.
+const SPLITTER_POINTS: f32 = 3.0;
+
 #[derive(Default)]
 pub(crate) struct Timeline {
     pointer: Pointer,
@@ -61,7 +64,9 @@ impl Timeline {
         let size = [to_px(room.width()), to_px(room.height())];
         let rect = Rect::from_min_size(room.min, vec2(size[0] as f32, size[1] as f32) / scale);
         // It is not focusable: plain keys act on the timeline whenever no widget has the focus.
-        let response = ui.allocate_rect(rect, Sense::CLICK | Sense::DRAG);
+        let beside_splitters =
+            Rect::from_min_max(rect.min, rect.max - egui::Vec2::splat(SPLITTER_POINTS));
+        let response = ui.allocate_rect(beside_splitters, Sense::CLICK | Sense::DRAG);
         self.rect = Some(rect);
         view.resize(size, scale);
         self.pointer.handle(ui, &response, view);

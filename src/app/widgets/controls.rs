@@ -19,6 +19,12 @@ pub(crate) fn warning(ui: &mut Ui, text: impl ToString) {
     ui.colored_label(ui.visuals().warn_fg_color, text.to_string());
 }
 
+/// Returns small text. It is orange only if it can change a conclusion.
+pub(crate) fn note(ui: &Ui, text: &str, is_caveat: bool) -> RichText {
+    let text = RichText::new(text).small();
+    if is_caveat { text.color(ui.visuals().warn_fg_color) } else { text.weak() }
+}
+
 pub(crate) fn quiet_button(ui: &mut Ui, text: &str) -> Response {
     ui.add(Button::new(text).frame_when_inactive(false))
 }

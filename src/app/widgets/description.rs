@@ -11,6 +11,11 @@ use egui::{Align2, FontId, Label, RichText, Role, Sense, Ui, vec2};
 const NAME_POINTS: f32 = 92.0;
 
 pub(crate) fn show(ui: &mut Ui, description: &Description, actions: &mut Vec<Action>) {
+    show_title(ui, description);
+    show_sections(ui, &description.sections, actions);
+}
+
+pub(crate) fn show_title(ui: &mut Ui, description: &Description) {
     ui.spacing_mut().item_spacing.y = 2.0;
     if !description.title.is_empty() {
         ui.horizontal_top(|ui| {
@@ -25,7 +30,6 @@ pub(crate) fn show(ui: &mut Ui, description: &Description, actions: &mut Vec<Act
         let text = RichText::new(&description.subtitle);
         ui.add(Label::new(if description.title.is_empty() { text } else { text.weak() }).wrap());
     }
-    show_sections(ui, &description.sections, actions);
 }
 
 pub(crate) fn show_sections(ui: &mut Ui, sections: &[Section], actions: &mut Vec<Action>) {

@@ -1,6 +1,8 @@
 //! Bins the samples of a counter into the columns of a grid.
 
 use super::executor::Executor;
+use crate::analysis::Scope;
+use crate::analysis::calls::chosen_counter::Evaluator;
 use crate::engine::query::{CounterBin, CounterSeries, CounterSeriesQuery, Execute, Grid};
 use crate::model::{Cancel, CounterId, LaneId, Lanes, Result, Span, Time};
 use crate::store::{Index, SampleSummary, Track};
@@ -10,11 +12,14 @@ impl Execute<CounterSeriesQuery> for Executor<'_> {
     fn execute(&self, query: CounterSeriesQuery) -> Result<CounterSeries> {
         let index = self.index();
         let cancel = self.cancel;
-        let tracks = tracks_by_row(index, query.counter, &query.grid);
-        let rows: Vec<Vec<BinSums>> = tracks
-            .par_iter()
-            .map(|tracks| sum_row(index, tracks, &query.grid, cancel))
-            .collect::<Result<_>>()?;
+        let rows_of = |&counter: &CounterId| -> Result<Rows> {
+            let tracks = tracks_by_row(index, counter, &query.grid);
+            tracks.par_iter().map(|tracks| sum_row(index, tracks, &query.grid, cancel)).collect()
+        };
+        let counter = query.counter.evaluator(&self.context(&Scope::whole()))?;
+        let mut inputs = counter.inputs().iter().map(rows_of).collect::<Result<Vec<Rows>>>()?;
+        let is_derived = counter.chosen.formula().is_some();
+        let rows = if is_derived { derive(&counter, &inputs) } else { inputs.swap_remove(0) };
 
         // `f32::min` and `f32::max` pass over NaN, so bins without a value do not count.
         let bins = || rows.iter().flatten();
@@ -24,6 +29,23 @@ impl Execute<CounterSeriesQuery> for Executor<'_> {
             rows.iter().map(|row| row.iter().copied().map(BinSums::to_bin).collect()).collect();
         Ok(CounterSeries { rows, range: [min, max] })
     }
+}
+
+/// The bins of each row.
+type Rows = Vec<Vec<BinSums>>;
+
+/// Applies a formula to the means of its inputs in each bin.
+fn derive(counter: &Evaluator, inputs: &[Rows]) -> Rows {
+    let bin_at = |row: usize, column: usize| {
+        let mean_of = |rows: &Rows| rows[row].get(column).map_or(f32::NAN, |bin| bin.to_bin().mean);
+        let means = Vec::from_iter(inputs.iter().map(mean_of).map(f64::from));
+        let value = counter.apply(&means).map_or(f32::NAN, |value| value as f32);
+        BinSums { min: value, max: value, ..BinSums::EMPTY }
+    };
+    let derive_row = |(row, bins): (usize, &Vec<BinSums>)| {
+        (0..bins.len()).map(|column| bin_at(row, column)).collect()
+    };
+    inputs[0].par_iter().enumerate().map(derive_row).collect()
 }
 
 /// Where a track is stored: the lane that recorded it, and its position among that lane's tracks.

@@ -14,6 +14,7 @@ use std::ops::Range;
 /// Sums are in fixed point. This stands for a whole column of one lane.
 const WHOLE_COLUMN: i64 = 1 << 32;
 const LANES_PER_JOB: usize = 256;
+const APPLICATION: usize = Group::Application as usize;
 const GROUPS: usize = Group::INSIDE.len() + 1;
 
 /// The time of one group in one column.
@@ -52,23 +53,45 @@ impl ColumnSums {
         sum.here -= sign * part_before as i64;
     }
 
-    fn add_lane(&mut self, index: &Index, lane: LaneId) -> Result<()> {
+    /// If the lane `computes` between its calls, that time counts for the application.
+    fn add_lane(&mut self, index: &Index, lane: LaneId, computes: bool) -> Result<()> {
         let lane = index.lane(lane);
         let level = self.level;
         self.version += Tile::version_of(&lane.info());
         let columns = readable_columns(lane.info(), level, self.columns.clone());
+        if computes && !columns.is_empty() {
+            let (first, last) = lane.info().lifetime.unwrap_or_default();
+            self.add_span(
+                Span::new(first, last).intersect(span_of(&columns, level)),
+                APPLICATION,
+                1,
+            );
+        }
         let gaps = read_summaries(&lane, level, columns, 0, |column, summary| {
             let times = &mut self.times[(column - self.columns.start) as usize];
             for (time, share) in times.iter_mut().zip(summary.mix) {
                 time.here += i64::from(share) * (WHOLE_COLUMN / i64::from(FULL_SHARE));
             }
+            if computes {
+                let in_calls: i64 = summary.mix.into_iter().map(i64::from).sum();
+                times[APPLICATION].here -= in_calls * (WHOLE_COLUMN / i64::from(FULL_SHARE));
+            }
         })?;
         let gaps: Vec<Span> = gaps.iter().map(|gap| span_of(gap, level)).collect();
         lane.runs(&gaps, |run| {
-            let group = run.group as usize;
-            self.add_from(run.span.start, group, 1);
-            self.add_from(run.span.end, group, -1);
+            self.add_span(run.span, run.group as usize, 1);
+            if computes && run.group != Group::Outside {
+                self.add_span(run.span, APPLICATION, -1);
+            }
         })
+    }
+
+    #[inline]
+    fn add_span(&mut self, span: Span, group: usize, sign: i64) {
+        if !span.is_empty() {
+            self.add_from(span.start, group, sign);
+            self.add_from(span.end, group, -sign);
+        }
     }
 
     fn merge(mut self, other: ColumnSums) -> ColumnSums {
@@ -107,11 +130,13 @@ pub(super) fn make(
     range: &TileRange,
     cancel: &Cancel,
 ) -> Result<Vec<Tile>> {
+    let ranks_compute = index.definitions.computes_between_calls();
     let sum_lanes_from = |first: u32| {
         let mut sums = ColumnSums::new(range);
         for lane in Lanes::new(first, lanes.end).iter().take(LANES_PER_JOB) {
             cancel.check()?;
-            sums.add_lane(index, lane)?;
+            let is_main = index.definitions.main_thread(lane) == lane;
+            sums.add_lane(index, lane, ranks_compute && is_main)?;
         }
         Ok(sums)
     };

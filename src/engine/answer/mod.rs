@@ -11,6 +11,7 @@ mod overlay;
 mod position;
 mod reports;
 mod search;
+mod source;
 mod tiles;
 mod trace;
 mod wait_overlay;

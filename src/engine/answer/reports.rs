@@ -42,7 +42,7 @@ impl Execute<EventPageQuery> for Executor<'_> {
 impl Execute<IterationQuery> for Executor<'_> {
     fn execute(&self, query: IterationQuery) -> Result<Option<FoundIteration>> {
         let whole = Scope::whole();
-        let ends_with = query.ends_with.as_deref().unwrap_or_default();
+        let ends_with = query.ends_with.as_ref();
         let found = analysis::iteration(&self.context(&whole), ends_with, query.which)?;
         Ok(found.map(|(number, span)| FoundIteration { number, span }))
     }

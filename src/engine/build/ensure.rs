@@ -92,6 +92,8 @@ impl BuildContext<'_> {
     fn cache_key(&self, files: &TraceFiles, clocks: Clocks) -> CacheKey {
         let kernels = self.options.communication_kernels.iter();
         let recorded = kernels.fold(files.fingerprint, |hash, text| xxh64(text.as_bytes(), hash));
+        let levels = self.options.level_counters.iter();
+        let recorded = levels.fold(recorded, |hash, name| xxh64(name.as_bytes(), !hash));
         let fingerprint = match clocks {
             Clocks::Recorded => recorded,
             Clocks::Repaired => !recorded,
@@ -129,6 +131,7 @@ impl BuildContext<'_> {
     fn open_context<'a>(&'a self, progress: &'a (dyn Fn(f32) + Sync)) -> OpenContext<'a> {
         let Options { cache, budget, .. } = self.options;
         OpenContext {
+            level_counters: &self.options.level_counters,
             cancel: self.cancel,
             progress,
             scratch_folder: &cache.folder,

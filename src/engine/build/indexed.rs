@@ -1,5 +1,6 @@
 //! A trace together with its index, which may still be in the making.
 
+use super::largest_regions::largest_regions;
 use crate::analysis::LazySource;
 use crate::engine::session::{Phase, Status, TraceInfo};
 use crate::import::{self, OpenContext, RetimedSource, Source, TraceFiles};
@@ -69,6 +70,7 @@ impl IndexedTrace {
             return Ok(source.as_ref());
         }
         let open_context = OpenContext {
+            level_counters: &[],
             cancel,
             progress: &|_| {},
             scratch_folder: self.index.folder(),
@@ -123,6 +125,7 @@ impl IndexedTrace {
             status.messages = links.counts;
             status.collectives = links.collectives.iter().map(Series::count).sum();
             status.windows = links.windows.as_slice().into();
+            status.largest_regions = largest_regions(&self.index);
             status.counters = self.counters_with_values();
             status.communication =
                 links.communication().map(|span| self.after_last_start(span, &status.lanes));

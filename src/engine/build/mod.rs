@@ -7,6 +7,7 @@ mod ensure;
 mod graph;
 mod indexed;
 mod lane_reading;
+mod largest_regions;
 pub(super) mod memory_needs;
 mod predicted;
 mod process_group;

@@ -2,12 +2,13 @@
 
 use super::contract::{Pool, Query};
 use super::grid::Grid;
-use crate::model::{CounterId, Definitions};
+use crate::analysis::ChosenCounter;
+use crate::model::Definitions;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CounterSeriesQuery {
-    pub counter: CounterId,
+    pub counter: ChosenCounter,
     pub grid: Grid,
 }
 

@@ -4,10 +4,11 @@ use super::contract::{Pool, Query};
 use crate::analysis::{Chain, Cone};
 use crate::model::{
     AsyncSlice, AsyncSliceFamily, AsyncSliceKind, Call, Collective, CommId, Definitions,
-    EventPosition, GpuLink, LaneId, Message, Record, RegionId, Time,
+    EventPosition, GpuLink, LaneId, Message, Record, RegionId, SourceText, Time,
 };
 use crate::store::GraphNode;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DetailsQuery {
@@ -165,4 +166,17 @@ pub(super) fn has_known_subject(slice: &AsyncSlice, definitions: &Definitions) -
         return subject < definitions.files.len();
     }
     slice.kind == AsyncSliceKind::ThreadLock || subject < definitions.comms.len()
+}
+
+/// Asks for the source file of a region, on the machine that has the trace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SourceQuery {
+    pub region: RegionId,
+    /// Where to look if the file is not at its recorded path.
+    pub folders: Vec<PathBuf>,
+}
+
+impl Query for SourceQuery {
+    type Answer = Option<SourceText>;
+    const POOL: Pool = Pool::Lookup;
 }

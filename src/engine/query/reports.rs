@@ -5,8 +5,8 @@ use super::contract::{Pool, Query};
 use super::details::has_known_subject;
 use crate::analysis::calls::call_tree::PARENT;
 use crate::analysis::{
-    EventKey, EventQuery, IterationChoice, ReceiveOrder, RegionTime, RowTarget, Scope,
-    ScopedReport, Table, Unit,
+    EventKey, EventQuery, IterationChoice, IterationEnd, ReceiveOrder, RegionTime, RowTarget,
+    Scope, ScopedReport, Table, Unit,
 };
 use crate::model::{Definitions, Rank, Span};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ impl Query for ReportQuery {
     const POOL: Pool = Pool::Report;
 
     fn is_valid(&self, table: &Table, definitions: &Definitions) -> bool {
-        is_valid_table(table, definitions)
+        is_valid_table(table, definitions) && has_parents_first(table)
     }
 }
 
@@ -61,15 +61,17 @@ impl Query for EventPageQuery {
     const POOL: Pool = Pool::Lookup;
 
     fn is_valid(&self, page: &EventPage, definitions: &Definitions) -> bool {
-        page.keys.len() == page.table.rows.len() && is_valid_table(&page.table, definitions)
+        page.keys.len() == page.table.rows.len()
+            && is_valid_table(&page.table, definitions)
+            && has_parents_first(&page.table)
     }
 }
 
 /// Asks for one iteration of the main loop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct IterationQuery {
-    /// The region whose calls end the iterations. With `None`, the loop is detected.
-    pub ends_with: Option<String>,
+    /// With `None`, the loop is detected.
+    pub ends_with: Option<IterationEnd>,
     pub which: IterationChoice,
 }
 
@@ -114,14 +116,8 @@ pub(crate) fn is_valid_table(table: &Table, definitions: &Definitions) -> bool {
         return false;
     }
     let values_per_row = table.columns.iter().filter(|column| column.unit != Unit::Fields).count();
-    let parent_column = table.position_of(PARENT);
-    for (position, row) in table.rows.iter().enumerate() {
+    for row in &table.rows {
         if row.values.len() < values_per_row {
-            return false;
-        }
-        // In a tree each parent comes before its children, so following parents always ends.
-        let parent = parent_column.and_then(|column| row.values.get(column)?.as_f64());
-        if !parent.is_none_or(|parent| parent < position as f64) {
             return false;
         }
         if let RowTarget::AsyncSlice(slice) = &row.target
@@ -131,4 +127,12 @@ pub(crate) fn is_valid_table(table: &Table, definitions: &Definitions) -> bool {
         }
     }
     true
+}
+
+/// In a tree that is shown, each parent comes before its children, so following parents always
+/// ends. A later page of a report has its parents on earlier pages.
+fn has_parents_first(table: &Table) -> bool {
+    let parent_of = |row| table.get(row, PARENT.as_number());
+    let mut rows = table.rows.iter().enumerate();
+    rows.all(|(position, row)| parent_of(row).is_none_or(|parent| parent < position as f64))
 }

@@ -84,6 +84,7 @@ queries! {
     WaitOverlay(waits::WaitOverlayQuery),
     Details(details::DetailsQuery),
     CallRecords(details::CallRecordsQuery),
+    Source(details::SourceQuery),
     MapPosition(position::MapPositionQuery),
     RegionMatch(search::RegionMatchQuery),
     FindCall(search::FindCallQuery),

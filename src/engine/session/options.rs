@@ -14,6 +14,8 @@ pub(crate) struct Options {
     pub repairs_clocks: bool,
     /// Kernels whose names match one of these count as communication.
     pub communication_kernels: Vec<String>,
+    /// The counters with these names are levels, whatever the trace declares.
+    pub level_counters: Vec<String>,
     /// Whether the session is on the trace's event graph, and not on its timeline.
     pub is_graph: bool,
     /// If there are any, the session is on the run as it would be with these.

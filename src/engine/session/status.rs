@@ -2,8 +2,8 @@
 //! is.
 
 use crate::model::{
-    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, Prediction, RmaWindow, Span,
-    Time, short_name,
+    ClockRepair, CounterId, Definitions, Diagnostics, Error, Lanes, Prediction, RegionId,
+    RmaWindow, Span, Time, short_name,
 };
 use crate::store::{LaneInfo, MessageCounts};
 use serde::{Deserialize, Serialize};
@@ -84,6 +84,8 @@ pub(crate) struct Status {
     /// Each counter that has values, with a range of lanes on which it is shown. It is sorted, and
     /// a counter can have several ranges.
     pub counters: Vec<(CounterId, Lanes)>,
+    /// The regions with the most exclusive time, the largest first.
+    pub largest_regions: Vec<RegionId>,
     /// The part of the run in which processes communicate.
     pub communication: Option<Span>,
     /// Present if the recorded clocks disagree, whether or not the repair has been applied.
@@ -93,6 +95,10 @@ pub(crate) struct Status {
 }
 
 impl Status {
+    pub fn has_communication(&self) -> bool {
+        self.communication.is_some() || !self.windows.is_empty()
+    }
+
     /// Whether the trace is read, and has anything that makes one lane wait for another.
     pub fn can_wait(&self, definitions: &Definitions) -> bool {
         if self.phase != Phase::Done || definitions.is_logical {

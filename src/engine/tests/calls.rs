@@ -89,7 +89,7 @@ fn check_call_tree(trace: &TestTrace, span: Span, calls: &[CallInSpan]) {
     let mut found = BTreeMap::new();
     let mut path = Vec::new();
     let keys = "depth region calls inclusive_ns exclusive_ns";
-    for row in trace.table(Report::CallTree, &within(span), keys) {
+    for row in trace.table(Report::PlainCallTree, &within(span), keys) {
         let cells: Vec<&str> = row.split(' ').collect();
         let number = |column: usize| cells[column].parse::<i64>().unwrap();
         path.truncate(number(0) as usize);

@@ -2,6 +2,7 @@
 
 use super::fixture::*;
 use crate::analysis::Report;
+use crate::analysis::calls::chosen_counter::ChosenCounter;
 use crate::analysis::calls::counters::CountersBy;
 use crate::engine::{CounterSeriesQuery, Grid};
 use crate::model::*;
@@ -51,7 +52,8 @@ fn max_and_mean(samples: &[Sample], span: Span) -> (f32, f64) {
 }
 
 fn check_curve(trace: &TestTrace, samples: &[Sample], grid: Grid) {
-    let curves = trace.ask(CounterSeriesQuery { counter: CounterId(0), grid: grid.clone() });
+    let counter = ChosenCounter::recorded(CounterId(0), &trace.index().definitions);
+    let curves = trace.ask(CounterSeriesQuery { counter, grid: grid.clone() });
     assert_eq!(curves.rows[0].len(), grid.columns.clone().count());
     for (column, found) in grid.columns.zip(&curves.rows[0]) {
         let span = Span::new(Time(column << grid.level), Time((column + 1) << grid.level));
@@ -64,7 +66,11 @@ fn check_curve(trace: &TestTrace, samples: &[Sample], grid: Grid) {
 fn check_report(trace: &TestTrace, samples: &[Sample]) {
     let span = Span::through(samples[samples.len() / 5].time, samples[samples.len() * 4 / 5].time);
     let figure = |key: &str| -> f64 {
-        let rows = trace.table(Report::Counters(CountersBy::Counter), &within(span), key);
+        let rows = trace.table(
+            Report::Counters { by: CountersBy::Counter, formulas: Vec::new() },
+            &within(span),
+            key,
+        );
         rows.concat().parse().unwrap()
     };
     let (max, mean) = max_and_mean(samples, span);

@@ -1,11 +1,15 @@
 //! Loops that are planted, and must be found with no hint.
 
 use super::fixture::*;
-use crate::analysis::{IterationChoice, Report, Scope};
+use crate::analysis::{IterationChoice, IterationEnd, Report, Scope};
 use crate::engine::IterationQuery;
 use crate::model::*;
 
 const FOUND_LOOP: Report = Report::Iterations { ends_with: None };
+
+fn ending_with(region: RegionId, every: u32) -> Report {
+    Report::Iterations { ends_with: Some(IterationEnd { region: name_of(region), every }) }
+}
 
 /// In each of 20 iterations of 100 ns, every rank sends to the three others, all in one region. So
 /// no region is called just once an iteration. Rank 3 always works 1 ns longer than the others, and
@@ -43,7 +47,7 @@ fn a_pattern_of_messages_is_a_loop_and_its_stalled_iteration_an_outlier() {
 
 #[test]
 fn a_region_that_the_user_names_ends_each_iteration() {
-    let report = Report::Iterations { ends_with: Some(name_of(RegionId(MPI))) };
+    let report = ending_with(RegionId(MPI), 1);
     assert_eq!(all_to_all().table(report, &Scope::whole(), "index").len(), 60);
 }
 
@@ -103,7 +107,7 @@ fn the_slowest_rank_equals_a_count_even_if_its_calls_span_many_iterations() {
             lane.mpi_call([ready, ready + 1 + random.ns_below(3_000)], &[]);
         }
     }
-    let report = Report::Iterations { ends_with: Some(name_of(RegionId(3))) };
+    let report = ending_with(RegionId(3), 1);
     let keys = "start_ns duration_ns slowest_rank work_ns";
     let rows = TestTrace::new(&run).numbers(report, &Scope::whole(), keys);
     assert!(rows.len() >= 299);

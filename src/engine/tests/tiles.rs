@@ -38,12 +38,30 @@ proptest! {
     #[test]
     fn a_merged_row_has_the_mean_share_of_each_group(shape in any_shape()) {
         let short = LaneShape { seed: !shape.seed, events: 2_000, depth: 4 };
-        let lanes = [shape.lane(), short.lane(), TestLane::default()];
+        // They are threads of one rank. Only the first computes between its calls.
+        let lanes = [TestLane::default(), shape.lane(), short.lane()];
         let trace = TestTrace::new(&lanes);
         let pieces: Vec<CallBox> = lanes.iter().flat_map(|lane| pieces(lane, INNERMOST)).collect();
-        for (level, index) in tile_at_each_level(&lanes[0], shape.seed) {
+        for (level, index) in tile_at_each_level(&lanes[1], shape.seed) {
             let merged = tile(&trace, RowSource::Merged(Lanes::new(0, 3)), level, index);
             check_mixes(&merged, &pieces, lanes.len());
+        }
+    }
+
+    #[test]
+    fn in_a_merged_row_a_ranks_time_between_calls_is_the_applications(shape in any_shape()) {
+        let lanes = [shape.lane()];
+        let trace = TestTrace::new(&lanes);
+        let pieces = [pieces(&lanes[0], INNERMOST), computation_between_calls(&lanes[0])].concat();
+        for (level, index) in tile_at_each_level(&lanes[0], shape.seed) {
+            let merged = tile(&trace, RowSource::Merged(Lanes::new(0, 1)), level, index);
+            let Content::Mixes(mixes) = &merged.content else { panic!("it holds no mixes") };
+            for (mix, times) in mixes.iter().zip(column_times(&pieces, 0, merged.key)) {
+                let exact = exact_share(group_ns(&times, Group::Application), level);
+                let shown = f64::from(mix[Group::Application as usize]);
+                // It is what the other groups leave, and each of those is rounded.
+                prop_assert!((shown - exact).abs() <= Group::INSIDE.len() as f64);
+            }
         }
     }
 }
@@ -118,6 +136,14 @@ fn pieces(lane: &TestLane, source: RowSource) -> Vec<CallBox> {
         }
     }
     pieces
+}
+
+/// A rank of an MPI run computes while it is in no call.
+fn computation_between_calls(lane: &TestLane) -> Vec<CallBox> {
+    let region = regions_of(Group::Application).next().unwrap();
+    let gaps = lane.events.windows(2).filter(|pair| pair[0].inner == RegionId::OUTSIDE);
+    let boxes = gaps.map(|pair| CallBox { row: 0, start: pair[0].time, end: pair[1].time, region });
+    boxes.filter(|gap| gap.start < gap.end).collect()
 }
 
 /// Counts the time of one row, column by column. A call of no duration counts as 1 ns.

@@ -2,6 +2,7 @@
 
 use super::fixture::*;
 use crate::analysis::comm::collectives::CollectivesBy;
+use crate::analysis::comm::matrix::MatrixBy;
 use crate::analysis::comm::messages::MessagesBy;
 use crate::analysis::{Report, Scope};
 use crate::model::*;
@@ -79,7 +80,7 @@ fn check_message_tables(trace: &TestTrace, messages: &[Sent]) {
         vec![(sent.bytes + 1).next_power_of_two()]
     });
     // With so many ranks, a cell of the matrix stands for three senders and three receivers.
-    check(Report::Matrix, "from to", |sent| {
+    check(Report::Matrix(MatrixBy::Messages), "from to", |sent| {
         vec![(2 + (sent.from - 2) / 3 * 3).into(), (sent.to / 3 * 3).into()]
     });
 

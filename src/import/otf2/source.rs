@@ -54,6 +54,10 @@ impl Archive {
         definitions.clock_owners = (0..definitions.processes.len() as u32).map(Rank).collect();
         let comms = comms::resolve(&registry, &locations.ranks, &by_lane, &mut definitions);
         definitions.omits_completions = is_from_eztrace(&definitions);
+        let wrapper = if is_from_eztrace(&definitions) { "Working" } else { "PARALLEL" };
+        for region in &mut definitions.regions {
+            region.is_wrapper = region.name == wrapper;
+        }
         // Most traces have no use for scopes, and with many locations they take a while to find.
         let scopes = if has_metric_instances(&registry) || marker_file.is_file() {
             ScopeLanes::new(&registry, &by_lane, &definitions)
@@ -61,6 +65,7 @@ impl Archive {
             ScopeLanes::default()
         };
         let metric_counters = metrics::resolve(&registry, &scopes, &mut definitions);
+        definitions.declare_levels(open_context.level_counters);
         let io_handles = io_files::resolve(&registry, &mut definitions);
         let clock = ClockProperties::resolve(&registry, diagnostics);
 

@@ -20,6 +20,7 @@ use std::process::Command;
 fn open(anchor: &str) -> Archive {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(anchor);
     let open_context = OpenContext {
+        level_counters: &[],
         cancel: &Cancel::default(),
         progress: &|_| {},
         scratch_folder: &std::env::temp_dir(),

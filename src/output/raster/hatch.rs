@@ -43,7 +43,7 @@ impl HatchPainter {
 
 impl Stripes {
     /// The stripe takes a third of the period, and its shadow a sixth but at least one pixel.
-    fn color_and_alpha_at(self, x: i32) -> (Color, u32) {
+    pub fn color_and_alpha_at(self, x: i32) -> (Color, u32) {
         // Lengths are in sixths of a pixel.
         let position = 6 * (x % self.period);
         let stripe_end = 2 * self.period;

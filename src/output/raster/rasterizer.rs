@@ -39,8 +39,8 @@ impl Rasterizer {
                 Shape::Hatch { rect, color, period, phase } => {
                     self.hatch.draw(canvas, rect, Stripes { color, period }, phase);
                 }
-                Shape::Shares { rect, color, ref shares, ref columns } => {
-                    self.shares.draw(canvas, rect, color, shares, columns);
+                Shape::Shares { rect, color, period, ref shares, ref columns } => {
+                    self.shares.draw(canvas, rect, Stripes { color, period }, shares, columns);
                 }
                 Shape::Image { rect, ref pixels } => canvas.draw_image(rect, pixels),
                 Shape::Line { ends, width, color, alpha, is_dashed } => {
@@ -66,13 +66,22 @@ impl Rasterizer {
     }
 }
 
-pub(crate) fn write_png(scene: &Scene, out: impl Write) -> io::Result<()> {
+/// `millimetres` is the width at which it is to be printed, if there is one.
+pub(crate) fn write_png(
+    scene: &Scene,
+    millimetres: Option<f32>,
+    out: impl Write,
+) -> io::Result<()> {
     let pixels = Rasterizer::default().pixels(scene);
     let bytes: Vec<u8> = pixels.iter().flat_map(|pixel| pixel.channels()).collect();
     let [width, height] = scene.size;
     let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
+    encoder.set_pixel_dims(millimetres.map(|millimetres| {
+        let per_metre = (1000.0 * width as f32 / millimetres).round() as u32;
+        png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit: png::Unit::Meter }
+    }));
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&bytes)?;
     Ok(writer.finish()?)

@@ -1,7 +1,7 @@
-//! Draws `Shape::Shares`, which tints each column of pixels from the bottom up to its share.
+//! Draws `Shape::Shares`, which hatches each column of pixels from the bottom up to its share.
 
-use super::bars::MIN_STACKED_HEIGHT;
 use super::canvas::{Canvas, FRACTION_BITS, visible_columns};
+use super::hatch::Stripes;
 use crate::view::{Color, Rect, Shape};
 
 /// One pixel, in fixed point.
@@ -19,26 +19,30 @@ impl SharePainter {
         &mut self,
         canvas: &mut Canvas,
         rect: Rect,
-        color: Color,
+        stripes: Stripes,
         shares: &[u8],
         columns: &[u32],
     ) {
         let Some(visible) = canvas.clipped(rect) else { return };
         let columns = &columns[visible_columns(rect, visible)];
-        if rect.height() < MIN_STACKED_HEIGHT {
-            // The bars of such a low row are blended, so each row of pixels gets the same tint.
+        let period = stripes.period;
+        if rect.height() < period {
+            // Such a low row has no room for stripes, so each row of pixels gets the same tint.
             self.scale_shares(shares, columns, 1);
             for y in visible.top..visible.bottom {
-                self.tint_row(canvas.row(visible, y), color, 0);
+                let tint = std::iter::repeat((stripes.color, Shape::TINT_ALPHA));
+                self.cover_row(canvas.row(visible, y), tint, 0);
             }
             return;
         }
         self.scale_shares(shares, columns, rect.height());
+        let pattern = Vec::from_iter((0..period).map(|x| stripes.color_and_alpha_at(x)));
         let highest = self.heights.iter().copied().max().unwrap_or(0);
-        let tinted_rows = (highest + PIXEL - 1) >> FRACTION_BITS;
-        for y in visible.top.max(rect.bottom - tinted_rows)..visible.bottom {
-            let rows_below = rect.bottom - 1 - y;
-            self.tint_row(canvas.row(visible, y), color, rows_below);
+        let covered_rows = (highest + PIXEL - 1) >> FRACTION_BITS;
+        for y in visible.top.max(rect.bottom - covered_rows)..visible.bottom {
+            let shift = (visible.left + y).rem_euclid(period) as usize;
+            let shifted = pattern.iter().copied().cycle().skip(shift);
+            self.cover_row(canvas.row(visible, y), shifted, rect.bottom - 1 - y);
         }
     }
 
@@ -49,10 +53,15 @@ impl SharePainter {
     }
 
     #[inline]
-    fn tint_row(&self, row: &mut [Color], color: Color, rows_below: i32) {
-        for (pixel, height) in row.iter_mut().zip(&self.heights) {
+    fn cover_row(
+        &self,
+        row: &mut [Color],
+        pattern: impl Iterator<Item = (Color, u32)>,
+        rows_below: i32,
+    ) {
+        for ((pixel, height), (color, alpha)) in row.iter_mut().zip(&self.heights).zip(pattern) {
             let covered = (height - rows_below * PIXEL).clamp(0, PIXEL) as u32;
-            *pixel = pixel.blend(color, (covered * Shape::TINT_ALPHA) >> FRACTION_BITS);
+            *pixel = pixel.blend(color, (covered * alpha) >> FRACTION_BITS);
         }
     }
 }

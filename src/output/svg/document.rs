@@ -1,26 +1,31 @@
 //! Writes the document, with an element for each shape.
 
 use super::attributes::{geometry, opacity};
-use super::run_length::{write_bars, write_image, write_shares};
+use crate::output::vector::{self, Block, HALF_CAP_HEIGHT, clip_line};
 use crate::output::xml;
-use crate::view::{Color, Point, Rect, Scene, Shape};
+use crate::view::{Color, Rect, Scene, Shape};
 use std::io::{self, Write};
 
-/// Lines are cut this many pixels outside the picture.
-const LINE_MARGIN: f64 = 20.0;
-/// The distance from the middle of the capitals down to the baseline, at font size 1.
-const HALF_CAP_HEIGHT: f32 = 0.36;
-
-pub(crate) fn write_svg(scene: &Scene, out: &mut impl Write) -> io::Result<()> {
+/// `millimetres` is the width at which it is to be printed, if there is one.
+pub(crate) fn write_svg(
+    scene: &Scene,
+    millimetres: Option<f32>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let [width, height] = scene.size;
     write!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" "#)?;
-    writeln!(out, r#"width="{width}" height="{height}" viewBox="0 0 {width} {height}""#)?;
+    let length = |px: i32| match millimetres {
+        Some(millimetres) => format!("{:.1}mm", px as f32 * millimetres / width as f32),
+        None => px.to_string(),
+    };
+    write!(out, r#"width="{}" height="{}" "#, length(width), length(height))?;
+    writeln!(out, r#"viewBox="0 0 {width} {height}""#)?;
     writeln!(out, r#" font-family="Inter, Helvetica, Arial, sans-serif">"#)?;
     writeln!(out, "<style>rect {{ shape-rendering: crispEdges }}</style><g>")?;
     let mut has_hatch_pattern = false;
     for (position, shape) in scene.shapes.iter().enumerate() {
         // All hatches of a scene look alike, so the first defines the pattern.
-        if let Shape::Hatch { color, period, .. } = *shape
+        if let Shape::Hatch { color, period, .. } | Shape::Shares { color, period, .. } = *shape
             && !has_hatch_pattern
         {
             write_hatch_pattern(out, color, period)?;
@@ -51,14 +56,28 @@ fn write_shape(out: &mut impl Write, scene: &Scene, position: usize) -> io::Resu
         }
         // It has been written with the shape before it.
         Shape::Title(_) => Ok(()),
-        Shape::Bars { rect, bars, columns } => write_bars(out, *rect, bars, columns),
+        Shape::Bars { rect, bars, columns } => {
+            write_blocks(out, vector::blocks_of_bars(*rect, bars, columns))
+        }
         Shape::Hatch { rect, .. } => {
             writeln!(out, r#"<rect {} fill="url(#hatch)"/>"#, geometry(*rect))
         }
-        Shape::Shares { rect, color, shares, columns } => {
-            write_shares(out, *rect, *color, shares, columns)
+        Shape::Shares { rect, color, period, shares, columns } => {
+            write!(out, r#"<polygon points=""#)?;
+            for [x, y] in vector::staircase(*rect, shares, columns) {
+                write!(out, "{x},{y:.1} ")?;
+            }
+            if rect.height() < *period {
+                return writeln!(
+                    out,
+                    r#"" fill="{}"{}/>"#,
+                    color.to_hex(),
+                    opacity(Shape::TINT_ALPHA)
+                );
+            }
+            writeln!(out, r#"" fill="url(#hatch)"/>"#)
         }
-        Shape::Image { rect, pixels } => write_image(out, *rect, pixels),
+        Shape::Image { rect, pixels } => write_blocks(out, vector::blocks_of_image(*rect, pixels)),
         Shape::Line { ends, width, color, alpha, is_dashed } => {
             let Some([[x1, y1], [x2, y2]]) = clip_line(*ends, scene.size) else { return Ok(()) };
             let dashes = if *is_dashed { r#" stroke-dasharray="4 3""# } else { "" };
@@ -84,6 +103,16 @@ fn write_shape(out: &mut impl Write, scene: &Scene, position: usize) -> io::Resu
     }
 }
 
+fn write_blocks(out: &mut impl Write, blocks: Vec<Block>) -> io::Result<()> {
+    for Block { xs: [left, right], top, bottom, color } in blocks {
+        let top = (top * 100.0).round() / 100.0;
+        let height = ((bottom as f32 - top) * 100.0).round() / 100.0;
+        write!(out, r#"<rect x="{left}" y="{top}" width="{}" height="{height}" "#, right - left)?;
+        write!(out, r#"fill="{}"/>"#, color.to_hex())?;
+    }
+    writeln!(out)
+}
+
 /// Ends the open group, and starts one that is clipped to `rect`. `id` must be unique.
 fn start_clipped_group(out: &mut impl Write, rect: Rect, id: usize) -> io::Result<()> {
     let rect = if rect.is_empty() { Rect::default() } else { rect };
@@ -104,26 +133,4 @@ fn write_hatch_pattern(out: &mut impl Write, color: Color, period: i32) -> io::R
     write_stripe(side / 3.0, side / 2.0, Shape::HATCH_GROUND, Shape::HATCH_SHADOW_ALPHA)?;
     write_stripe(0.0, side / 3.0, color, Shape::HATCH_STRIPE_ALPHA)?;
     writeln!(out, "</pattern>")
-}
-
-/// Returns the part of a line that is near the picture, by Liang–Barsky clipping. Viewers lose
-/// precision on ends that are far away.
-fn clip_line(ends: [Point; 2], picture_size: [i32; 2]) -> Option<[Point; 2]> {
-    let [from, to] = ends;
-    // Fractions of the way from `from` to `to`.
-    let mut enters = 0.0;
-    let mut leaves = 1.0;
-    for axis in [0, 1] {
-        if from[axis] == to[axis] {
-            continue;
-        }
-        let crossing = |edge: f64| (edge - from[axis]) / (to[axis] - from[axis]);
-        let low = crossing(-LINE_MARGIN);
-        let high = crossing(f64::from(picture_size[axis]) + LINE_MARGIN);
-        enters = low.min(high).max(enters);
-        leaves = low.max(high).min(leaves);
-    }
-    let point_at =
-        |fraction: f64| [0, 1].map(|axis| from[axis] + fraction * (to[axis] - from[axis]));
-    (enters < leaves).then(|| [point_at(enters), point_at(leaves)])
 }

@@ -2,6 +2,5 @@
 
 mod attributes;
 mod document;
-mod run_length;
 
 pub(super) use document::write_svg;

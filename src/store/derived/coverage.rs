@@ -7,8 +7,11 @@
 //! of a chunk), its covered time, its uncovered time and its depth.
 
 use crate::model::{Result, Span, Time};
-use crate::store::disk::{Bounds, Decoder, SegmentWriter, Segments, Series, SeriesWriter};
+use crate::store::disk::{
+    Bounds, Decoder, SegmentWriter, Segments, Series, SeriesReader, SeriesWriter,
+};
 use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
 
 const FAN_OUT: u32 = 8;
 const CHUNK_BYTES: usize = 1 << 10;
@@ -134,7 +137,55 @@ pub(crate) struct CoveragePyramid {
     levels: Vec<Series>,
 }
 
+/// Goes through the exact intervals of a lane, in order.
+pub(crate) struct CoverageReader<'a> {
+    /// It is `None` once all are read.
+    chunks: Option<SeriesReader<'a>>,
+    upcoming: VecDeque<Span>,
+}
+
+impl CoverageReader<'_> {
+    /// Returns how much of `span` is covered. It must not start before the end of the last one.
+    #[inline]
+    pub fn covered_ns(&mut self, span: Span) -> Result<i64> {
+        let mut ns = 0;
+        loop {
+            while let Some(&interval) = self.upcoming.front() {
+                ns += interval.intersect(span).ns();
+                if interval.end > span.end {
+                    return Ok(ns);
+                }
+                self.upcoming.pop_front();
+            }
+            if !self.read_chunk(span.start)? {
+                return Ok(ns);
+            }
+        }
+    }
+
+    /// Returns false if no interval reaches `time`.
+    fn read_chunk(&mut self, time: Time) -> Result<bool> {
+        let Some(chunks) = &mut self.chunks else { return Ok(false) };
+        let Some(mut chunk) = chunks.next_chunk(|bounds| bounds.last >= time)? else {
+            self.chunks = None;
+            return Ok(false);
+        };
+        let mut previous_end = Time::ZERO;
+        while !chunk.is_done() {
+            let span = CoveredSpan::decode(&mut chunk, previous_end).span;
+            previous_end = span.end;
+            self.upcoming.push_back(span);
+        }
+        Ok(true)
+    }
+}
+
 impl CoveragePyramid {
+    pub fn reader<'a>(&'a self, segments: &'a Segments) -> CoverageReader<'a> {
+        let chunks = self.levels.first().map(|finest| finest.reader(segments));
+        CoverageReader { chunks, upcoming: VecDeque::new() }
+    }
+
     /// Visits the intervals that touch `span`, in no order. Several may come as one if they lie
     /// within `detail_ns`, or have no gap between them.
     pub fn read(

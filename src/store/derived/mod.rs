@@ -5,7 +5,7 @@ mod graph_nodes;
 mod time_map;
 mod waits;
 
-pub(crate) use coverage::{CoveragePyramid, CoverageWriter, CoveredSpan};
+pub(crate) use coverage::{CoveragePyramid, CoverageReader, CoverageWriter, CoveredSpan};
 pub(crate) use graph_nodes::{GraphNode, GraphNodes, STEP_NS};
 pub(crate) use time_map::{TimeMap, TimeMapWriter};
 pub(crate) use waits::{WaitWriter, read_waits};

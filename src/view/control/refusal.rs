@@ -30,6 +30,9 @@ pub(super) fn refusal(command: &Command, trace: &TraceState) -> Option<Hint> {
         {
             Some("Nothing in this trace waits for another lane.")
         }
+        Command::ToggleClusters if is_graph => {
+            Some("Ranks are grouped in the timeline; G goes there.")
+        }
         Command::StepIterations { .. } | Command::GoToIteration(_) if is_graph || is_loading => {
             Some("Iterations need the timeline of a trace that has been read.")
         }

@@ -21,8 +21,9 @@ impl SharedAxis {
         self.offset_ns
     }
 
-    /// Gives both views the same margins, so that one time is at one place.
+    /// Gives both views the same colours, and the same margins, so that one time is at one place.
     pub fn line_up(first: &mut View, second: &mut View) {
+        second.take_colors_of(first);
         let margins = first.viewport().own_margins().union(second.viewport().own_margins());
         first.viewport_mut().share_margins(Some(margins));
         second.viewport_mut().share_margins(Some(margins));

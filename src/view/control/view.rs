@@ -1,25 +1,32 @@
 //! The view of one trace: its parts, and what the window and the exports call on it.
 //!
-//! `commands` carries out a `Command`, and `sync` exchanges queries and answers with the session.
+//! `commands` carries out a `Command`, `counters` those about counters, and `sync` exchanges
+//! queries and answers with the session.
 
 mod commands;
+mod counters;
 mod sync;
 
 use super::navigation;
 use crate::analysis::calls::profile::ProfileBy;
-use crate::analysis::{Report, Scope, ScopedReport};
+use crate::analysis::query::shared_columns::CALLS;
+use crate::analysis::{Report, Row, Scope, ScopedReport};
 use crate::engine::{Status, TraceInfo, ViewPosition};
-use crate::model::{Definitions, Span, Time};
+use crate::model::{Definitions, Region, Span, Time};
 use crate::store::Budget;
 use crate::view::data::{TableQuery, Tables, TraceState, ViewData, WaitAnalysis, first_rows};
 use crate::view::details::{Description, RecordSections};
-use crate::view::geometry::{Medium, TimeDomain, TimeWindow, Viewport};
+use crate::view::geometry::{FigurePart, Medium, TimeDomain, TimeWindow, Viewport};
 use crate::view::scene::{Hit, HitTester, Scene};
 use crate::view::state::{
     BookmarkFlag, Hint, History, LastFrame, Selection, Snapshot, ViewContext, ViewOptions,
 };
 use crate::view::style::{ChosenColors, Theme};
 use crate::view::{details, scene};
+use std::sync::Arc;
+
+/// With this many ranks, the window starts with one for each cluster of like ranks.
+const CLUSTERED_FROM_RANKS: usize = 1000;
 
 pub(crate) struct View {
     trace: TraceState,
@@ -57,7 +64,7 @@ impl View {
         let mut data = ViewData::new(&status, budget);
         // A figure has a legend of regions.
         data.tables.set_wants_profile(medium == Medium::Figure);
-        View {
+        let mut view = View {
             viewport: Viewport::new(&info.definitions, &status, medium),
             options: ViewOptions::new(theme, &info.definitions),
             trace: TraceState::new(info, status),
@@ -66,7 +73,36 @@ impl View {
             data,
             last_frame: LastFrame::default(),
             hint: None,
+        };
+        view.keep_largest_regions_apart();
+        let has_many_ranks = view.definitions().process_count() >= CLUSTERED_FROM_RANKS;
+        if has_many_ranks && medium == Medium::Window {
+            view.viewport.lanes.toggle_clusters();
         }
+        view
+    }
+
+    fn keep_largest_regions_apart(&mut self) {
+        let ids = self.status().largest_regions.iter();
+        let regions: Arc<[Region]> = ids.map(|&id| self.definitions().region(id).clone()).collect();
+        if !regions.is_empty() {
+            self.options.set_largest_regions(regions, self.trace.definitions());
+            self.data.recolor();
+        }
+    }
+
+    /// Gives each name the colour that it has in another view.
+    pub(super) fn take_colors_of(&mut self, other: &View) {
+        let regions = other.options.largest_regions();
+        if !Arc::ptr_eq(regions, self.options.largest_regions()) {
+            self.options.set_largest_regions(regions.clone(), self.trace.definitions());
+            self.data.recolor();
+        }
+    }
+
+    /// Takes effect with the next `resize`.
+    pub fn omit(&mut self, parts: &[FigurePart]) {
+        self.viewport.omit(parts);
     }
 
     pub fn trace(&self) -> &TraceState {
@@ -253,6 +289,15 @@ impl View {
     pub fn query_of_matches(&self, report: Report) -> ScopedReport {
         let scope = Scope { span: self.table_span(), filter: self.options.filter_with_search() };
         ScopedReport { report, scope }
+    }
+
+    /// Returns how many calls in `table_span` match the search, once that is known.
+    pub fn match_count(&self) -> Option<u64> {
+        self.options.search()?;
+        let profile = self.tables().profile().filter(|_| self.tables().profile_is_current())?;
+        let matches =
+            |row: &&Row| row.target.region().is_some_and(|id| self.options.matches_search(id));
+        Some(profile.rows.iter().filter(matches).filter_map(|row| profile.get(row, CALLS)).sum())
     }
 
     pub fn profile_query(&self) -> TableQuery {

@@ -10,6 +10,7 @@ use crate::engine::{CallBox, Content, TILE_COLUMNS, Tile};
 use crate::model::{Group, RegionId};
 use crate::store::{Cell, CellPart, FULL_SHARE, GroupShares};
 use crate::view::style::{Color, Palette};
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -56,7 +57,11 @@ pub(super) fn of_tile(tile: &Tile, palette: &Palette) -> Vec<RowBars> {
                 let boxed = boxed_shares(tile, boxes.iter().filter(|call| call.row == row as u32));
                 let cell_at =
                     |column: usize| unless_boxed(cells[column * rows + row], boxed[column]);
-                of_cells(&std::array::from_fn(cell_at), palette)
+                of_cells(
+                    &std::array::from_fn(cell_at),
+                    palette.ground(tile.key.source, row),
+                    palette,
+                )
             };
             (0..*rows).map(of_row).collect()
         }
@@ -73,12 +78,16 @@ fn unless_boxed(cell: Cell, boxed_share: u32) -> Cell {
     }
 }
 
-fn of_cells(cells: &[Cell; COLUMNS], palette: &Palette) -> RowBars {
+fn of_cells(cells: &[Cell; COLUMNS], ground: Color, palette: &Palette) -> RowBars {
     if cells.iter().all(|cell| cell.covered == 0) {
         return RowBars { columns: None, dense_run: None };
     }
     let columns = (0..COLUMNS).map(|column| (cells[column], shown_share(cells, column)));
-    let bars = color_columns(columns, |(cell, share)| of_cell(cell, *share, palette));
+    let bars = if ground == palette.theme.lane {
+        color_columns(columns, |(cell, share)| of_cell(cell, *share, palette))
+    } else {
+        color_columns(columns, |(cell, share)| amid_computation(cell, *share, ground, palette))
+    };
     RowBars { columns: Some(bars), dense_run: dense_run(cells) }
 }
 
@@ -135,12 +144,13 @@ struct Shade {
 
 impl Shade {
     /// The more of the group's time its main region has, the nearer the colour is to the region's.
+    /// From half on, it is the region's, as in the legend.
     #[inline]
     fn of(part: CellPart, palette: &Palette) -> Shade {
         let paint = palette.region(part.region);
         let purity = ratio(part.region_share.into(), part.group_share.into());
         Shade {
-            color: paint.group_fill.blend(paint.fill, purity),
+            color: paint.group_fill.blend(paint.fill, (2 * purity).min(256)),
             group: paint.group,
             share: part.group_share.into(),
         }
@@ -172,6 +182,28 @@ fn of_cell(cell: &Cell, shown_share: u8, palette: &Palette) -> Bar {
         bottom: background.blend(lower.color, strength),
         split,
     }
+}
+
+/// Colours a column whose time outside calls is computation, and so is no reason to fade.
+#[inline]
+fn amid_computation(cell: &Cell, shown_share: u8, ground: Color, palette: &Palette) -> Bar {
+    let mut bar = Bar::plain(ground);
+    let mut shades = cell.parts.map(|part| Shade::of(part, palette));
+    if shades[1].share == 0 {
+        shades[0].share = shown_share.into();
+    }
+    shades.sort_unstable_by_key(|shade| Reverse((shade.share > 0, shade.group)));
+    let mut remaining = u32::from(FULL_SHARE);
+    for shade in shades.iter().filter(|shade| shade.share > 0) {
+        if shade.group != Group::Application && bar.split == 0 {
+            bar.bottom = shade.color;
+            bar.split = ratio(shade.share, remaining);
+            remaining = remaining.saturating_sub(shade.share);
+        } else {
+            bar.top = ground.blend(shade.color, ratio(shade.share, remaining));
+        }
+    }
+    bar
 }
 
 /// Puts MPI at the bottom, and a blend of everything else above it.

@@ -1,9 +1,10 @@
-//! The values of the counter that is plotted or shown as a heat map.
+//! The values of a counter that is plotted or shown as a heat map.
 
 use super::bars::Bar;
 use super::latest_query::{Answered, LatestQuery};
+use crate::analysis::ChosenCounter;
 use crate::engine::{CounterBin, CounterSeries, CounterSeriesQuery, Grid, Session};
-use crate::model::{CounterId, Lanes, Result, Time};
+use crate::model::{Lanes, Result, Time};
 use crate::view::geometry::Viewport;
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -23,7 +24,7 @@ impl CounterOverlay {
     /// Returns whether the values for the viewport have arrived, or none are wanted.
     pub fn ask(
         &mut self,
-        counter: Option<CounterId>,
+        counter: Option<ChosenCounter>,
         viewport: &Viewport,
         session: &Session,
     ) -> bool {
@@ -41,12 +42,6 @@ impl CounterOverlay {
 
     pub(super) fn invalidate(&mut self) {
         self.query.reset();
-    }
-
-    /// Drops the values, so that they do not stand in for those of another counter.
-    pub fn clear(&mut self) {
-        self.series = None;
-        self.recolor();
     }
 
     pub fn recolor(&mut self) {

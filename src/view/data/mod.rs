@@ -25,7 +25,7 @@ pub(crate) use lost_time::LostTime;
 pub(super) use outside_mpi::TimeOutsideMpi;
 pub(crate) use overlays::Overlays;
 pub(crate) use table_query::{Gate, MAX_TABLE_ROWS, TableQuery, first_rows};
-pub(crate) use tables::Tables;
+pub(crate) use tables::{PanelData, Side, Tables};
 pub(crate) use tile_cache::TileCache;
 pub(crate) use tile_feed::Prefetch;
 pub(crate) use tile_set::TileSet;

@@ -13,7 +13,8 @@ use crate::view::geometry::Viewport;
 pub(crate) struct Overlays {
     pub links: LinkOverlay,
     pub outside_mpi: OutsideMpiOverlay,
-    pub counter: CounterOverlay,
+    /// One for each counter that is chosen.
+    pub counters: Vec<CounterOverlay>,
     pub matches: MatchOverlay,
     pub waits: WaitAnalysis,
 }
@@ -22,7 +23,9 @@ impl Overlays {
     pub fn take_answers(&mut self, trace: &TraceState, viewport: &Viewport) -> Result<()> {
         self.links.take_answer()?;
         self.outside_mpi.take_answer(trace.definitions(), &viewport.lanes.folding().ranks)?;
-        self.counter.take_answer()?;
+        for counter in &mut self.counters {
+            counter.take_answer()?;
+        }
         self.matches.take_answer()?;
         self.waits.take_answers()
     }
@@ -31,7 +34,7 @@ impl Overlays {
     pub(super) fn invalidate(&mut self) {
         self.links.invalidate();
         self.outside_mpi.invalidate();
-        self.counter.invalidate();
+        self.counters.iter_mut().for_each(CounterOverlay::invalidate);
         self.matches.invalidate();
     }
 }

@@ -1,5 +1,6 @@
 //! What the view knows about its trace, and how far the import has come.
 
+use crate::analysis::ChosenCounter;
 use crate::engine::{Phase, Status, TraceInfo};
 use crate::model::{CommId, CounterId, Definitions, Error, LaneId, Lanes};
 use crate::view::geometry::{Tier, TimeDomain};
@@ -93,6 +94,11 @@ impl TraceState {
 
     pub fn counter_named(&self, name: &str) -> Option<CounterId> {
         self.counters().find(|counter| self.definitions().counters[counter.index()].name == name)
+    }
+
+    /// Reads a counter's name, or `NAME=FORMULA`. The error is a sentence for the user.
+    pub fn choose_counter(&self, text: &str) -> Result<ChosenCounter, String> {
+        ChosenCounter::parse(text, |name| self.counter_named(name))
     }
 
     /// Returns the lanes on which a counter has values.

@@ -24,6 +24,7 @@ pub(crate) struct Lookups {
     pub find: CommandQuery<FindCallQuery>,
     /// The profile by which the lanes will be sorted.
     pub sort: CommandQuery<ReportQuery>,
+    pub clusters: LatestQuery<ReportQuery>,
     pub iteration: CommandQuery<IterationQuery>,
     pub position: LatestQuery<MapPositionQuery>,
     /// The answer to `position`, until it is collected.
@@ -33,6 +34,7 @@ pub(crate) struct Lookups {
 impl Lookups {
     pub fn is_command_waiting(&self) -> bool {
         self.find.wanted().is_some()
+            || self.clusters.pending().is_some()
             || self.sort.wanted().is_some()
             || self.iteration.wanted().is_some()
     }
@@ -79,7 +81,9 @@ impl ViewData {
 
     pub fn recolor(&mut self) {
         self.tiles.recolor();
-        self.overlays.counter.recolor();
+        for counter in &mut self.overlays.counters {
+            counter.recolor();
+        }
     }
 
     /// Drops what depends on the search or the filter.

@@ -17,7 +17,8 @@ pub(crate) fn tooltip(tester: &HitTester, at: [f32; 2]) -> Option<Description> {
         }
         Hit::Overview(time) => Some(of_overview(tester, at, time)),
         Hit::Merged(lanes, _) => Some(of_merged_lanes(tester, at, lanes)),
-        Hit::Counter(lanes) => of_counter(tester, at, lanes),
+        Hit::Counter(lanes, number) => of_counter(tester, at, lanes, number),
+        Hit::PlotEdge { .. } => Some(plain_text("Drag to change the height of the plots".into())),
         Hit::Item(_) => of_hovered_item(tester, at),
         Hit::Nothing | Hit::Ruler | Hit::Scrollbar => None,
     }
@@ -32,7 +33,7 @@ fn of_overview(tester: &HitTester, at: [f32; 2], time: Time) -> Description {
     let resolution_ns = view.camera().whole().ns as i64 / 1000;
     Description {
         title: view.trace.domain().format_position(time, resolution_ns),
-        sections: Vec::from_iter(group_shares(tester, at, "All lanes, in")),
+        sections: Vec::from_iter(group_shares(tester, at, "All lanes, over")),
         ..Description::default()
     }
 }
@@ -47,22 +48,28 @@ fn of_merged_lanes(tester: &HitTester, at: [f32; 2], lanes: Lanes) -> Descriptio
         swatch: None,
         title: printable(&title).into(),
         subtitle: format!("{}. Click to open.", counted(lanes.len() as u64, "lane")),
-        sections: Vec::from_iter(group_shares(tester, at, "In these")),
+        sections: Vec::from_iter(group_shares(tester, at, "These lanes, over")),
     }
 }
 
-fn of_counter(tester: &HitTester, at: [f32; 2], lanes: Lanes) -> Option<Description> {
+fn of_counter(
+    tester: &HitTester,
+    at: [f32; 2],
+    lanes: Lanes,
+    number: usize,
+) -> Option<Description> {
     let view = &tester.view;
-    let counter = &view.definitions().counters[view.options.counter()?.index()];
-    let (level, bin_ns) = view.overlays.counter.bin_at(lanes, view.axis().time(at[0].into()))?;
+    let counter = view.options.counters().get(number)?;
+    let (level, bin_ns) =
+        view.overlays.counters[number].bin_at(lanes, view.axis().time(at[0].into()))?;
 
-    let unit = counter.shown_unit();
+    let unit = counter.unit(view.definitions());
     let value_line = |name: &str, value: f32| Line::new(name, units::quantity(value.into(), &unit));
     let facts = if level.mean == level.max {
         vec![value_line("Value", level.max)]
     } else {
         vec![
-            value_line("Highest", level.max),
+            value_line("Max", level.max),
             value_line("Mean", level.mean),
             Line::new("Over", duration(bin_ns)),
         ]
@@ -105,7 +112,7 @@ fn of_hovered_item(tester: &HitTester, at: [f32; 2]) -> Option<Description> {
     if let Details::Call(details) = hovered
         && (details.call.duration_ns() as f64) < view.axis().ns_per_px
     {
-        description.sections.extend(group_shares(tester, at, "Around it, in"));
+        description.sections.extend(group_shares(tester, at, "This lane, over"));
     }
     Some(description)
 }

@@ -29,6 +29,16 @@ pub(crate) enum Medium {
     Figure,
 }
 
+/// A part that a figure can do without.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(crate) enum FigurePart {
+    Overview,
+    /// The bars of time outside MPI
+    Bars,
+    /// The legend and the counts
+    Footer,
+}
+
 /// What lies to the left and to the right of the lanes.
 #[derive(Clone, Copy)]
 pub(crate) struct Margins {
@@ -71,18 +81,22 @@ impl Areas {
         columns: &[GutterColumn],
         margins: Margins,
         medium: Medium,
+        omitted: &[FigurePart],
     ) -> Areas {
         let px = |points: f32| (points * scale).round() as i32;
         let footer_points = match medium {
+            _ if omitted.contains(&FigurePart::Footer) => 0.0,
             Medium::Window => WINDOW_FOOTER_POINTS,
             Medium::Figure => FIGURE_FOOTER_POINTS,
         };
-        let ruler_top = px(RULER_TOP_POINTS);
-        let top = px(LANES_TOP_POINTS);
+        let has_overview = !omitted.contains(&FigurePart::Overview);
+        let ruler_top = if has_overview { px(RULER_TOP_POINTS) } else { 0 };
+        let top = ruler_top + px(LANES_TOP_POINTS) - px(RULER_TOP_POINTS);
         let ys = [top, (height - px(footer_points)).max(top + 1)];
 
         let max_gutter_points = width as f32 / scale * MAX_GUTTER_SHARE;
-        let gutter_points = margins.gutter_points.max(MIN_GUTTER_POINTS).min(max_gutter_points);
+        let min_gutter_points = if has_overview { MIN_GUTTER_POINTS } else { 0.0 };
+        let gutter_points = margins.gutter_points.max(min_gutter_points).min(max_gutter_points);
         let stretch = gutter_points / gutter::width_points(columns).max(1.0);
         let mut gutter = Vec::with_capacity(columns.len());
         let mut left = 0;
@@ -93,7 +107,9 @@ impl Areas {
         }
 
         let scrollbar = Rect::new([width - px(SCROLLBAR_POINTS), width], ys);
-        let shows_outside_mpi = margins.has_outside_mpi && width > px(NARROW_VIEW_POINTS);
+        let shows_outside_mpi = margins.has_outside_mpi
+            && !omitted.contains(&FigurePart::Bars)
+            && width > px(NARROW_VIEW_POINTS);
         let outside_mpi_width = if shows_outside_mpi { px(OUTSIDE_MPI_POINTS) } else { 0 };
         let xs = [left, (scrollbar.left - outside_mpi_width).max(left + 1)];
         Areas {

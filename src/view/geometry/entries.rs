@@ -1,8 +1,9 @@
 //! Lists the lanes and folded groups to lay out, and chooses heights at which they fit.
 
+use super::clusters::CAPTION_POINTS;
 use super::folding::{
-    FLAT_MARGIN, Folding, MAX_FITTED_ROW, MAX_PROCESS_GAP, MAX_ROW, MIN_NESTED_ROW,
-    MIN_PROCESS_GAP, MIN_ROW_WITH_REGIONS, Nesting, THREAD_GAP,
+    FLAT_MARGIN, Folding, MAX_PROCESS_GAP, MAX_ROW, MIN_NESTED_ROW, MIN_PROCESS_GAP,
+    MIN_ROW_WITH_REGIONS, Nesting, THREAD_GAP,
 };
 use super::row::RowKind;
 use super::sub_tracks::SubTracks;
@@ -18,6 +19,8 @@ pub(super) struct Entry {
     pub is_folded: bool,
     pub starts_process: bool,
     pub sub_tracks: SubTracks,
+    /// The number of the cluster that starts here.
+    pub caption: Option<usize>,
     depth: u32,
     is_toggled: bool,
 }
@@ -48,6 +51,7 @@ pub(super) fn list(
     let assumed_depth = infos.iter().map(|info| info.depth).max().unwrap_or(0);
     let mut entries: Vec<Entry> = Vec::new();
     let mut previous_rank = None;
+    let mut previous_cluster = None;
     for run in folding.order(definitions) {
         for lane in run.iter() {
             let is_listed = entries.last().is_some_and(|entry| entry.lanes.contains(lane));
@@ -62,7 +66,10 @@ pub(super) fn list(
             let info = infos[lane.index()];
             let depth = if info.mark == Time::ZERO { assumed_depth } else { info.depth };
             let rank = definitions.lane(lane).rank;
+            let clusters = folding.clusters().filter(|_| !folding.pinned.contains(&rank));
+            let cluster = clusters.and_then(|clusters| clusters.number_of(rank));
             entries.push(Entry {
+                caption: cluster.filter(|_| cluster != previous_cluster),
                 lanes: folded_group.copied().unwrap_or(Lanes::one(lane)),
                 is_folded: folded_group.is_some(),
                 starts_process: previous_rank != Some(rank),
@@ -71,6 +78,7 @@ pub(super) fn list(
                 is_toggled: folding.toggled.contains(&lane),
             });
             previous_rank = Some(rank);
+            previous_cluster = cluster;
         }
     }
     entries
@@ -78,10 +86,14 @@ pub(super) fn list(
 
 /// Chooses the most nesting that fits into a height of `points`, and gives the rest to the gaps.
 pub(super) fn fit(entries: &[Entry], folding: &mut Folding, points: f32) {
+    let captions = entries.iter().filter(|entry| entry.caption.is_some()).count();
+    let points = (points - captions as f32 * CAPTION_POINTS).max(2.0 * FLAT_MARGIN);
+    let plot_rows = folding.plot_rows;
     let processes = entries.iter().filter(|entry| entry.starts_process).count().max(1) as f32;
     let thread_gaps = (entries.len() as f32 - processes) * THREAD_GAP;
     let points_for_rows = points - thread_gaps - processes * MIN_PROCESS_GAP;
-    let row_points = |nesting| (points_for_rows / height_in_rows(entries, nesting)).floor();
+    let row_points =
+        |nesting| (points_for_rows / height_in_rows(entries, nesting, plot_rows)).floor();
     let may_scroll = !folding.must_fit && entries.len() <= MAX_SCROLLED_ENTRIES;
 
     folding.nesting = if row_points(Nesting::All) >= MIN_NESTED_ROW {
@@ -94,24 +106,28 @@ pub(super) fn fit(entries: &[Entry], folding: &mut Folding, points: f32) {
         Nesting::None
     };
     folding.row_points = match folding.nesting {
-        Nesting::None => flat_row_points(entries, points - FLAT_MARGIN),
-        nesting => row_points(nesting).clamp(MIN_NESTED_ROW, MAX_FITTED_ROW),
+        Nesting::None => flat_row_points(entries, points - FLAT_MARGIN, plot_rows),
+        nesting => row_points(nesting).clamp(MIN_NESTED_ROW, MAX_ROW),
     };
-    let spare =
-        points - thread_gaps - height_in_rows(entries, folding.nesting) * folding.row_points;
+    let spare = points
+        - thread_gaps
+        - height_in_rows(entries, folding.nesting, plot_rows) * folding.row_points;
     folding.gap_points = (spare / processes).floor().clamp(MIN_PROCESS_GAP, MAX_PROCESS_GAP);
 }
 
 /// Returns the total height without gaps, as a multiple of one depth's.
-fn height_in_rows(entries: &[Entry], nesting: Nesting) -> f32 {
-    entries.iter().map(|entry| entry.kind(nesting).depth() as f32 + entry.sub_tracks.rows()).sum()
+fn height_in_rows(entries: &[Entry], nesting: Nesting, plot_rows: f32) -> f32 {
+    entries
+        .iter()
+        .map(|entry| entry.kind(nesting).depth() as f32 + entry.sub_tracks.rows(plot_rows))
+        .sum()
 }
 
 /// Returns the height at which flat lanes fill `points`.
-fn flat_row_points(entries: &[Entry], points: f32) -> f32 {
-    let rows: f32 = entries.iter().map(|entry| 1.0 + entry.sub_tracks.rows()).sum();
+fn flat_row_points(entries: &[Entry], points: f32, plot_rows: f32) -> f32 {
+    let rows: f32 = entries.iter().map(|entry| 1.0 + entry.sub_tracks.rows(plot_rows)).sum();
     let row_points = points / rows;
-    if entries.iter().any(|entry| entry.sub_tracks.has_plot) {
+    if entries.iter().any(|entry| entry.sub_tracks.plots != 0) {
         // A plot that cannot be read is worse than a scrollbar.
         row_points.clamp(MIN_NESTED_ROW, MAX_ROW)
     } else if row_points >= MIN_ROW_WITH_REGIONS {

@@ -1,6 +1,7 @@
 //! The vertical half of the viewport: the rows of the lanes, and how far they are scrolled.
 
 use super::areas::Areas;
+use super::clusters::Clusters;
 use super::entries;
 use super::folding::{FLAT_MARGIN, Folding, Nesting};
 use super::layout::Layout;
@@ -25,8 +26,8 @@ pub(crate) struct LaneList {
     /// The strips that each lane has, whether or not they are shown.
     strips: Vec<SubTracks>,
     shows_async_slices: bool,
-    /// For each lane, whether a counter is plotted under it. Empty if none is.
-    has_plot: Vec<bool>,
+    /// For each lane, a bit for each counter that is plotted under it. Empty if none is.
+    plots: Vec<u8>,
     /// Whether deep lanes are flattened rather than scrolled.
     must_fit: bool,
     /// Where the rows go on screen.
@@ -37,6 +38,15 @@ pub(crate) struct LaneList {
     layout: Layout,
     /// The number of pixels of the layout that are above the area.
     scroll: f64,
+    pinned: Option<PinnedRows>,
+}
+
+/// The rows that stay at the top. The others then scroll under them by whole rows.
+struct PinnedRows {
+    count: usize,
+    unscrolled: Layout,
+    /// Small steps of a touchpad add up here.
+    wanted_scroll: f64,
 }
 
 impl LaneList {
@@ -46,13 +56,14 @@ impl LaneList {
             infos: Vec::new(),
             strips: Vec::new(),
             shows_async_slices: true,
-            has_plot: Vec::new(),
+            plots: Vec::new(),
             must_fit: false,
             area: areas.lanes,
             scale: areas.scale,
             folding: Folding::for_ranks(NumberSet::default()),
             layout: Layout::default(),
             scroll: 0.0,
+            pinned: None,
         };
         list.set_status(status);
         list
@@ -82,14 +93,27 @@ impl LaneList {
             if !self.shows_async_slices {
                 *tracks = SubTracks::default();
             }
-            tracks.has_plot = self.has_plot.get(lane) == Some(&true);
+            tracks.plots = self.plots.get(lane).copied().unwrap_or(0);
         }
         let entries = entries::list(&self.definitions, &self.infos, &sub_tracks, &self.folding);
         if self.folding.fitted {
             entries::fit(&entries, &mut self.folding, self.area.height() as f32 / self.scale);
         }
         self.layout = Layout::new(&entries, &self.folding, self.scale);
+        self.pinned = self.pinned_rows();
         self.scroll_to(self.scroll);
+    }
+
+    /// Returns `None` if there are none, or if scrolling by rows would put some call out of reach.
+    fn pinned_rows(&self) -> Option<PinnedRows> {
+        let layout = &self.layout;
+        let count = layout.rows.iter().take_while(|row| self.is_pinned(row.lanes.first())).count();
+        let pinned_px = layout.end_of(layout.rows[..count].last()?);
+        let pitches = layout.rows[count - 1..]
+            .windows(2)
+            .map(|pair| layout.end_of(&pair[1]) - layout.end_of(&pair[0]));
+        let has_room = pinned_px + pitches.max()? <= self.area.height().into();
+        has_room.then(|| PinnedRows { count, unscrolled: layout.clone(), wanted_scroll: 0.0 })
     }
 
     pub fn layout(&self) -> &Layout {
@@ -167,7 +191,7 @@ impl LaneList {
         let mut needed = 0.0;
         for lane in self.definitions.drawn_lanes().iter() {
             let depth = self.infos[lane.index()].depth.max(1) as f32;
-            needed += DEPTH_POINTS * (depth + self.strips[lane.index()].rows()) + GAP_POINTS;
+            needed += DEPTH_POINTS * (depth + self.strips[lane.index()].rows(0.0)) + GAP_POINTS;
         }
         self.area.height() as f32 / self.scale - needed
     }
@@ -185,7 +209,8 @@ impl LaneList {
     /// Returns the lanes that are hidden or filtered out, in order.
     pub fn absent_lanes(&self) -> Vec<Lanes> {
         let mut absent: Vec<Lanes> = Vec::new();
-        if self.folding.hidden.is_empty() && self.folding.ranks.is_all() {
+        let folding = &self.folding;
+        if folding.hidden.is_empty() && folding.ranks.is_all() && folding.clusters().is_none() {
             return absent;
         }
         for lane in self.definitions.drawn_lanes().iter() {
@@ -203,10 +228,18 @@ impl LaneList {
     pub fn scroll_to(&mut self, y: f64) {
         let overflow = self.layout.height - i64::from(self.area.height());
         self.scroll = y.clamp(0.0, overflow.max(0) as f64);
+        if let Some(pinned) = &mut self.pinned {
+            pinned.wanted_scroll = self.scroll;
+            let (layout, scroll) =
+                pinned.unscrolled.with_pinned_rows(pinned.count, self.scroll as i64);
+            self.layout = layout;
+            self.scroll = scroll as f64;
+        }
     }
 
     pub fn scroll_by(&mut self, px: f32) {
-        self.scroll_to(self.scroll + f64::from(px));
+        let from = self.pinned.as_ref().map_or(self.scroll, |pinned| pinned.wanted_scroll);
+        self.scroll_to(from + f64::from(px));
     }
 
     pub fn scroll_pages(&mut self, pages: f32) {
@@ -237,6 +270,9 @@ impl LaneList {
     pub fn reveal(&mut self, lane: LaneId) {
         if self.folding.hidden.remove(&lane) {
             self.lay_out();
+        }
+        if let Some(number) = self.folding.cluster_hiding(self.definitions.lane(lane).rank) {
+            self.toggle_cluster(number);
         }
         let is_folded = self.layout.row_of(lane).is_some_and(|row| row.kind == RowKind::Folded);
         if is_folded || !self.folding.is_readable() {
@@ -317,7 +353,12 @@ impl LaneList {
     }
 
     pub fn show_only_ranks(&mut self, ranks: NumberSet) {
-        self.refold(|folding| folding.ranks = ranks);
+        self.refold(|folding| {
+            if folding.ranks != ranks {
+                folding.known_clusters = None;
+            }
+            folding.ranks = ranks;
+        });
     }
 
     pub fn set_shows_async_slices(&mut self, shows_async_slices: bool) {
@@ -325,12 +366,46 @@ impl LaneList {
         self.refold(|_| {});
     }
 
-    /// Makes space for a plot under the given lanes, and under no others.
-    pub fn set_plotted(&mut self, plotted: &[Lanes]) {
-        self.has_plot = vec![false; self.definitions.lanes.len()];
-        for lanes in plotted {
-            self.has_plot[lanes.start as usize..lanes.end as usize].fill(true);
+    /// Makes space for plots. `plotted` has the lanes of each counter, for `MAX_PLOTS` at most.
+    pub fn set_plotted(&mut self, plotted: &[Vec<Lanes>]) {
+        self.plots = vec![0; self.definitions.lanes.len()];
+        for (counter, ranges) in plotted.iter().enumerate() {
+            for lane in ranges.iter().flat_map(|lanes| lanes.iter()) {
+                self.plots[lane.index()] |= 1 << counter;
+            }
         }
+        self.lay_out();
+    }
+
+    /// Scales the plots around a height on screen, or else around the top.
+    pub fn scale_plots(&mut self, factor: f32, y: Option<f32>) {
+        let anchor = y.map_or(0.0, |y| y - self.area.top as f32);
+        self.refold_around_y(anchor, |folding| {
+            folding.set_plot_rows(folding.plot_rows * factor);
+            folding.fitted = false;
+        });
+    }
+
+    pub fn toggle_clusters(&mut self) {
+        let was_clustered = self.folding.open_clusters.is_some();
+        self.folding.open_clusters = if was_clustered { None } else { Some(Vec::new()) };
+        self.folding.sorted = Arc::default();
+        self.refit();
+    }
+
+    pub fn toggle_cluster(&mut self, number: usize) {
+        self.folding.toggle_cluster(number);
+        self.refit();
+    }
+
+    pub fn set_clusters(&mut self, clusters: Clusters) {
+        self.folding.known_clusters = Some(Arc::new(clusters));
+        self.lay_out();
+    }
+
+    fn refit(&mut self) {
+        self.folding.fitted = true;
+        self.scroll = 0.0;
         self.lay_out();
     }
 
@@ -358,6 +433,7 @@ impl LaneList {
     /// Sorts the processes by the given times, the longest first, and scrolls to the top.
     pub fn sort_by_time(&mut self, mut times: Vec<(Rank, i64)>) {
         times.sort_by_key(|&(rank, ns)| (Reverse(ns), rank));
+        self.folding.open_clusters = None;
         self.folding.sorted = times.into_iter().map(|(rank, _)| rank).collect();
         self.scroll = 0.0;
         self.lay_out();

@@ -1,9 +1,10 @@
 //! Places the rows, and finds them by height or by lane.
 
+use super::clusters::CAPTION_POINTS;
 use super::entries::Entry;
 use super::folding::{DEFAULT_NESTED_ROW, Folding, MIN_ROW_WITH_REGIONS, Nesting, THREAD_GAP};
 use super::row::{Row, RowKind};
-use super::sub_tracks::{PLOT_ROWS, STRIP_ROWS, SubTracks};
+use super::sub_tracks::{STRIP_ROWS, SubTracks};
 use crate::model::{LaneId, Lanes};
 use std::ops::Range;
 
@@ -16,7 +17,7 @@ const MERGED_ROW_PX: f64 = 2.0;
 /// A folded group stays this tall among thin rows.
 const MIN_FOLDED_ROW_PX: f64 = 4.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Layout {
     /// From the top down.
     pub rows: Vec<Row>,
@@ -35,13 +36,33 @@ impl Layout {
     pub(super) fn new(entries: &[Entry], folding: &Folding, scale: f32) -> Layout {
         let mut layout = Layout { unit_count: entries.len(), ..Layout::default() };
         if folding.row_points < MIN_ROW_WITH_REGIONS {
-            layout.add_thin_rows(entries, f64::from(folding.row_points * scale));
+            layout.add_thin_rows(entries, f64::from(folding.row_points * scale), scale);
         } else {
             layout.add_full_rows(entries, folding, scale);
         }
-        layout.by_lane = (0..layout.rows.len() as u32).collect();
-        layout.by_lane.sort_by_key(|&row| layout.rows[row as usize].lanes.start);
+        layout.sort_by_lane();
         layout
+    }
+
+    fn sort_by_lane(&mut self) {
+        self.by_lane = (0..self.rows.len() as u32).collect();
+        self.by_lane.sort_by_key(|&row| self.rows[row as usize].lanes.start);
+    }
+
+    /// Keeps the first `count` rows at the top of a view that is scrolled by about `scroll`: they
+    /// change places with the rows that are scrolled out. Returns the layout, and its exact scroll.
+    pub(super) fn with_pinned_rows(&self, count: usize, scroll: i64) -> (Layout, i64) {
+        let pinned_px = self.end_of(&self.rows[count - 1]);
+        let ends_too_high = |row: &Row| self.end_of(row) < pinned_px + scroll;
+        let end = (self.rows.partition_point(ends_too_high) + 1).clamp(count, self.rows.len());
+        let scrolled_px = self.end_of(&self.rows[end - 1]) - pinned_px;
+        let mut layout = self.clone();
+        for (position, row) in layout.rows[..end].iter_mut().enumerate() {
+            row.top += if position < count { scrolled_px } else { -pinned_px };
+        }
+        layout.rows[..end].rotate_left(count);
+        layout.sort_by_lane();
+        (layout, scrolled_px)
     }
 
     /// Adds a row for each entry.
@@ -52,12 +73,15 @@ impl Layout {
         let thread_gap = if is_flat { 0 } else { px(THREAD_GAP) };
         self.strip_px =
             px((folding.row_points * STRIP_ROWS).clamp(MIN_STRIP_POINTS, MAX_STRIP_POINTS));
-        self.plot_px = px(folding.row_points * PLOT_ROWS);
+        self.plot_px = px(folding.row_points * folding.plot_rows);
         self.height = (process_gap / 2).clamp(MIN_TOP_MARGIN_PX, px(MAX_TOP_MARGIN_POINTS)).into();
         for (position, entry) in entries.iter().enumerate() {
             if position > 0 {
                 self.height +=
                     i64::from(if entry.starts_process { process_gap } else { thread_gap });
+            }
+            if entry.caption.is_some() {
+                self.height += i64::from(px(CAPTION_POINTS));
             }
             let kind = entry.kind(folding.nesting);
             // A stack that the user has opened among flat lanes is readable, however low they are.
@@ -69,6 +93,7 @@ impl Layout {
                 top: self.height,
                 height: kind.depth() as i32 * pitch,
                 sub_tracks: entry.sub_tracks,
+                caption: entry.caption,
             };
             self.height = self.end_of(&row);
             self.rows.push(row);
@@ -77,7 +102,7 @@ impl Layout {
 
     /// Adds rows that may merge lanes. Those are aligned powers of two, so that scrolling reuses
     /// their tiles.
-    fn add_thin_rows(&mut self, entries: &[Entry], px_per_entry: f64) {
+    fn add_thin_rows(&mut self, entries: &[Entry], px_per_entry: f64, scale: f32) {
         let lanes_per_row = if px_per_entry >= 1.0 {
             1
         } else {
@@ -86,13 +111,19 @@ impl Layout {
         let share_row = |above: &Entry, below: &Entry| {
             !above.is_folded
                 && !below.is_folded
+                && above.caption.or(below.caption).is_none()
                 && above.lanes.end == below.lanes.start
                 && !below.lanes.start.is_multiple_of(lanes_per_row)
         };
         let mut bottom = 0.0;
         for merged in entries.chunk_by(share_row) {
             let is_folded = merged[0].is_folded;
-            let min_px = if is_folded { MIN_FOLDED_ROW_PX } else { 1.0 };
+            let caption = merged[0].caption;
+            if caption.is_some() {
+                bottom += f64::from(CAPTION_POINTS * scale);
+                self.height = bottom as i64;
+            }
+            let min_px = if is_folded || caption.is_some() { MIN_FOLDED_ROW_PX } else { 1.0 };
             bottom += (px_per_entry * merged.len() as f64).max(min_px);
             self.rows.push(Row {
                 lanes: merged[0].lanes.hull(merged[merged.len() - 1].lanes),
@@ -100,19 +131,20 @@ impl Layout {
                 top: self.height,
                 height: (bottom as i64 - self.height) as i32,
                 sub_tracks: SubTracks::default(),
+                caption,
             });
             self.height = bottom as i64;
         }
     }
 
-    /// Returns the top of a row's plot.
+    /// Returns the top of a row's first plot.
     pub fn plot_top(&self, row: &Row) -> i64 {
         row.bottom() + i64::from(row.sub_tracks.strips() * self.strip_px)
     }
 
     /// Returns the bottom of a row's sub-tracks.
     pub fn end_of(&self, row: &Row) -> i64 {
-        self.plot_top(row) + i64::from(if row.sub_tracks.has_plot { self.plot_px } else { 0 })
+        self.plot_top(row) + i64::from(row.sub_tracks.plots.count_ones() as i32 * self.plot_px)
     }
 
     /// Returns the rows that reach into `ys`.

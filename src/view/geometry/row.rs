@@ -33,6 +33,8 @@ pub(crate) struct Row {
     /// The height without the sub-tracks, which lie below it.
     pub height: i32,
     pub sub_tracks: SubTracks,
+    /// The number of the cluster whose caption stands above it.
+    pub caption: Option<usize>,
 }
 
 impl Row {

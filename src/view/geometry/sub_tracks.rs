@@ -1,4 +1,4 @@
-//! What is drawn under a lane: strips of async slices, and the plot of a counter.
+//! What is drawn under a lane: strips of async slices, and the plots of counters.
 //!
 //! From the top, there is a strip for each RMA window, then those for files, and one for threading.
 
@@ -6,11 +6,13 @@ use crate::model::{AsyncSliceFamily, Definitions, Lanes, RmaWindow};
 use crate::store::LaneInfo;
 use rustc_hash::FxHashSet;
 
+/// So many counters can be drawn at once.
+pub(crate) const MAX_PLOTS: usize = u8::BITS as usize;
 /// Further RMA windows share their strips with the first ones.
 const MAX_WINDOW_STRIPS: u32 = 6;
 // Heights, as multiples of a row's.
 pub(super) const STRIP_ROWS: f32 = 0.62;
-pub(super) const PLOT_ROWS: f32 = 2.4;
+pub(crate) const PLOT_ROWS: f32 = 2.4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct SubTracks {
@@ -18,7 +20,8 @@ pub(crate) struct SubTracks {
     file_strips: u8,
     /// A bit for each other family of async slices that the lane has.
     families: u8,
-    pub has_plot: bool,
+    /// A bit for each of the chosen counters that is plotted here.
+    pub plots: u8,
 }
 
 impl SubTracks {
@@ -77,8 +80,13 @@ impl SubTracks {
     }
 
     /// Returns the height, as a multiple of a row's.
-    pub fn rows(self) -> f32 {
-        let plot_rows = if self.has_plot { PLOT_ROWS } else { 0.0 };
-        self.strips() as f32 * STRIP_ROWS + plot_rows
+    pub fn rows(self, plot_rows: f32) -> f32 {
+        self.strips() as f32 * STRIP_ROWS + self.plots.count_ones() as f32 * plot_rows
+    }
+
+    /// Returns how many plots lie above that of the counter with this number, if it has one.
+    pub fn plot_of(self, counter: usize) -> Option<i32> {
+        let bit = 1 << counter;
+        (self.plots & bit != 0).then(|| (self.plots & (bit - 1)).count_ones() as i32)
     }
 }

@@ -1,6 +1,6 @@
 //! Which times and lanes are on screen, and at which pixels.
 
-use super::areas::{Areas, Margins, Medium};
+use super::areas::{Areas, FigurePart, Margins, Medium};
 use super::axis::Axis;
 use super::camera::{Camera, TimeWindow};
 use super::domain::TimeDomain;
@@ -21,6 +21,7 @@ pub(crate) struct Viewport {
     areas: Areas,
     gutter_columns: Vec<GutterColumn>,
     medium: Medium,
+    omitted: Vec<FigurePart>,
     /// The margins that this trace needs.
     own_margins: Margins,
     /// The margins that it has in common with another run beside it.
@@ -36,13 +37,14 @@ impl Viewport {
             gutter_points: gutter::width_points(&gutter_columns),
             has_outside_mpi: has_several_ranks && domain.has_real_times(),
         };
-        let areas = Areas::new(INITIAL_SIZE, 1.0, &gutter_columns, own_margins, medium);
+        let areas = Areas::new(INITIAL_SIZE, 1.0, &gutter_columns, own_margins, medium, &[]);
         Viewport {
             camera: Camera::new(status.end).no_narrower_than(domain.min_window_ns()),
             lanes: LaneList::new(definitions.clone(), status, &areas),
             areas,
             gutter_columns,
             medium,
+            omitted: Vec::new(),
             own_margins,
             shared_margins: None,
         }
@@ -56,11 +58,17 @@ impl Viewport {
 
     pub fn resize(&mut self, size: [i32; 2], scale: f32) {
         let margins = self.shared_margins.unwrap_or(self.own_margins);
-        let areas = Areas::new(size, scale, &self.gutter_columns, margins, self.medium);
+        let areas =
+            Areas::new(size, scale, &self.gutter_columns, margins, self.medium, &self.omitted);
         if areas != self.areas {
             self.lanes.set_areas(&areas);
             self.areas = areas;
         }
+    }
+
+    /// Takes effect with the next `resize`.
+    pub fn omit(&mut self, parts: &[FigurePart]) {
+        self.omitted = parts.to_vec();
     }
 
     pub fn own_margins(&self) -> Margins {

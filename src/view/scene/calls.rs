@@ -61,11 +61,11 @@ pub(super) fn redraw(
     }
 }
 
-/// Marks a rectangle as waiting: with stripes, or with a tint if it is too small for them.
+/// Marks a rectangle as waiting: with stripes, or with a tint if it is too low for them.
 pub(super) fn hatch(view: &ViewContext, pen: &mut Pen, rect: Rect) {
     let color = pen.theme.waiting;
     let period = pen.px(HATCH_PERIOD_POINTS);
-    if rect.width().min(rect.height()) < period {
+    if rect.height() < period {
         pen.tint(rect, color, Shape::TINT_ALPHA);
     } else {
         // The stripes are tied to time zero, so that they move with the calls.

@@ -3,8 +3,8 @@
 use super::pen::Pen;
 use super::shapes::Scene;
 use super::{
-    arrows, async_slices, bookmarks, collectives, counters, critical_path, emphasis, footer,
-    gutter, lanes, outside_mpi, overview, ruler, search_marks, waits,
+    arrows, async_slices, bookmarks, captions, collectives, counters, critical_path, emphasis,
+    footer, gutter, lanes, outside_mpi, overview, ruler, search_marks, waits,
 };
 use crate::view::data::TileCache;
 use crate::view::state::{LastFrame, ViewContext};
@@ -43,6 +43,9 @@ pub(crate) fn draw(view: &ViewContext, tiles: &mut TileCache, frame: &mut LastFr
     bookmarks::draw(view, &mut frame.buttons, &mut pen);
     outside_mpi::draw(view, &mut frame.buttons, &mut pen);
     gutter::draw(view, &mut frame.buttons, &mut pen);
-    footer::draw(view, frame, &mut pen);
+    captions::draw(view, &mut frame.buttons, &mut pen);
+    if !areas.footer.is_empty() {
+        footer::draw(view, frame, &mut pen);
+    }
     pen.finish()
 }

@@ -71,7 +71,7 @@ fn draw_cone(view: &ViewContext, pen: &mut Pen, cone: &Cone) {
         for (xs, color, alpha) in [
             ([area.left, past_end.min(future_start)], pen.theme.accent, 40),
             ([past_end, future_start], pen.theme.canvas, 170),
-            ([future_start.max(past_end), area.right], pen.theme.found, 46),
+            ([future_start.max(past_end), area.right], pen.theme.dependent, 46),
         ] {
             pen.tint(Rect::new(xs, [top, bottom]).intersect(area), color, alpha);
         }

@@ -22,7 +22,7 @@ pub(super) fn draw(view: &ViewContext, frame: &mut LastFrame, pen: &mut Pen) {
     if has_selected_node {
         let theme = pen.theme;
         let past = (theme.canvas.blend(theme.accent, 110), "leads to the selected node");
-        let future = (theme.canvas.blend(theme.found, 110), "depends on it");
+        let future = (theme.canvas.blend(theme.dependent, 110), "depends on it");
         draw_swatches(pen, [past, future], free, y);
         return;
     }
@@ -93,9 +93,13 @@ fn draw_swatches<'a>(
 /// Draws the counter's name and scale, if one is shown. Returns the x at which the free room
 /// starts.
 fn draw_counter_key(view: &ViewContext, pen: &mut Pen, [left, right]: [i32; 2], y: f32) -> i32 {
-    let Some(id) = view.options.counter() else { return left };
-    let Some((_, series)) = view.overlays.counter.series() else { return left };
-    let counter = &view.definitions().counters[id.index()];
+    // Several plots have their names and scales on them.
+    let has_one = view.options.is_heat_map() || view.options.counters().len() == 1;
+    let Some(counter) = view.options.counters().last().filter(|_| has_one) else { return left };
+    let Some((_, series)) = view.overlays.counters.last().and_then(|overlay| overlay.series())
+    else {
+        return left;
+    };
     let faint = pen.theme.faint_text;
     let gap = pen.px(6.0);
     let mut x = pen.label(&counter.name, [left, right], y, pen.theme.text) + gap;
@@ -104,7 +108,7 @@ fn draw_counter_key(view: &ViewContext, pen: &mut Pen, [left, right]: [i32; 2], 
     }
 
     let [low, high] = counters::scale(series.range, view.options.is_heat_map());
-    let format = |value: f32| units::quantity(value.into(), &counter.shown_unit());
+    let format = |value: f32| units::quantity(value.into(), &counter.unit(view.definitions()));
     x = pen.label(&format(low), [x, right], y, faint) + gap;
     if view.options.is_heat_map() {
         let ys = [y as i32 - pen.px(5.0), y as i32 + pen.px(5.0)];

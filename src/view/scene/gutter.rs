@@ -57,6 +57,8 @@ struct ColumnPainter<'a> {
     /// Every `stride`th group is named. It is a power of two, so the same ones stay while
     /// scrolling.
     stride: usize,
+    /// All names of a column have one size.
+    max_text_px: f32,
 }
 
 impl<'a> ColumnPainter<'a> {
@@ -71,7 +73,9 @@ impl<'a> ColumnPainter<'a> {
             // With no lanes the quotient is infinite.
             stride = groups_per_name.min(column.groups.len()).next_power_of_two();
         }
-        ColumnPainter { view, column, area, is_thinned, stride }
+        let name_px = if is_thinned { THINNED_NAME_DISTANCE_POINTS * scale } else { px_per_group };
+        let max_text_px = (name_px * 0.92).max(9.0 * scale).floor();
+        ColumnPainter { view, column, area, is_thinned, stride, max_text_px }
     }
 
     fn draw(&self, buttons: &mut Vec<Button>, pen: &mut Pen) {
@@ -161,7 +165,7 @@ impl<'a> ColumnPainter<'a> {
     }
 
     fn draw_name(&self, group: &NamedGroup, placement: Placement, pen: &mut Pen) {
-        let Placement { rect, y, line_px } = placement;
+        let Placement { rect, y, .. } = placement;
         if self.column.tier == Tier::Process && self.view.lanes().is_pinned(group.lanes.first()) {
             let edge = Rect { right: rect.left + pen.px(2.0), ..rect };
             pen.fill(edge.intersect(self.area), pen.theme.accent);
@@ -171,7 +175,7 @@ impl<'a> ColumnPainter<'a> {
         }
 
         let usual_size = pen.text_size;
-        pen.text_size = usual_size.min((line_px as f32 * 0.92).max(9.0 * pen.scale).floor());
+        pen.text_size = usual_size.min(self.max_text_px);
         let color = self.name_color(group, pen);
         let xs = [self.area.left + pen.px(TRIANGLE_POINTS), self.area.right - pen.px(4.0)];
         let mut name = group.name;
@@ -235,7 +239,7 @@ impl Placement {
 }
 
 /// It points down if the group is open, and right if it is folded.
-fn draw_triangle(pen: &mut Pen, left: i32, y: f32, is_open: bool) {
+pub(super) fn draw_triangle(pen: &mut Pen, left: i32, y: f32, is_open: bool) {
     let x = f64::from(left + pen.px(10.5));
     let y = f64::from(y);
     let size = f64::from(3.4 * pen.scale);
@@ -269,6 +273,9 @@ fn shared_names<'a>(view: &ViewContext<'a>) -> Vec<&'a str> {
 
 /// Writes the shared names to the left of the overview. A click there folds all lanes.
 fn draw_corner(view: &ViewContext, buttons: &mut Vec<Button>, pen: &mut Pen) {
+    if view.areas().overview.is_empty() {
+        return;
+    }
     let names = shared_names(view);
     let area = Rect::new([0, view.areas().overview.left], view.areas().overview.ys());
     let xs = [pen.px(TRIANGLE_POINTS), area.right - pen.px(6.0)];

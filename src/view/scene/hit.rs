@@ -8,7 +8,7 @@ use crate::engine::{
 use crate::model::{Group, LaneId, Lanes, Span, Time};
 use crate::store::FULL_SHARE;
 use crate::view::data::{TileCache, TileSet};
-use crate::view::geometry::RowKind;
+use crate::view::geometry::{Row, RowKind};
 use crate::view::state::{Button, Command, ViewContext};
 
 /// How near the pointer must be to a line or a short call.
@@ -24,8 +24,12 @@ pub(crate) enum Hit {
     Scrollbar,
     /// A label that does something, with its tooltip.
     Button(Command, String),
-    /// A counter's plot or heat map.
-    Counter(Lanes),
+    /// The plot or the heat map of the counter with this number.
+    Counter(Lanes, usize),
+    /// The lower edge of a row's plots, which resizes them. They start at the height `top`.
+    PlotEdge {
+        top: i32,
+    },
     /// A call, message, collective or async slice.
     Item(Target),
     /// A row of many lanes, with the one at that height.
@@ -183,13 +187,11 @@ impl HitTester<'_> {
         let time = self.time_of_pixel(x);
 
         let is_in_sub_tracks = layout_y >= row.bottom();
-        let is_on_counter = if is_in_sub_tracks {
-            layout_y >= view.layout().plot_top(&row)
-        } else {
-            view.options.shows_heat_map() && !view.trace.domain().has_nodes()
-        };
-        if is_on_counter {
-            return Hit::Counter(row.lanes);
+        if is_in_sub_tracks && layout_y >= view.layout().plot_top(&row) {
+            return self.hit_in_plots(&row, layout_y);
+        }
+        if !is_in_sub_tracks && view.options.shows_heat_map() && !view.trace.domain().has_nodes() {
+            return Hit::Counter(row.lanes, view.options.counters().len() - 1);
         }
         if let Some(slice) = async_slices::slice_at(view, [x, y])
             && (is_in_sub_tracks || slice.span().contains(time))
@@ -212,6 +214,18 @@ impl HitTester<'_> {
                 Hit::Merged(row.lanes, LaneId(lane_at_height as u32))
             }
         }
+    }
+
+    fn hit_in_plots(&self, row: &Row, layout_y: i64) -> Hit {
+        let layout = self.view.layout();
+        let top = layout.plot_top(row);
+        if layout.end_of(row) - layout_y <= self.view.areas().px(SNAP_POINTS).into() {
+            return Hit::PlotEdge { top: self.view.lanes().screen_y(top) };
+        }
+        let plot = (layout_y - top) as i32 / layout.plot_px.max(1);
+        let mut numbers = 0..self.view.options.counters().len();
+        let number = numbers.find(|&number| row.sub_tracks.plot_of(number) == Some(plot));
+        number.map_or(Hit::Nothing, |number| Hit::Counter(row.lanes, number))
     }
 
     /// Returns the nearest arrow or marker, if one is within reach.

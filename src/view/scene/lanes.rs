@@ -33,6 +33,9 @@ pub(super) fn draw(
                     frame.blank_tiles += 1;
                 }
             }
+            let info = view.trace.status().lanes[row.lanes.first().index()];
+            let (first, last) = info.lifetime.unwrap_or_default();
+            painter.clear_outside_life(rows, source, Span::new(first, last));
             painter.finish_rows(rows);
         }
     }

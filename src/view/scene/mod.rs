@@ -6,6 +6,7 @@ mod async_slices;
 mod bookmarks;
 mod boxes;
 mod calls;
+mod captions;
 mod collectives;
 mod counters;
 mod critical_path;

@@ -18,7 +18,7 @@ pub(super) fn draw(view: &ViewContext, buttons: &mut Vec<Button>, pen: &mut Pen)
     }
     let left = areas.outside_mpi.left + pen.px(10.0);
     let text_xs = [left, areas.all.right];
-    let title = view.definitions().mpi_or("Outside MPI", "No comm.");
+    let title = view.definitions().mpi_or("Outside MPI", "Not comm.");
     pen.label(title, text_xs, areas.ruler.middle_y() - pen.scale, pen.theme.faint_text);
 
     pen.clip(areas.outside_mpi);
@@ -27,7 +27,7 @@ pub(super) fn draw(view: &ViewContext, buttons: &mut Vec<Button>, pen: &mut Pen)
     }
     pen.clip(areas.all);
 
-    if let Some(lane) = times.outlier {
+    if let Some(lane) = times.outlier.filter(|_| !areas.overview.is_empty()) {
         let corner = Rect::new(text_xs, areas.overview.ys());
         buttons.push(draw_busiest(view, pen, lane, corner));
     }

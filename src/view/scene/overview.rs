@@ -21,6 +21,9 @@ pub(super) fn draw(
     pen: &mut Pen,
 ) {
     let area = view.areas().overview;
+    if area.is_empty() {
+        return;
+    }
     let wanted = TileSet::overview(view.viewport, view.definitions());
     let version = |index| Some(tiles.peek(key(&wanted, index))?.version);
     let tile_versions: Vec<_> = wanted.tiles.clone().map(version).collect();

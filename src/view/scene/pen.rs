@@ -49,6 +49,16 @@ impl Pen {
         self.scene.shapes.push(shape);
     }
 
+    /// Removes the labels that `rect` would cover in part.
+    pub fn remove_text_under(&mut self, rect: Rect) {
+        self.scene.shapes.retain(|shape| {
+            let Shape::Text { at: [x, y], size, text, .. } = shape else { return true };
+            let xs = [*x, x + font::width(text, *size)].map(|x| x as i32);
+            let ys = [y - size / 2.0, y + size / 2.0].map(|y| y as i32);
+            Rect::new(xs, ys).intersect(rect).is_empty()
+        });
+    }
+
     pub fn clip(&mut self, rect: Rect) {
         self.add(Shape::Clip(rect));
     }

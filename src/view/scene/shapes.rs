@@ -35,11 +35,12 @@ pub(crate) enum Shape {
         period: i32,
         phase: i32,
     },
-    /// The pixel `x` from the left of `rect` is tinted from the bottom for `shares[columns[x]]` of
-    /// 255.
+    /// The pixel `x` from the left of `rect` is hatched from the bottom for `shares[columns[x]]` of
+    /// 255. A rectangle that is lower than `period` is tinted instead.
     Shares {
         rect: Rect,
         color: Color,
+        period: i32,
         shares: Arc<[u8]>,
         columns: Arc<[u32]>,
     },

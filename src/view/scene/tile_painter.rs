@@ -3,8 +3,8 @@
 use super::boxes;
 use super::pen::Pen;
 use super::shapes::Shape;
-use crate::engine::{TILE_COLUMNS, Tile, TileKey};
-use crate::model::{Definitions, RegionId, Span};
+use crate::engine::{RowSource, TILE_COLUMNS, Tile, TileKey};
+use crate::model::{Definitions, RegionId, Span, Time};
 use crate::view::data::{RowBars, TileCache};
 use crate::view::geometry::{Axis, Rect};
 use crate::view::state::ViewContext;
@@ -117,6 +117,18 @@ impl<'a> TilePainter<'a> {
         }
     }
 
+    /// Takes the colour of computation off the times at which a lane does not exist.
+    pub fn clear_outside_life(&mut self, rows: TileRows, source: RowSource, life: Span) {
+        let TileCanvas { pen, area, axis, palette, .. } = &mut self.canvas;
+        let row = palette.computation_row(source);
+        let Some(ys) = row.and_then(|row| rows.visible_ys(row, *area)) else { return };
+        let [start, end] = axis.xs(life);
+        for xs in [[axis.px(Time::ZERO), start], [end + pen.hairline, area.right]] {
+            let rect = Rect::new(xs, boxes::inset_ys(pen, ys));
+            pen.fill(rect.intersect(*area), pen.theme.lane);
+        }
+    }
+
     /// Adds what spans several tiles, once all tiles of these rows are drawn.
     pub fn finish_rows(&mut self, rows: TileRows) {
         self.canvas.fill_between_depths(rows);
@@ -135,7 +147,7 @@ impl<'a> TilePainter<'a> {
         for row in 0..rows.count {
             if let Some(ys) = rows.visible_ys(row, self.canvas.area) {
                 let rect = Rect::new(xs, boxes::inset_ys(self.canvas.pen, ys));
-                self.canvas.draw_bars(cached.bars.get(row), key, rect, &columns);
+                self.canvas.draw_bars(&cached.bars, row, key, rect, &columns);
             }
         }
         self.canvas.draw_boxes(&cached.tile, &cached.bars, rows, xs);
@@ -157,9 +169,16 @@ impl<'a> TilePainter<'a> {
 }
 
 impl TileCanvas<'_> {
-    fn draw_bars(&mut self, row: Option<&RowBars>, key: TileKey, rect: Rect, columns: &Arc<[u8]>) {
-        let Some(RowBars { columns: Some(bars), dense_run }) = row else {
-            self.pen.fill(rect, self.pen.theme.lane);
+    fn draw_bars(
+        &mut self,
+        rows: &[RowBars],
+        row: usize,
+        key: TileKey,
+        rect: Rect,
+        columns: &Arc<[u8]>,
+    ) {
+        let Some(RowBars { columns: Some(bars), dense_run }) = rows.get(row) else {
+            self.pen.fill(rect, self.palette.ground(key.source, row));
             return;
         };
         self.pen.add(Shape::Bars { rect, bars: bars.clone(), columns: columns.clone() });
@@ -192,15 +211,20 @@ impl TileCanvas<'_> {
             let Some(ys) = rows.visible_ys(row, self.area) else { continue };
             let tile_row = Rect::new(xs, ys);
             let rect = boxes::without_gaps(self.pen, [left, right], ys);
-            let paint = self.palette.region(call.region);
+            let paint = if self.definitions.region(call.region).is_wrapper {
+                self.palette.wrapper(tile.key.source, call.region)
+            } else {
+                self.palette.region(call.region)
+            };
             let name = || self.definitions.region(call.region).label();
 
             self.pen.fill(rect.intersect(tile_row), paint.fill);
             if self.has_titles && !rect.intersect(tile_row).is_empty() {
                 self.pen.add(Shape::Title(name().into()));
             }
-            // Bars would show through the gap after the box.
-            if bars.get(row).is_some_and(|bars| bars.columns.is_some()) {
+            // Bars or computation would show through the gap after the box.
+            let has_ground = self.palette.computation_row(tile.key.source) == Some(row);
+            if has_ground || bars.get(row).is_some_and(|bars| bars.columns.is_some()) {
                 let gap = Rect::new([rect.right, right], rect.ys());
                 self.pen.fill(gap.intersect(tile_row), self.pen.theme.lane);
             }

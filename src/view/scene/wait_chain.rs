@@ -74,6 +74,7 @@ fn draw_badge(pen: &mut Pen, text: &str, rect: Rect, area: Rect) {
     let left = framed.left.min(area.right - width).max(area.left);
     let top = if framed.top - height >= area.top { framed.top - height } else { framed.bottom };
     let badge = Rect::new([left, left + width], [top, top + height]);
+    pen.remove_text_under(badge);
     pen.fill(badge, pen.theme.accent);
     pen.label(text, [left + pen.px(6.0), badge.right], badge.middle_y(), pen.theme.canvas);
 }

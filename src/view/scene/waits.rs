@@ -32,6 +32,7 @@ pub(super) fn draw(view: &ViewContext, pen: &mut Pen) {
                 pen.add(Shape::Shares {
                     rect: Rect::new(xs, ys),
                     color: pen.theme.waiting,
+                    period: pen.px(calls::HATCH_PERIOD_POINTS),
                     shares: coverage.shares.clone(),
                     columns: columns.clone(),
                 });

@@ -2,7 +2,8 @@
 
 use super::snapshot::Snapshot;
 use crate::analysis::RowTarget;
-use crate::analysis::{Delay, FilterSpec};
+use crate::analysis::calls::PathFigure;
+use crate::analysis::{ChosenCounter, Delay, FilterSpec, IterationEnd};
 use crate::engine::{Direction, Seek, Target};
 use crate::model::{CounterId, Group, LaneId, Lanes, RegionId, Span, Time};
 use crate::view::geometry::Tier;
@@ -58,16 +59,29 @@ pub(crate) enum Command {
     HideProcess(Option<LaneId>),
     ShowHiddenLanes,
     SortLanes(LaneOrder),
+    /// Shows one typical rank for each cluster of like ranks, or all ranks again.
+    ToggleClusters,
+    /// Shows all ranks of the cluster with this number, or its typical one again.
+    ToggleCluster(usize),
     /// Zooms to a range, and brings a lane into view.
     Show(Span, Option<LaneId>),
     Restore(Box<Snapshot>),
     /// Searches for a name or a regular expression. An empty text ends the search.
     Search(String),
     FindNext(Seek),
-    /// Shows a counter as a heat map, or as a plot under each lane.
+    /// Shows one counter and no other, as a heat map or as a plot under each lane.
     ShowCounter {
         counter: Option<CounterId>,
         as_heat_map: bool,
+    },
+    /// Adds a counter to those that are drawn, or takes it away.
+    ToggleCounter(ChosenCounter),
+    /// Removes a derived counter, which is given as `NAME=FORMULA`.
+    ForgetFormula(String),
+    /// Multiplies the height of the plots, and keeps `y` or else the top edge in place.
+    ScalePlots {
+        factor: f32,
+        y: Option<f32>,
     },
     NextCounter,
     ToggleHeatMap,
@@ -100,8 +114,10 @@ pub(crate) enum Command {
     GoToIteration(u64),
     /// Shows the iteration with this number and range, and brings the lane into view.
     ShowIteration(u64, Span, LaneId),
-    /// Names the region whose call ends each iteration. With an empty name, the loop is detected.
-    ChooseLoop(String),
+    /// With `None`, the loop is detected.
+    ChooseLoop(Option<IterationEnd>),
+    ChooseCallPath(String),
+    ChoosePathFigure(PathFigure),
 }
 
 /// A sentence that tells the user why a command did nothing.

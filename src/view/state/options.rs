@@ -1,9 +1,11 @@
-//! What the user has chosen to see: overlays, colours, the filter, the search and a counter.
+//! What the user has chosen to see: overlays, colours, the filter, the search and counters.
 
-use crate::analysis::{Filter, FilterSpec, Regions};
-use crate::model::{CounterId, Definitions, RegionId, Span};
+use crate::analysis::calls::PathFigure;
+use crate::analysis::{ChosenCounter, Filter, FilterSpec, IterationEnd, Regions};
+use crate::model::{Definitions, Region, RegionId, Span};
 use crate::view::data::Toggles;
 use crate::view::style::{ChosenColors, Palette, Theme};
+use std::sync::Arc;
 
 pub(crate) struct Search {
     pub text: String,
@@ -20,12 +22,20 @@ pub(crate) struct BookmarkFlag {
 /// Keeps the palette in step with the colours, the filter and the search.
 pub(crate) struct ViewOptions {
     toggles: Toggles,
-    counter: Option<CounterId>,
-    /// Whether a counter takes the place of the calls. Otherwise it is plotted under them.
+    /// The counters that are drawn, the latest last.
+    counters: Vec<ChosenCounter>,
+    /// The derived counters, each as `NAME=FORMULA`, whether or not they are drawn.
+    pub formulas: Vec<String>,
+    /// The call path whose figures are shown for each lane.
+    pub call_path: String,
+    pub path_figure: PathFigure,
+    /// The regions whose colours are kept apart. They may be those of another run.
+    largest_regions: Arc<[Region]>,
+    /// Whether the last counter takes the place of the calls. Otherwise all are plotted under them.
     is_heat_map: bool,
     bookmarks: Vec<BookmarkFlag>,
-    /// The name of the call that ends each iteration. With `None`, the loop is detected.
-    loop_region: Option<String>,
+    /// With `None`, the loop is detected.
+    pub iteration_end: Option<IterationEnd>,
     colors: ChosenColors,
     palette: Palette,
     filter_spec: FilterSpec,
@@ -44,11 +54,15 @@ impl ViewOptions {
                 waiting: true,
                 critical_path: false,
             },
-            counter: None,
+            counters: Vec::new(),
+            formulas: Vec::new(),
+            call_path: String::new(),
+            path_figure: PathFigure::default(),
+            largest_regions: Arc::default(),
             is_heat_map: false,
             bookmarks: Vec::new(),
-            loop_region: None,
-            palette: Palette::new(theme, definitions, &colors, None),
+            iteration_end: None,
+            palette: Palette::new(theme, definitions, &colors, &[], None),
             colors,
             filter_spec: FilterSpec::default(),
             filter: Filter::default(),
@@ -72,21 +86,22 @@ impl ViewOptions {
         self.bookmarks = bookmarks;
     }
 
-    pub fn loop_region(&self) -> Option<&str> {
-        self.loop_region.as_deref()
+    pub fn counters(&self) -> &[ChosenCounter] {
+        &self.counters
     }
 
-    pub fn set_loop_region(&mut self, name: Option<String>) {
-        self.loop_region = name;
-    }
-
-    pub fn counter(&self) -> Option<CounterId> {
-        self.counter
-    }
-
-    pub fn set_counter(&mut self, counter: Option<CounterId>, is_heat_map: bool) {
-        self.counter = counter;
+    pub fn set_counters(&mut self, counters: Vec<ChosenCounter>, is_heat_map: bool) {
+        self.counters = counters;
         self.is_heat_map = is_heat_map;
+    }
+
+    pub fn largest_regions(&self) -> &Arc<[Region]> {
+        &self.largest_regions
+    }
+
+    pub fn set_largest_regions(&mut self, regions: Arc<[Region]>, definitions: &Definitions) {
+        self.largest_regions = regions;
+        self.rebuild_palette(self.palette.theme, definitions);
     }
 
     /// Whether counters are shown as heat maps. The choice is kept while none is shown.
@@ -95,7 +110,7 @@ impl ViewOptions {
     }
 
     pub fn shows_heat_map(&self) -> bool {
-        self.counter.is_some() && self.is_heat_map
+        !self.counters.is_empty() && self.is_heat_map
     }
 
     pub fn colors(&self) -> &ChosenColors {
@@ -175,6 +190,12 @@ impl ViewOptions {
     }
 
     fn rebuild_palette(&mut self, theme: &'static Theme, definitions: &Definitions) {
-        self.palette = Palette::new(theme, definitions, &self.colors, self.highlighted_regions());
+        self.palette = Palette::new(
+            theme,
+            definitions,
+            &self.colors,
+            &self.largest_regions,
+            self.highlighted_regions(),
+        );
     }
 }

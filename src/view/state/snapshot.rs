@@ -2,11 +2,11 @@
 
 use super::context::ViewContext;
 use super::lane_numbers::LaneNumbers;
-use crate::analysis::FilterSpec;
+use crate::analysis::{ChosenCounter, FilterSpec};
 use crate::engine::{Status, Target};
 use crate::model::{ClockCorrection, Definitions, LaneId, Rank, Span, Time};
 use crate::view::data::{Toggles, TraceState};
-use crate::view::geometry::{LaneList, Nesting, TimeWindow, Viewport};
+use crate::view::geometry::{LaneList, Nesting, PLOT_ROWS, TimeWindow, Viewport};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,16 @@ pub(crate) struct Snapshot {
     selected_call: Option<SavedCall>,
     pub filter: FilterSpec,
     pub search: String,
+    /// A name, or `NAME=FORMULA`. Of several counters, it is the last.
     pub counter: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_counters: Vec<String>,
+    /// The derived counters, whether or not they are drawn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub formulas: Vec<String>,
+    /// Whether it shows the event graph. Its times are then those of the steps.
+    #[serde(rename = "graph", skip_serializing_if = "std::ops::Not::not")]
+    pub is_graph: bool,
     pub heat_map: bool,
     hides_messages: bool,
     hides_collectives: bool,
@@ -61,6 +70,12 @@ struct SavedLanes {
     hidden: Vec<u32>,
     pinned_ranks: Vec<u32>,
     sorted_ranks: Vec<u32>,
+    /// If like ranks are shown as clusters, the numbers of those that are unfolded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    open_clusters: Option<Vec<usize>>,
+    /// The height of a plot as a multiple of a row's, unless that is the usual one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plot_rows: Option<f32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +147,8 @@ impl SavedLanes {
             hidden: sorted(&folding.hidden, numbers),
             pinned_ranks: folding.pinned.iter().map(|rank| rank.0).collect(),
             sorted_ranks: folding.sorted.iter().map(|rank| rank.0).collect(),
+            open_clusters: folding.open_clusters.clone(),
+            plot_rows: Some(folding.plot_rows).filter(|&rows| rows != PLOT_ROWS),
         }
     }
 
@@ -151,6 +168,8 @@ impl SavedLanes {
         folding.sorted = known_ranks(&self.sorted_ranks).into();
         folding.folded = self.folded.iter().filter_map(|&range| numbers.range(range)).collect();
         folding.fitted = self.rows.is_none();
+        folding.open_clusters.clone_from(&self.open_clusters);
+        folding.set_plot_rows(self.plot_rows.unwrap_or(PLOT_ROWS));
         if let Some(rows) = &self.rows {
             let named = NESTINGS.iter().find(|(_, name)| *name == rows.nested);
             folding.nesting = named.map_or(Nesting::All, |(nesting, _)| *nesting);
@@ -165,7 +184,7 @@ impl SavedLanes {
 impl Snapshot {
     pub(in crate::view) fn of(view: &ViewContext) -> Snapshot {
         let options = view.options;
-        let counters = &view.definitions().counters;
+        let mut counters = Vec::from_iter(options.counters().iter().map(ChosenCounter::text));
         let numbers = LaneNumbers::new(view.definitions());
         Snapshot {
             visible_ns: view.camera().zoomed_span().map(ends),
@@ -177,7 +196,10 @@ impl Snapshot {
             }),
             filter: options.filter_spec().clone(),
             search: options.search_text().into(),
-            counter: options.counter().map(|counter| counters[counter.index()].name.clone()),
+            counter: counters.pop(),
+            earlier_counters: counters,
+            formulas: options.formulas.clone(),
+            is_graph: view.definitions().is_logical,
             heat_map: options.shows_heat_map(),
             hides_messages: !options.toggles().messages,
             hides_collectives: !options.toggles().collectives,
@@ -237,9 +259,15 @@ impl Snapshot {
             selected_ns: None,
             selected_call: None,
             counter: None,
+            earlier_counters: Vec::new(),
+            is_graph: false,
             repaired_clocks: None,
             ..self.clone()
         }
+    }
+
+    pub fn show_clusters(&mut self) {
+        self.lanes.open_clusters.get_or_insert_default();
     }
 
     pub fn has_recorded_clocks(&self) -> bool {

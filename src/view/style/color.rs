@@ -61,6 +61,24 @@ impl Color {
         Color(even | odd)
     }
 
+    /// Returns the distance in Oklab. Black is 1 from white.
+    pub fn distance(self, other: Color) -> f32 {
+        let squares = self.oklab().into_iter().zip(other.oklab()).map(|(a, b)| (a - b).powi(2));
+        squares.sum::<f32>().sqrt()
+    }
+
+    fn oklab(self) -> [f32; 3] {
+        let [red, green, blue] = self.channels().map(linear_from_srgb);
+        let l = (0.412_221 * red + 0.536_333 * green + 0.051_446 * blue).cbrt();
+        let m = (0.211_903 * red + 0.680_700 * green + 0.107_397 * blue).cbrt();
+        let s = (0.088_302 * red + 0.281_719 * green + 0.629_979 * blue).cbrt();
+        [
+            0.210_454 * l + 0.793_618 * m - 0.004_072 * s,
+            1.977_998 * l - 2.428_592 * m + 0.450_594 * s,
+            0.025_904 * l + 0.782_772 * m - 0.808_676 * s,
+        ]
+    }
+
     /// Returns the WCAG contrast ratio. Text needs 4.5.
     pub fn contrast(self, other: Color) -> f32 {
         let a = self.luminance() + 0.05;

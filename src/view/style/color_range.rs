@@ -118,6 +118,34 @@ impl ColorRange {
         Color::oklch(self.lightness(is_dark), self.chroma, self.hue)
     }
 
+    /// Returns colours on a grid that is wider than the range, but still has its hue.
+    pub fn wide_grid(self, group: Group, is_dark: bool, keeps_hue: bool) -> Vec<Color> {
+        const STEPS: [f32; 7] = [-1.0, -0.67, -0.33, 0.0, 0.33, 0.67, 1.0];
+        // The middle of the lightness, and how far it and the hue may be from their middles.
+        let (lightness, lightness_spread, hue_spread) = match group {
+            Group::Mpi => (0.62, 0.24, 28.0),
+            Group::Application if is_dark => (0.55, 0.18, 66.0),
+            Group::Application => (0.75, 0.16, 66.0),
+            _ => (self.lightness(is_dark).clamp(0.52, 0.76), 0.16, 16.0),
+        };
+        let hue_spread = if keeps_hue { self.hue_spread } else { hue_spread };
+        let hue = if group == Group::Mpi && !keeps_hue { 17.0 } else { self.hue };
+        let mut colors = Vec::new();
+        for lighter in STEPS {
+            for turn in STEPS {
+                colors.extend([0.6, 1.0, 1.4].map(|strength| {
+                    let chroma = (self.chroma * strength).min(0.19);
+                    Color::oklch(
+                        lightness + lighter * lightness_spread,
+                        chroma,
+                        hue + turn * hue_spread,
+                    )
+                }));
+            }
+        }
+        colors
+    }
+
     /// Picks a colour by the hash of a name.
     pub fn pick(self, name: &str, is_dark: bool) -> Color {
         let [hue_byte, lightness_byte, ..] = hash_name(name).to_be_bytes();

@@ -2,6 +2,7 @@
 
 mod color;
 mod color_range;
+mod distinct;
 pub(crate) mod font;
 mod palette;
 mod theme;

@@ -33,11 +33,14 @@ pub(crate) struct Theme {
     pub critical_path: Color,
     /// What a search has found.
     pub found: Color,
+    /// What depends on the selected node of the event graph.
+    pub dependent: Color,
     /// The time of groups too small to get a part of a column.
     pub other_groups: Color,
 }
 
 const NEAR_BLACK: Color = Color::hex(0x10171f);
+const MIN_TEXT_CONTRAST: f32 = 4.5;
 const WHITE: Color = Color::hex(0xffffff);
 
 impl Theme {
@@ -45,7 +48,8 @@ impl Theme {
         is_dark: false,
         is_color_blind: false,
         transfer: Color::hex(0x00615a),
-        found: Color::hex(0xf5a300),
+        found: Color::hex(0x0047ff),
+        dependent: Color::hex(0xf5a300),
         waiting: Color::hex(0xf2594b),
         critical_path: Color::hex(0xffc400),
         canvas: WHITE,
@@ -66,7 +70,8 @@ impl Theme {
         is_dark: true,
         is_color_blind: false,
         transfer: Color::hex(0x7ff0dc),
-        found: Color::hex(0xffc94d),
+        found: Color::hex(0x3fe4ff),
+        dependent: Color::hex(0xffc94d),
         waiting: Color::hex(0xf2594b),
         critical_path: Color::hex(0xffd84d),
         canvas: Color::hex(0x14171c),
@@ -134,6 +139,12 @@ impl Theme {
         Color::oklch(lightness, chroma, hue)
     }
 
+    /// Returns the colour of the plot with this number.
+    pub fn plot(&self, number: usize) -> Color {
+        let lightness = if self.is_dark { 0.62 } else { 0.68 };
+        Color::oklch(lightness, 0.11, [250.0, 300.0, 95.0, 160.0][number % 4])
+    }
+
     fn color_range(&self, group: Group, name: &str) -> ColorRange {
         let range = ColorRange::of(group, name);
         if self.is_color_blind { range.for_color_blind(group) } else { range }
@@ -146,7 +157,7 @@ impl Theme {
         self.color_range(group, "").middle(self.is_dark)
     }
 
-    /// Returns the colour of a region. A name has the same one in every trace and every release.
+    /// Returns the usual colour of a region. A name has the same one in every trace.
     pub fn region(&self, name: &str, group: Group) -> Color {
         self.color_range(group, name).pick(name, self.is_dark)
     }
@@ -156,6 +167,17 @@ impl Theme {
             Some(range) => range.pick(name, self.is_dark),
             None => self.region(name, role.activity().group()),
         }
+    }
+
+    /// Returns the colours that a region may take if its usual one is too like another's.
+    pub(super) fn alternatives(&self, role: RegionRole) -> Vec<Color> {
+        let group = role.activity().group();
+        let own_range = ColorRange::of_role(role);
+        let range = own_range.unwrap_or(self.color_range(group, ""));
+        let mut colors =
+            range.wide_grid(group, self.is_dark, self.is_color_blind || own_range.is_some());
+        colors.retain(|color| color.contrast(Theme::text_on(*color)) >= MIN_TEXT_CONTRAST);
+        colors
     }
 
     /// Returns white or near black, whichever is easier to read on `background`.

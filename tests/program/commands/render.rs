@@ -98,6 +98,26 @@ fn a_saved_view_of_version_1_is_drawn_and_reported_on() {
 }
 
 #[test]
+fn a_figure_has_its_size_in_millimetres_and_only_the_parts_that_are_wanted() {
+    let home = Home::new();
+    home.run("render --size 127x63.5mm -o a.pdf", &sample()).assert_success();
+    let pdf = std::fs::read(home.path("a.pdf")).unwrap();
+    // 5 by 2.5 inches, of 72 points each.
+    assert_contains(&String::from_utf8_lossy(&pdf), "/MediaBox [0 0 360 180]");
+
+    let whole = home.output_file("render --size 170x80mm", "a.svg", &sample());
+    let bare = home.output_file(
+        "render --size 170x80mm --without overview,bars,footer",
+        "b.svg",
+        &sample(),
+    );
+    assert_contains(&bare, r#"width="170.0mm""#);
+    for text in ["Outside MPI", "messages"] {
+        assert!(whole.contains(text) && !bare.contains(text), "{text}");
+    }
+}
+
+#[test]
 fn a_picture_that_cannot_be_written_is_named() {
     let ran = Home::new().run("render -o missing/t.png", &sample());
     ran.assert_failure(1, &["missing/t.png cannot be written"]);

@@ -55,9 +55,8 @@ fn mappings_clock_offsets_and_attributes_apply_in_either_byte_order() {
         assert_eq!(home.profile("", &trace), "a 20 140 140, b 20 400 400");
         assert_eq!(
             home.rows("messages", &trace),
-            [
-                json!({"from": 0, "to": 2, "count": 20, "bytes": 6000, "time_ns": 100, "inferred": 0})
-            ]
+            [json!({"from": 0, "to": 2, "count": 20, "bytes": 6000, "time_ns": 100,
+                    "bandwidth": 6e10, "inferred": 0})]
         );
         let info = home.json("info", &trace);
         assert_eq!(

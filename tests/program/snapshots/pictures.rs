@@ -3,7 +3,7 @@
 use crate::archive::Archive;
 use crate::image::Image;
 use crate::runner::{Home, project};
-use crate::traces::sample;
+use crate::traces::{report_input, sample};
 use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -151,6 +151,27 @@ fn zoomed_out_to_merged_rows() {
 fn waits_and_the_critical_path() {
     let flags = "--size 400x300 --from 21ms --to 27ms --ranks 4-5 --waits --critical-path";
     assert_pictures(&Home::new(), "waits", flags, &sample());
+}
+
+#[test]
+fn clusters_of_ranks() {
+    let home = Home::new();
+    let trace = write_drifting_load(&home.path("run"), 400, 2);
+    assert_pictures(&home, "clusters", "--size 480x280 --clusters", &trace);
+}
+
+#[test]
+fn two_counters_and_a_derived_one() {
+    let home = Home::new();
+    let (trace, _) = report_input(&home, "counters");
+    let counters = "--counter energy --counter temperature --counter both=energy/temperature";
+    assert_pictures(&home, "counters", &format!("--size 400x360 --ranks 0 {counters}"), &trace);
+}
+
+#[test]
+fn a_figure_for_a_paper() {
+    let flags = "--size 60x30mm --from 21ms --to 27ms --ranks 4-5 --without overview,bars,footer";
+    assert_pictures(&Home::new(), "paper", flags, &sample());
 }
 
 #[test]

@@ -51,9 +51,10 @@ impl Transcript<'_> {
 fn every_report_with_every_grouping() {
     let home = Home::new();
     for report in help::reports() {
-        let (trace, flags) = report_input(&home, &report.name);
         let mut transcript = Transcript::new(&home);
         for variant in report.variants() {
+            let subject = if variant.ends_with("one-sided") { "rma" } else { &report.name };
+            let (trace, flags) = report_input(&home, subject);
             let command = format!("report {variant} {flags}");
             let rows = home.json(&format!("{command} --threads 1"), &trace);
             assert!(rows[0].is_object(), "`{command}` has no rows: add a trace to `report_input`");

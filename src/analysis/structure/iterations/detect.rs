@@ -1,6 +1,7 @@
 //! Chooses the region that marks the main loop: one whose calls cut a lane into parts that are
 //! alike.
 
+use super::main_work::main_work;
 use super::period::{MIN_TURNS, calls_per_turn};
 use super::survey::{RegionSurvey, Signature, survey};
 use crate::analysis::query::QueryContext;
@@ -25,6 +26,18 @@ pub(super) struct LoopMarker {
     pub calls_per_turn: usize,
     /// Whether each call is a whole iteration, and does not only end one.
     pub is_loop_body: bool,
+    /// If turns can have extra calls, one ends only where at least this much work follows.
+    pub min_work_ns: Option<i64>,
+}
+
+impl LoopMarker {
+    pub fn body(region: RegionId) -> LoopMarker {
+        LoopMarker { is_loop_body: true, ..LoopMarker::every(1, region) }
+    }
+
+    pub fn every(calls_per_turn: usize, region: RegionId) -> LoopMarker {
+        LoopMarker { region, calls_per_turn, is_loop_body: false, min_work_ns: None }
+    }
 }
 
 pub(super) fn detect_marker(context: &QueryContext, lane: LaneId) -> Result<Option<LoopMarker>> {
@@ -55,7 +68,24 @@ fn choose(context: &QueryContext, surveys: &[RegionSurvey]) -> Option<LoopMarker
         let synchronises = SYNCHRONISING.contains(context.index.roles[marker.region.index()]);
         (marker.is_loop_body, marker.calls_per_turn == 1, synchronises, *last_exit)
     })?;
-    Some(best.marker)
+    Some(refined(best.marker, &surveys[best.marker.region.index()]))
+}
+
+/// An exchange before a step's work and one after it can have the same calls and receivers. They
+/// are one turn if their sizes differ, and only one of them is followed by work.
+fn refined(mut marker: LoopMarker, survey: &RegionSurvey) -> LoopMarker {
+    if marker.is_loop_body {
+        return marker;
+    }
+    if let Some(calls) = calls_per_turn(survey, |sample| sample.sized_signature)
+        && calls.is_multiple_of(marker.calls_per_turn)
+        && main_work(&survey.samples, calls).is_some()
+    {
+        marker.calls_per_turn = calls;
+    }
+    let work = main_work(&survey.samples, marker.calls_per_turn);
+    marker.min_work_ns = work.filter(|work| work.drifts).map(|work| work.min_ns);
+    marker
 }
 
 /// Returns the regions that could mark a loop.
@@ -68,11 +98,11 @@ fn candidates(context: &QueryContext, surveys: &[RegionSurvey]) -> Vec<Candidate
     for (region, survey) in repeated {
         let is_mpi = context.index.groups[region.index()] == Group::Mpi;
         let marker = if !is_mpi && fills_the_run(survey, longest_spread_ns) {
-            LoopMarker { region, calls_per_turn: 1, is_loop_body: true }
+            LoopMarker::body(region)
         } else if spread_ns(survey) >= longest_spread_ns / MIN_SPREAD_DIVISOR
-            && let Some(calls_per_turn) = calls_per_turn(survey)
+            && let Some(calls_per_turn) = calls_per_turn(survey, |sample| sample.signature)
         {
-            LoopMarker { region, calls_per_turn, is_loop_body: false }
+            LoopMarker::every(calls_per_turn, region)
         } else {
             continue;
         };

@@ -1,7 +1,7 @@
 //! Cuts the run into iterations, at the calls of a region that is detected or that the user names.
 
 use super::detect::{LoopMarker, detect_marker};
-use super::survey::for_each_stack_event;
+use super::survey::{WorkClock, for_each_stack_event};
 use crate::analysis::query::QueryContext;
 use crate::model::{Definitions, Error, LaneId, RegionId, RegionRole, Result, Span, Time};
 use crate::store::ProfileAccumulator;
@@ -11,6 +11,13 @@ use std::ops::Range;
 
 /// Later iterations are left out, which bounds the memory.
 pub(super) const MAX_ITERATIONS: usize = 1 << 22;
+
+/// What the user has said to end an iteration: every `every`-th call of a region.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IterationEnd {
+    pub region: String,
+    pub every: u32,
+}
 
 /// Selects one iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,14 +30,12 @@ pub(crate) enum IterationChoice {
     Before(Time),
 }
 
-/// Returns the number and the range of one iteration. `ends_with` names the call that ends each
-/// iteration; if it is empty, the loop is detected.
+/// Returns the number and the range of one iteration. Without `ends_with`, the loop is detected.
 pub(crate) fn iteration(
     context: &QueryContext,
-    ends_with: &str,
+    ends_with: Option<&IterationEnd>,
     selector: IterationChoice,
 ) -> Result<Option<(u64, Span)>> {
-    let ends_with = if ends_with.is_empty() { None } else { Some(ends_with) };
     let Some(main_loop) = MainLoop::find(context, ends_with)? else { return Ok(None) };
     let Some(number) = main_loop.select(selector) else { return Ok(None) };
     Ok(Some((number as u64, main_loop.span_of(number))))
@@ -47,9 +52,12 @@ pub(in crate::analysis) struct MainLoop {
 impl MainLoop {
     /// `ends_with` names the call that ends each iteration. Without it, the loop is detected on the
     /// main thread with the most events.
-    pub fn find(context: &QueryContext, ends_with: Option<&str>) -> Result<Option<MainLoop>> {
-        if let Some(name) = ends_with {
-            return MainLoop::ending_with(context, name).map(Some);
+    pub fn find(
+        context: &QueryContext,
+        ends_with: Option<&IterationEnd>,
+    ) -> Result<Option<MainLoop>> {
+        if let Some(end) = ends_with {
+            return MainLoop::ending_with(context, end).map(Some);
         }
         let busiest = main_threads(context.definitions())
             .max_by_key(|&lane| (context.index.lane(lane).info().events, Reverse(lane)));
@@ -112,13 +120,13 @@ impl MainLoop {
             }
         })?;
         edges.push(last_end);
-        let marker =
-            first_step.map(|region| LoopMarker { region, calls_per_turn: 1, is_loop_body: true });
+        let marker = first_step.map(LoopMarker::body);
         Ok(marker.map(|marker| MainLoop { marker, lane, edges }))
     }
 
-    /// Cuts at every call of the region `name`, on the lane that calls it most often.
-    fn ending_with(context: &QueryContext, name: &str) -> Result<MainLoop> {
+    /// Cuts at the calls of a region, on the lane that calls it most often.
+    fn ending_with(context: &QueryContext, end: &IterationEnd) -> Result<MainLoop> {
+        let name = end.region.as_str();
         let no_such_call = || {
             Error::unusable(
                 format!("The trace has no call named {name}."),
@@ -129,12 +137,15 @@ impl MainLoop {
         let position = regions.position(|region| region.name == name || region.label() == name);
         let region = RegionId(position.ok_or_else(no_such_call)? as u32);
         let lane = lane_with_most_calls(context, region)?.ok_or_else(no_such_call)?;
-        let marker = LoopMarker { region, calls_per_turn: 1, is_loop_body: false };
-        MainLoop::cut(context, marker, lane)
+        MainLoop::cut(context, LoopMarker::every(end.every.max(1) as usize, region), lane)
     }
 
     fn cut(context: &QueryContext, marker: LoopMarker, lane: LaneId) -> Result<MainLoop> {
         let calls = MarkerCalls::read(context, marker, lane)?;
+        // Turns that are cut at their work have no telling start before the first cut.
+        if marker.min_work_ns.is_some() && !calls.iteration_ends.is_empty() {
+            return Ok(MainLoop { marker, lane, edges: calls.iteration_ends });
+        }
         let start = start_of_first_iteration(context, marker, lane, &calls)?;
         let mut edges = calls.iteration_ends;
         edges.insert(0, start);
@@ -176,28 +187,54 @@ struct MarkerCalls {
     first_end_positions: Vec<u64>,
 }
 
+/// The end of a call of the marker.
+struct Exit {
+    time: Time,
+    position: u64,
+    /// The lane's work up to here.
+    work_ns: i64,
+}
+
 impl MarkerCalls {
     fn read(context: &QueryContext, marker: LoopMarker, lane: LaneId) -> Result<MarkerCalls> {
         let mut found = MarkerCalls::default();
         let mut next_position = 0;
         let mut open_calls = 0u32;
-        let mut finished_calls = 0;
+        let mut work = WorkClock::default();
+        let mut exits = Vec::new();
         for_each_stack_event(context, lane, |event| {
             let position = next_position;
             next_position += 1;
+            let work_ns = work.advance(context, event);
             if event.region() != marker.region {
                 return;
             }
             found.first_entry.get_or_insert(event.time);
             open_calls = if event.enters() { open_calls + 1 } else { open_calls.saturating_sub(1) };
             if open_calls == 0 {
-                finished_calls += 1;
-                if finished_calls % marker.calls_per_turn == 0 {
-                    found.end_iteration(event.time, position);
+                exits.push(Exit { time: event.time, position, work_ns });
+                // A turn may have almost twice the usual calls.
+                if exits.len() == 2 * marker.calls_per_turn {
+                    found.take_turn(marker, &mut exits);
                 }
             }
         })?;
+        while exits.len() >= marker.calls_per_turn {
+            found.take_turn(marker, &mut exits);
+        }
         Ok(found)
+    }
+
+    /// Ends an iteration at one of the exits, and removes the exits up to that.
+    fn take_turn(&mut self, marker: LoopMarker, exits: &mut Vec<Exit>) {
+        let usual_last = marker.calls_per_turn - 1;
+        let is_before_work = |&last: &usize| {
+            let work_ns = exits[last + 1].work_ns - exits[last].work_ns;
+            marker.min_work_ns.is_none_or(|min_ns| work_ns >= min_ns)
+        };
+        let last = (usual_last..exits.len() - 1).find(is_before_work).unwrap_or(usual_last);
+        self.end_iteration(exits[last].time, exits[last].position);
+        exits.drain(..=last);
     }
 
     fn end_iteration(&mut self, time: Time, position: u64) {

@@ -13,10 +13,13 @@ const IRREGULARITY_TOLERANCE: f64 = 0.1;
 const MAX_ODD_EVENTS_RATIO: u64 = 8;
 
 /// Returns the fewest calls after which the lane repeats about as well as after any number.
-pub(super) fn calls_per_turn(survey: &RegionSurvey) -> Option<usize> {
+pub(super) fn calls_per_turn(
+    survey: &RegionSurvey,
+    signature: fn(&Sample) -> u64,
+) -> Option<usize> {
     let samples = &survey.samples;
-    let signatures: Vec<u64> =
-        samples.windows(2).map(|pair| pair[1].signature.wrapping_sub(pair[0].signature)).collect();
+    let between = |pair: &[Sample]| signature(&pair[1]).wrapping_sub(signature(&pair[0]));
+    let signatures: Vec<u64> = samples.windows(2).map(between).collect();
     let max_period = MAX_CALLS_PER_TURN.min((survey.calls / MIN_TURNS) as usize);
     let candidates: Vec<(usize, f64)> = (1..=max_period)
         .filter_map(|period| Some((period, irregularity(samples, &signatures, period)?)))

@@ -1,6 +1,7 @@
 //! The report `iterations`: a row for each turn of the main loop.
 
-use super::main_loop::{MAX_ITERATIONS, MainLoop, main_threads};
+use super::main_loop::{IterationEnd, MAX_ITERATIONS, MainLoop, main_threads};
+use super::main_work::median;
 use super::slowest::slowest_lanes;
 use crate::analysis::query::column_types::{Id, Nanoseconds, RankNumber, Text};
 use crate::analysis::query::shared_columns::{DURATION, REGION, START};
@@ -27,7 +28,7 @@ const NO_LOOP_FOUND: &str = "No loop was found: no call repeats in a regular way
 
 /// `ends_with` names the call that ends each iteration. Without it, the loop is detected.
 pub(in crate::analysis) fn write(
-    ends_with: Option<&str>,
+    ends_with: Option<&IterationEnd>,
     context: &QueryContext,
     table: &mut TableWriter,
 ) -> Result<()> {
@@ -77,6 +78,7 @@ fn summary(
     }
     let calls = match main_loop.marker.calls_per_turn {
         1 => "one call".into(),
+        count if main_loop.marker.min_work_ns.is_some() => format!("{count} or more calls"),
         count => format!("{count} calls"),
     };
     format!(
@@ -153,14 +155,4 @@ impl DurationStatistics {
         }
         format!("{:.1} × median", ns as f64 / self.median_ns.max(1) as f64)
     }
-}
-
-/// Returns the upper median, or zero if there are no values.
-fn median(mut values: Vec<i64>) -> i64 {
-    if values.is_empty() {
-        return 0;
-    }
-    let middle = values.len() / 2;
-    let (_, median, _) = values.select_nth_unstable(middle);
-    *median
 }

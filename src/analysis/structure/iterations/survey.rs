@@ -6,7 +6,9 @@
 
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::try_read_excerpt;
-use crate::model::{LaneId, Message, Region, RegionRole, Result, RoleSet, Span, StackEvent, Time};
+use crate::model::{
+    Group, LaneId, Message, Region, RegionRole, Result, RoleSet, Span, StackEvent, Time,
+};
 use crate::store::{Bounds, Excerpt, LinkRecord};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
@@ -44,6 +46,10 @@ pub(super) struct RegionSurvey {
 pub(super) struct Sample {
     /// The signature of the lane so far. That of a part is the wrapping difference of two.
     pub signature: u64,
+    /// The same, with the sizes of the messages.
+    pub sized_signature: u64,
+    /// The time outside MPI so far.
+    pub work_ns: i64,
     /// The number of stack events so far.
     pub position: u64,
 }
@@ -91,12 +97,17 @@ pub(super) fn survey(
     };
     let mut surveys: Vec<_> = region_hashes.iter().map(|_| RegionSurvey::default()).collect();
     let mut so_far = Sample::default();
+    let mut work = WorkClock::default();
     for_each_stack_event(context, lane, |event| {
+        so_far.work_ns = work.advance(context, event);
         let region = event.region().index();
         if event.enters() {
             surveys[region].enter(event.time);
-            let hash = region_hashes[region].wrapping_add(receivers.of_call(so_far.position));
+            let sent = receivers.of_call(so_far.position);
+            let hash = region_hashes[region].wrapping_add(sent.receivers);
             so_far.signature = so_far.signature.wrapping_add(hash);
+            let sized_hash = hash.wrapping_add(sent.sizes);
+            so_far.sized_signature = so_far.sized_signature.wrapping_add(sized_hash);
         } else {
             let sample = if so_far.position < receivers.known_until { Some(so_far) } else { None };
             surveys[region].leave(event.time, sample);
@@ -104,6 +115,25 @@ pub(super) fn survey(
         so_far.position += 1;
     })?;
     Ok(surveys)
+}
+
+/// Adds up a lane's time outside MPI.
+#[derive(Default)]
+pub(super) struct WorkClock {
+    work_ns: i64,
+    /// It is `None` inside MPI, and before the first event.
+    working_since: Option<Time>,
+}
+
+impl WorkClock {
+    /// Returns the work up to the lane's next event.
+    #[inline]
+    pub fn advance(&mut self, context: &QueryContext, event: StackEvent) -> i64 {
+        self.work_ns += self.working_since.map_or(0, |since| event.time - since);
+        let is_in_mpi = context.index.groups[event.inner.index()] == Group::Mpi;
+        self.working_since = if is_in_mpi { None } else { Some(event.time) };
+        self.work_ns
+    }
 }
 
 pub(super) fn for_each_stack_event(
@@ -142,10 +172,17 @@ fn region_hashes(context: &QueryContext, lane: LaneId) -> Vec<u64> {
     context.definitions().regions.iter().zip(1..).map(hash).collect()
 }
 
-/// A hash of the receivers of each call that sends, among a lane's first calls.
+/// Hashes of what one call sends.
+#[derive(Clone, Copy, Default)]
+struct Sent {
+    receivers: u64,
+    sizes: u64,
+}
+
+/// The hashes of each call that sends, among a lane's first calls.
 struct ReceiverHashes {
     /// The key is the position of the call's enter event.
-    by_call: FxHashMap<u64, u64>,
+    by_call: FxHashMap<u64, Sent>,
     /// The hashes are complete for the positions before this one.
     known_until: u64,
 }
@@ -186,8 +223,10 @@ impl ReceiverHashes {
                     && send.start.lane == lane
                     && !message.is_transfer()
                 {
-                    let hash = hashes.by_call.entry(send.start.enter_index).or_default();
-                    *hash = hash.wrapping_add(FxBuildHasher.hash_one(message.to));
+                    let sent = hashes.by_call.entry(send.start.enter_index).or_default();
+                    sent.receivers =
+                        sent.receivers.wrapping_add(FxBuildHasher.hash_one(message.to));
+                    sent.sizes = sent.sizes.wrapping_add(FxBuildHasher.hash_one(message.bytes));
                 }
             })?;
         }
@@ -195,10 +234,10 @@ impl ReceiverHashes {
     }
 
     #[inline]
-    fn of_call(&self, position: u64) -> u64 {
+    fn of_call(&self, position: u64) -> Sent {
         if position >= self.known_until {
-            return 0;
+            return Sent::default();
         }
-        self.by_call.get(&position).copied().unwrap_or(0)
+        self.by_call.get(&position).copied().unwrap_or_default()
     }
 }

@@ -39,10 +39,7 @@ impl Waits {
     }
 
     /// Returns the profile of the path in the range of `context`. The filter is not applied.
-    pub(in crate::analysis::waits) fn path_profile(
-        &self,
-        context: &QueryContext,
-    ) -> Result<PathProfile> {
+    pub(in crate::analysis) fn path_profile(&self, context: &QueryContext) -> Result<PathProfile> {
         let span = context.scope.span;
         let profile_in_span = |chunk: &PathChunk| {
             let is_wholly_inside = chunk.span.intersect(span) == chunk.span;

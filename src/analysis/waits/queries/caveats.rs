@@ -35,14 +35,18 @@ impl Waits {
                 counted(self.root.early_returns, "wait")
             ));
         }
-        if self.root.truncated_searches > 0 {
-            notes.push(format!(
+        notes
+    }
+
+    /// Says where the causes are less exact. The waiting times are not affected.
+    pub(in crate::analysis) fn note_on_long_chains(&self) -> Option<String> {
+        (self.root.truncated_searches > 0).then(|| {
+            format!(
                 "For {} of the run, the chain of earlier waits is too long to follow to its start, \
                  so the cause is approximate.",
                 counted(self.root.truncated_searches, "wait")
-            ));
-        }
-        notes
+            )
+        })
     }
 
     /// Returns a phrase for each kind of operation whose waits could not be measured.

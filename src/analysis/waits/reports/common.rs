@@ -16,7 +16,10 @@ pub(in crate::analysis) fn add_caveats(
     table: &mut TableWriter,
 ) {
     for caveat in waits.caveats(context.index) {
-        table.add_note(caveat);
+        table.add_caveat(caveat);
+    }
+    if let Some(note) = waits.note_on_long_chains() {
+        table.add_note(note);
     }
 }
 

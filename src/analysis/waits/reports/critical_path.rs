@@ -35,8 +35,9 @@ pub(in crate::analysis) fn write(
     let inferred_moves = waits.inferred_path_moves();
     if inferred_moves > 0 {
         let waits = counted(inferred_moves, "wait");
-        table
-            .add_note(format!("Over the run, the path follows {waits} whose partner is inferred."));
+        table.add_caveat(format!(
+            "Over the run, the path follows {waits} whose partner is inferred."
+        ));
     }
     match by {
         CriticalPathBy::Both => write_profile(Subject::RankAndRegion, context, waits, table),

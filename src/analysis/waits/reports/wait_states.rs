@@ -22,6 +22,8 @@ pub(crate) enum WaitsBy {
     #[default]
     Rank,
     Pattern,
+    /// One pattern in one region.
+    Region,
     /// One of the longest waits.
     Call,
 }
@@ -37,6 +39,7 @@ pub(in crate::analysis) fn write(
     match by {
         WaitsBy::Rank => write_by_rank(context, &sums, table),
         WaitsBy::Pattern => write_by_pattern(&sums, table),
+        WaitsBy::Region => write_by_region(context, &sums, table),
         WaitsBy::Call => write_longest(context, &sums, table),
     }
 }
@@ -48,6 +51,16 @@ fn write_by_rank(context: &QueryContext, sums: &WaitSums, table: &mut TableWrite
     for ((kind, rank), total) in totals {
         let pattern = kind.code();
         row_of_total(table, &total).with(PATTERN, pattern).with(RANK, rank).push()?;
+    }
+    Ok(())
+}
+
+fn write_by_region(context: &QueryContext, sums: &WaitSums, table: &mut TableWriter) -> Result<()> {
+    table.column(REGION).column(PATTERN);
+    add_total_columns(sums, table);
+    for ((region, kind), total) in sums.totals.group_by(|key| (key.region, key.kind)) {
+        let name = &context.definitions().region(region).name;
+        row_of_total(table, &total).with(REGION, name).with(PATTERN, kind.code()).push()?;
     }
     Ok(())
 }

@@ -24,12 +24,12 @@ pub(in crate::analysis::waits) struct PathChunk {
 
 /// The exclusive time on the path of each lane and region.
 #[derive(Default, Serialize, Deserialize)]
-pub(in crate::analysis::waits) struct PathProfile {
+pub(in crate::analysis) struct PathProfile {
     pub times: FxHashMap<LaneRegion, PathTime>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(in crate::analysis::waits) struct PathTime {
+pub(in crate::analysis) struct PathTime {
     pub ns: i64,
     /// The longest segment that holds some of this time. Of equally long ones, it is the latest.
     pub longest_segment: Span,

@@ -1,7 +1,8 @@
 //! The axes of a chart: where a row's bar stands, and the ticks with their labels.
 
-use crate::analysis::query::shared_columns::{END, START};
-use crate::analysis::{NumberColumn, Row, Table, Unit};
+use crate::analysis::calls::call_path::THREAD;
+use crate::analysis::query::shared_columns::{END, RANK, START};
+use crate::analysis::{NumberColumn, Table, Unit};
 use crate::model::{Time, units};
 use egui_plot::{GridInput, GridMark};
 
@@ -17,13 +18,16 @@ pub(crate) enum XAxis {
     DurationBins([NumberColumn; 2]),
     /// From one column's bytes to the other's, on a logarithmic scale.
     SizeBins([NumberColumn; 2]),
+    /// A bar for each row, which is named by its rank and thread.
+    Lanes,
     /// From `START` to `END`.
     Time,
 }
 
 impl XAxis {
     /// Returns the left and the right edge of a row's bar.
-    pub(super) fn edges(self, table: &Table, row: &Row) -> [f64; 2] {
+    pub(super) fn edges(self, table: &Table, position: usize) -> [f64; 2] {
+        let row = &table.rows[position];
         let number = |column: NumberColumn| table.get(row, column).unwrap_or(0.0);
         // The first bin starts at zero, which has no logarithm.
         let positive = |column| number(column).max(0.5);
@@ -31,6 +35,7 @@ impl XAxis {
             XAxis::Numbered(column) => [number(column) - 0.5, number(column) + 0.5],
             XAxis::DurationBins(columns) => columns.map(|column| positive(column).log10()),
             XAxis::SizeBins(columns) => columns.map(|column| positive(column).log2()),
+            XAxis::Lanes => [position as f64 - 0.5, position as f64 + 0.5],
             XAxis::Time => [number(START.as_number()), number(END.as_number())],
         }
     }
@@ -41,22 +46,38 @@ impl XAxis {
     }
 
     /// `axis_length` decides how many digits a time needs.
-    pub(super) fn label(self, x: f64, axis_length: f64) -> String {
+    pub(super) fn label(self, table: &Table, x: f64, axis_length: f64) -> String {
         match self {
             XAxis::Numbered(_) => format!("{x:.0}"),
             XAxis::DurationBins(_) => units::duration(10f64.powf(x).round() as i64),
             XAxis::SizeBins(_) => units::bytes(x.exp2() as u64),
+            XAxis::Lanes => lane_label(table, x).unwrap_or_default(),
             XAxis::Time => units::instant(Time(x as i64), (axis_length / 20.0) as i64),
         }
     }
 }
 
+fn lane_label(table: &Table, x: f64) -> Option<String> {
+    let row = table.rows.get(x.round() as usize).filter(|_| x >= 0.0)?;
+    let rank = table.cell(row, RANK);
+    if table.shows(THREAD) {
+        return Some(format!("{rank}.{}", table.cell(row, THREAD)));
+    }
+    Some(rank.to_string())
+}
+
 pub(super) fn y_ticks(unit: Unit, input: GridInput) -> Vec<GridMark> {
-    ticks(input, 34.0, if unit == Unit::Bytes { binary_step } else { decimal_step })
+    let nth_step = match unit {
+        Unit::Bytes => binary_step,
+        Unit::OfRow => fractional_step,
+        _ => decimal_step,
+    };
+    ticks(input, 34.0, nth_step)
 }
 
 pub(super) fn y_label(unit: Unit, y: f64) -> String {
     match unit {
+        Unit::OfRow => units::quantity(y, ""),
         _ if y <= 0.0 => "0".into(),
         Unit::Nanoseconds => units::duration(y as i128),
         Unit::Bytes => units::bytes(y as u64),
@@ -78,6 +99,11 @@ fn ticks(input: GridInput, label_points: f64, nth_step: fn(i32) -> f64) -> Vec<G
 /// 1, 2, 5, 10, 20, 50 and so on.
 fn decimal_step(n: i32) -> f64 {
     [1.0, 2.0, 5.0][n as usize % 3] * 10f64.powi(n / 3)
+}
+
+/// The same, from a billionth up.
+fn fractional_step(n: i32) -> f64 {
+    decimal_step(n) / 1e9
 }
 
 fn binary_step(n: i32) -> f64 {

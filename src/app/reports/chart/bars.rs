@@ -1,14 +1,16 @@
 //! Draws a `Chart`, and finds the bar under the pointer.
 
 use super::axes::{self, XAxis};
+use crate::analysis::calls::call_path::NODE;
 use crate::analysis::calls::profile::IN_MPI;
 use crate::analysis::structure::iterations::report::{ITERATION, OUTLIER, SLOWEST_RANK};
 use crate::analysis::{NumberColumn, Row, Table};
+use crate::app::widgets::shortened;
 use crate::app::widgets::style::color;
 use crate::app::widgets::table::row_tooltip;
-use crate::model::Group;
+use crate::model::{Group, units};
 use crate::view::{Color, View};
-use egui::{Align2, RichText, Ui};
+use egui::{Align2, Label, RichText, Ui};
 use egui_plot::{BarChart, Plot, PlotPoint};
 
 /// With more rows than this, each bar stands for the highest of several.
@@ -20,8 +22,10 @@ const MIN_BAR_SHARE: f64 = 0.015;
 /// The room that the label of a slow iteration needs.
 const OUTLIER_LABEL_POINTS: f64 = 110.0;
 
+const NODE_LABEL_POINTS: f64 = 50.0;
+
 pub(crate) struct Chart {
-    pub title: &'static str,
+    pub title: String,
     pub x: XAxis,
     /// The column's unit labels the y axis.
     pub height: NumberColumn,
@@ -35,6 +39,8 @@ pub(crate) enum ChartStyle {
     TimeWithMpi,
     /// Slow iterations are coloured and labelled, and the selected one is marked.
     Iterations,
+    /// The colour changes from one node to the next, and the nodes are named.
+    ByNode,
 }
 
 struct Bar<'a> {
@@ -59,17 +65,18 @@ impl Chart {
         let bars = Bars::new(self, table)?;
         let labels = match self.style {
             ChartStyle::Iterations => bars.outlier_labels(ui.available_width()),
+            ChartStyle::ByNode => bars.node_labels(ui.available_width()),
             ChartStyle::Plain | ChartStyle::TimeWithMpi => Vec::new(),
         };
         let headroom = if labels.is_empty() { 1.0 } else { 1.2 };
 
-        ui.label(RichText::new(self.title).small().weak());
-        let plot = fixed_plot(self.title)
+        ui.add(Label::new(RichText::new(units::printable(&self.title)).small().weak()).truncate());
+        let plot = fixed_plot(&self.title)
             .grid_color(color(theme.rule))
             .include_y(bars.max_height * headroom)
             .x_grid_spacer(|input| self.x.ticks(input))
             .y_grid_spacer(|input| axes::y_ticks(y_unit, input))
-            .x_axis_formatter(|tick, _| self.x.label(tick.value, bars.width()))
+            .x_axis_formatter(|tick, _| self.x.label(table, tick.value, bars.width()))
             .y_axis_formatter(|tick, _| axes::y_label(y_unit, tick.value));
         let shown = plot.show(ui, |plot| {
             for layer in bars.layers(self.style, view) {
@@ -117,13 +124,14 @@ impl<'a> Bars<'a> {
         let height = |row: &Row| row.values[height_position].as_f64().unwrap_or(0.0);
         let rows_per_bar = table.rows.len().div_ceil(MAX_BARS).max(1);
         let mut bars = Vec::new();
-        for rows in table.rows.chunks(rows_per_bar) {
+        for (first, rows) in (0..).step_by(rows_per_bar).zip(table.rows.chunks(rows_per_bar)) {
             let highest = rows.iter().max_by(|a, b| height(a).total_cmp(&height(b)))?;
-            let [left, _] = chart.x.edges(table, rows.first()?);
-            let [_, right] = chart.x.edges(table, rows.last()?);
+            let [left, _] = chart.x.edges(table, first);
+            let [_, right] = chart.x.edges(table, first + rows.len() - 1);
             bars.push(Bar { row: highest, left, right, height: height(highest) });
         }
-        let max_height = bars.iter().map(|bar| bar.height).reduce(f64::max)?.max(1.0);
+        let max_height = bars.iter().map(|bar| bar.height).reduce(f64::max)?;
+        let max_height = if max_height > 0.0 { max_height } else { 1.0 };
         Some(Bars { table, bars, max_height })
     }
 
@@ -148,6 +156,15 @@ impl<'a> Bars<'a> {
                 self.layer(application, |bar| Some(bar.height)),
                 self.layer(mpi, |bar| self.table.get(bar.row, IN_MPI.as_number())),
             ],
+            ChartStyle::ByNode => {
+                let second_nodes =
+                    Vec::from_iter(self.nodes().skip(1).step_by(2).flatten().map(|bar| bar.left));
+                let is_on_second = |bar: &Bar| second_nodes.contains(&bar.left);
+                vec![
+                    self.layer(theme.accent, |bar| (!is_on_second(bar)).then_some(bar.height)),
+                    self.layer(application, |bar| is_on_second(bar).then_some(bar.height)),
+                ]
+            }
             ChartStyle::Iterations => {
                 let selected = view.selection().iteration();
                 let is_selected = |bar: &Bar| self.table.get(bar.row, ITERATION) == selected;
@@ -165,7 +182,7 @@ impl<'a> Bars<'a> {
         let plot_bar = |bar: &Bar| {
             let height = match height_of(bar) {
                 Some(height) if height > 0.0 => height.max(self.max_height * MIN_BAR_SHARE),
-                _ => 0.0,
+                other => other.unwrap_or(0.0),
             };
             egui_plot::Bar::new(bar.left.midpoint(bar.right), height)
                 .width((bar.right - bar.left) * filled_share)
@@ -173,6 +190,22 @@ impl<'a> Bars<'a> {
                 .stroke(egui::Stroke::NONE)
         };
         BarChart::new("", self.bars.iter().map(plot_bar).collect()).allow_hover(false)
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &[Bar<'a>]> {
+        self.bars.chunk_by(|a, b| self.table.get(a.row, NODE) == self.table.get(b.row, NODE))
+    }
+
+    /// Names the nodes that are wide enough for it.
+    fn node_labels(&self, chart_points: f32) -> Vec<(PlotPoint, String)> {
+        let label = |bars: &[Bar]| {
+            let (left, right) = (bars.first()?.left, bars.last()?.right);
+            let points = (right - left) / self.width() * f64::from(chart_points);
+            let name = self.table.get(bars[0].row, NODE).filter(|_| points >= NODE_LABEL_POINTS)?;
+            let at = PlotPoint::new(left.midpoint(right), self.max_height);
+            Some((at, shortened(name, 0.8 * points as f32)))
+        };
+        self.nodes().filter(|_| self.table.shows(NODE)).filter_map(label).collect()
     }
 
     /// Labels the slow iterations, the slowest first. A label that would touch another is left out.

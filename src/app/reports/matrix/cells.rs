@@ -90,11 +90,12 @@ impl Cells {
         let values: Vec<f64> =
             table.rows.iter().map(|row| table.get(row, metric).unwrap_or(0.0)).collect();
         let by_value = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
-        let lowest_row = (0..values.len()).min_by(by_value)?;
+        let has_value = |row: &usize| table.get(&table.rows[*row], metric).is_some();
+        let lowest_row = (0..values.len()).filter(has_value).min_by(by_value).unwrap_or(0);
         let highest_row = (0..values.len()).max_by(by_value)?;
 
         let mut cells = vec![None; senders.blocks() * receivers.blocks()];
-        for (index, row) in table.rows.iter().enumerate() {
+        for (index, row) in table.rows.iter().enumerate().filter(|(index, _)| has_value(index)) {
             let y = senders.block_of(table.get(row, SENDER)?.0);
             let x = receivers.block_of(table.get(row, RECEIVER)?.0);
             let shade = shade(values[index], values[lowest_row], values[highest_row]);

@@ -1,6 +1,7 @@
 //! Draws the matrix with its axes and its colour scale, and finds the cell under the pointer.
 
 use super::cells::{Cell, Cells, Side};
+use crate::analysis::comm::traffic::BANDWIDTH;
 use crate::analysis::query::shared_columns::{BYTES, COUNT, TIME};
 use crate::analysis::{NumberColumn, Row, Table};
 use crate::app::widgets::style::{self, color, small_font};
@@ -13,12 +14,16 @@ use egui::{
 };
 
 /// What the cells can be shaded by.
-const METRICS: [(&str, NumberColumn); 3] =
-    [("Volume", BYTES.as_number()), ("Count", COUNT.as_number()), ("Time", TIME.as_number())];
+const METRICS: [(&str, NumberColumn); 4] = [
+    ("Volume", BYTES.as_number()),
+    ("Count", COUNT.as_number()),
+    ("Time", TIME.as_number()),
+    ("Bandwidth", BANDWIDTH.as_number()),
+];
 /// The room for the ranks, to the left and above.
-const AXES_POINTS: Vec2 = vec2(62.0, 16.0);
+const AXES_POINTS: Vec2 = vec2(84.0, 30.0);
 /// The room for the colour scale, to the right.
-const SCALE_POINTS: Vec2 = vec2(96.0, 2.0);
+const SCALE_POINTS: Vec2 = vec2(104.0, 2.0);
 const MAX_CELL_POINTS: f32 = 40.0;
 /// Lower cells have no lines between them.
 const MIN_RULED_CELL_POINTS: f32 = 8.0;
@@ -48,6 +53,11 @@ struct Picture {
 }
 
 impl Matrix {
+    /// Returns a matrix of the same figure that has not been drawn yet.
+    pub fn of_same_metric(&self) -> Matrix {
+        Matrix { metric: self.metric, picture: None }
+    }
+
     pub fn show_options(&mut self, ui: &mut Ui) {
         for (index, (title, _)) in METRICS.into_iter().enumerate() {
             ui.radio_value(&mut self.metric, index, title);
@@ -113,13 +123,12 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Makes the cells as large as `all` allows, and at most twice as wide as they are high.
+    /// Makes the cells square, and as large as `all` allows.
     fn fit(cells: &Cells, all: Rect) -> Grid<'_> {
         let room = all.size() - AXES_POINTS - SCALE_POINTS;
         let counts = vec2(cells.receivers.blocks() as f32, cells.senders.blocks() as f32);
-        let height = (room.y / counts.y).min(MAX_CELL_POINTS);
-        let width = (room.x / counts.x).min(2.0 * height.max(2.0));
-        let cell_size = vec2(width, height).max(Vec2::splat(0.1));
+        let side = (room / counts).min_elem().clamp(0.1, MAX_CELL_POINTS);
+        let cell_size = Vec2::splat(side);
         let rect = Rect::from_min_size(all.min + AXES_POINTS, cell_size * counts);
         Grid { cells, rect, cell_size }
     }
@@ -156,8 +165,8 @@ impl Grid<'_> {
             paint_label(ui, corner + vec2(-5.0, y.max(5.0)), Align2::RIGHT_CENTER, rank);
         }
         let left = corner.x - AXES_POINTS.x;
-        paint_label(ui, pos2(left, corner.y - 2.0), Align2::LEFT_BOTTOM, "To →");
-        paint_label(ui, pos2(left, corner.y + 5.0), Align2::LEFT_CENTER, "From");
+        paint_label(ui, corner - vec2(0.0, AXES_POINTS.y), Align2::LEFT_TOP, "Receiver");
+        paint_label(ui, pos2(left, self.rect.center().y), Align2::LEFT_CENTER, "Sender");
     }
 
     fn paint_scale(&self, ui: &Ui, theme: &Theme, lowest: &str, highest: &str) {

@@ -15,6 +15,7 @@ const SWATCH_WIDTH: f32 = 20.0;
 const INDENT: f32 = 14.0;
 const MAX_TEXT_WIDTH: f32 = 420.0;
 const MIN_TEXT_WIDTH: f32 = 120.0;
+const MIN_TREE_WIDTH: f32 = 270.0;
 /// For a column of text that only some rows have, since the measured rows may all lack it.
 const SPARSE_TEXT_WIDTH: f32 = 90.0;
 /// The fields of a record take whatever room is left.
@@ -38,6 +39,8 @@ pub(crate) struct PlacedColumn {
 struct MeasuredColumn {
     position: usize,
     is_text: bool,
+    /// Text gives way no further than this.
+    min_text_width: f32,
     /// In points, with the gap after the column.
     width: f32,
 }
@@ -53,6 +56,7 @@ impl ColumnWidths {
         let measure = |position: usize| MeasuredColumn {
             position,
             is_text: table.columns[position].unit.is_text(),
+            min_text_width: if table.has(PARENT) { MIN_TREE_WIDTH } else { MIN_TEXT_WIDTH },
             width: wanted_width(table, position, &rows),
         };
         ColumnWidths(table.shown().map(measure).collect())
@@ -89,7 +93,7 @@ impl ColumnWidths {
 
 impl MeasuredColumn {
     fn limited_width(&self, text_limit: f32) -> f32 {
-        if self.is_text { self.width.min(text_limit) } else { self.width }
+        if self.is_text { self.width.min(text_limit.max(self.min_text_width)) } else { self.width }
     }
 }
 

@@ -1,11 +1,11 @@
 //! What goes with a table: its summary and notes, a button to copy it, and a row as a tooltip.
 
 use crate::analysis::{Row, Table};
-use crate::app::widgets::controls::quiet_button;
+use crate::app::widgets::controls::{note, quiet_button};
 use crate::app::widgets::list::shortened;
 use crate::model::units;
 use crate::output::{TableFormat, write_table};
-use egui::{Label, Response, RichText, Ui};
+use egui::{Label, Response, Ui};
 
 /// Shows a row's figures at the pointer, while it is over `response`.
 pub(crate) fn row_tooltip(response: Response, table: &Table, row: &Row) -> Response {
@@ -30,11 +30,11 @@ pub(crate) fn copy_button(ui: &mut Ui, table: &Table) {
 }
 
 pub(crate) fn summary_and_notes(ui: &mut Ui, table: &Table) {
-    let summary = RichText::new(units::printable(&table.summary));
-    let notes = RichText::new(table.notes.join(" ")).small().color(ui.visuals().warn_fg_color);
-    for text in [summary, notes] {
-        if !text.is_empty() {
-            ui.add(Label::new(text).truncate());
-        }
+    for line in table.summary.lines() {
+        ui.add(Label::new(units::printable(line)).truncate());
+    }
+    if !table.notes.is_empty() {
+        let notes = table.notes.join(" ");
+        ui.add(Label::new(note(ui, &units::printable(&notes), table.has_caveat)).truncate());
     }
 }

@@ -3,6 +3,7 @@
 mod columns;
 mod extras;
 mod order;
+mod row_menu;
 mod rows;
 mod view;
 

@@ -26,7 +26,7 @@ pub(super) struct ListedRow {
 }
 
 /// What the user has sorted by and folded.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RowOrder {
     sort: Option<Sort>,
     folded: FxHashSet<PathHash>,

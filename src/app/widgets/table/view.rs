@@ -2,9 +2,12 @@
 
 use super::columns::{ColumnWidths, PlacedColumn, indent};
 use super::order::{ListedRow, PathHash, RowOrder};
+use super::row_menu;
 use super::rows::{TableRow, color_of, sortable_header};
+use crate::analysis::calls::call_tree::{PARENT, path_to};
 use crate::analysis::calls::callers::CALLER;
 use crate::analysis::{NumberColumn, Row, RowTarget, Table};
+use crate::app::actions::Action;
 use crate::app::widgets::list::ROW_POINTS;
 use crate::app::widgets::style::{self, color};
 use crate::view::View;
@@ -43,6 +46,11 @@ pub(crate) struct TableView {
 }
 
 impl TableView {
+    /// Returns a view that is sorted and folded like this one, and has not been shown yet.
+    pub fn in_same_order(&self) -> TableView {
+        TableView { order: self.order.clone(), ..TableView::default() }
+    }
+
     /// Returns the index of the row that was clicked last.
     pub fn clicked_row(&self) -> Option<usize> {
         self.clicked_row
@@ -55,6 +63,7 @@ impl TableView {
         view: &View,
         table: &'a Table,
         bar_column: Option<NumberColumn>,
+        actions: &mut Vec<Action>,
     ) -> Option<&'a Row> {
         if self.table_serial != Some(table.serial) {
             self.adopt(table, bar_column);
@@ -75,7 +84,9 @@ impl TableView {
             }
             row_area.show_rows(ui, ROW_POINTS, self.listed.len(), |ui, visible| {
                 for &listed in &self.listed[visible] {
-                    if let Some(row_click) = self.show_row(ui, view, table, &columns, listed) {
+                    if let Some(row_click) =
+                        self.show_row(ui, view, table, &columns, listed, actions)
+                    {
                         click = Some(row_click);
                     }
                 }
@@ -130,17 +141,23 @@ impl TableView {
         table: &Table,
         columns: &[PlacedColumn],
         listed: ListedRow,
+        actions: &mut Vec<Action>,
     ) -> Option<Click> {
         let row = &table.rows[listed.row];
+        let counters = view.options().counters();
         let is_selected = match row.target {
+            // A region can be on many paths.
+            _ if table.has(PARENT) => path_to(table, row) == view.options().call_path,
             RowTarget::Region(region) => {
                 view.options().matches_search(region) && !table.has(CALLER)
             }
-            RowTarget::Counter(counter) => view.options().counter() == Some(counter),
+            RowTarget::Counter(counter) => counters.iter().any(|shown| shown.is_recorded(counter)),
+            RowTarget::Formula(ref text) => counters.iter().any(|shown| shown.text() == *text),
             RowTarget::Iteration(number, ..) => view.selection().iteration() == Some(number),
             _ => self.clicked_row == Some(listed.row),
         };
         let response = TableRow { table, row, columns, is_selected }.show(ui, view);
+        row_menu::attach(&response, view, &row.target, actions);
         let rect = response.rect;
         let text_left = rect.left() + indent(table, row);
         if let Some(path) = listed.path {

@@ -43,6 +43,7 @@ pub(in crate::import::dumpi) fn open(
     for (survey, created_comms) in surveys.into_iter().zip(replayed.created_by_rank) {
         files.push(survey.map(|survey| rank_file(*survey, created_comms, &mut names)));
     }
+    definitions.declare_levels(open_context.level_counters);
     Ok(DumpiTrace {
         definitions: definitions.into(),
         files,

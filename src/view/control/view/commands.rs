@@ -2,9 +2,9 @@
 
 use super::View;
 use crate::analysis::calls::profile::ProfileBy;
-use crate::analysis::{Delay, FilterSpec, IterationChoice, Report};
+use crate::analysis::{Delay, FilterSpec, IterationChoice, IterationEnd, Report};
 use crate::engine::{Direction, IterationQuery, ReportQuery, Seek, Target, ViewPosition};
-use crate::model::{CounterId, ExplainedWait, Group, LaneId, Lanes, Rank, RegionId, Span};
+use crate::model::{ExplainedWait, Group, LaneId, Lanes, Rank, RegionId, Span};
 use crate::view::control::navigation;
 use crate::view::control::refusal::refusal;
 use crate::view::geometry::{Tier, TimeWindow, Viewport};
@@ -82,6 +82,11 @@ impl View {
             Command::HideProcess(lane) => {
                 self.hide(self.trace.process_lanes(self.given_or_selected(lane)?));
             }
+            Command::ToggleClusters => {
+                self.push_history();
+                self.viewport.lanes.toggle_clusters();
+            }
+            Command::ToggleCluster(number) => lanes.toggle_cluster(number),
             Command::SortLanes(order) => self.sort_lanes(order)?,
 
             Command::Filter(spec) => {
@@ -99,6 +104,9 @@ impl View {
             Command::ShowCounter { counter, as_heat_map } => {
                 self.show_counter(counter, as_heat_map)
             }
+            Command::ToggleCounter(counter) => self.toggle_counter(counter),
+            Command::ForgetFormula(text) => self.forget_formula(&text),
+            Command::ScalePlots { factor, y } => lanes.scale_plots(factor, y),
             Command::NextCounter => self.show_next_counter(),
             Command::ToggleHeatMap => self.toggle_heat_map(),
             Command::ToggleAsyncSlices => lanes.set_shows_async_slices(!lanes.shows_async_slices()),
@@ -131,7 +139,9 @@ impl View {
                 self.show_iteration(number, span);
                 self.reveal_lane(lane);
             }
-            Command::ChooseLoop(region) => self.choose_loop(region),
+            Command::ChooseLoop(end) => self.choose_loop(end),
+            Command::ChooseCallPath(path) => self.options.call_path = path,
+            Command::ChoosePathFigure(figure) => self.options.path_figure = figure,
         }
         Ok(())
     }
@@ -171,8 +181,7 @@ impl View {
         self.set_filter(saved.filter.clone())?;
         self.search_for(&saved.search);
         *self.options.toggles_mut() = saved.toggles();
-        let counter = saved.counter.as_ref().and_then(|name| self.trace.counter_named(name));
-        self.show_counter(counter, saved.heat_map);
+        self.restore_counters(&saved);
         saved.restore_viewport(&mut self.viewport, self.trace.definitions());
         self.selection.set_item(None);
         if let Some(call) = saved.selected_call(self.definitions()) {
@@ -197,6 +206,11 @@ impl View {
         let own = self.snapshot();
         let mut snapshot = other.snapshot().for_other_domain(mapped.span);
         snapshot.counter = own.counter;
+        snapshot.earlier_counters = own.earlier_counters;
+        snapshot.formulas = own.formulas;
+        if other.domain().has_real_times() {
+            self.take_colors_of(other);
+        }
         snapshot.heat_map = own.heat_map;
         let areas = other.viewport.areas();
         self.resize([areas.all.width(), areas.all.height()], areas.scale);
@@ -264,6 +278,10 @@ impl View {
                     self.reveal_lane(lane);
                 }
             }
+        }
+        let rank = self.definitions().lane(lane).rank;
+        if self.viewport.lanes.folding().cluster_hiding(rank).is_some() {
+            self.reveal_lane(lane);
         }
         self.viewport.lanes.scroll_into_view(lane, depth);
     }
@@ -346,35 +364,6 @@ impl View {
         self.search_for(if self.options.search_text() == text { "" } else { &text });
     }
 
-    fn show_counter(&mut self, counter: Option<CounterId>, is_heat_map: bool) {
-        if counter != self.options.counter() {
-            self.data.overlays.counter.clear();
-        }
-        self.data.overlays.counter.recolor();
-        self.data.mark_stale();
-        self.options.set_counter(counter, is_heat_map);
-        let plotted = match counter {
-            Some(counter) if !is_heat_map => self.trace.lanes_of_counter(counter),
-            _ => Vec::new(),
-        };
-        self.viewport.lanes.set_plotted(&plotted);
-    }
-
-    /// After the last counter comes none.
-    fn show_next_counter(&mut self) {
-        let next = self.trace.counters().find(|&counter| Some(counter) > self.options.counter());
-        self.show_counter(next, self.options.is_heat_map() || !self.domain().has_plots());
-    }
-
-    fn toggle_heat_map(&mut self) {
-        if self.domain().has_plots() {
-            let counter = self.options.counter().or(self.trace.counters().next());
-            self.show_counter(counter, !self.options.shows_heat_map());
-        } else {
-            self.show_next_counter();
-        }
-    }
-
     fn select_range(&mut self, range: Option<Span>) {
         self.selection.set_range(range.filter(|range| range.ns() > 1));
     }
@@ -439,13 +428,12 @@ impl View {
     }
 
     fn go_to_iteration(&mut self, which: IterationChoice) {
-        let ends_with = self.options.loop_region().map(str::to_owned);
+        let ends_with = self.options.iteration_end.clone();
         self.data.lookups.iteration.start(IterationQuery { ends_with, which });
     }
 
-    /// An empty name stands for the loop that is detected.
-    fn choose_loop(&mut self, region: String) {
-        self.options.set_loop_region(if region.is_empty() { None } else { Some(region) });
+    fn choose_loop(&mut self, end: Option<IterationEnd>) {
+        self.options.iteration_end = end;
         if let Some(wanted) = self.data.lookups.iteration.wanted() {
             self.go_to_iteration(wanted.which);
         }

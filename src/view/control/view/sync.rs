@@ -2,13 +2,14 @@
 
 use super::View;
 use crate::analysis::calls::profile::{EXCLUSIVE, INCLUSIVE};
-use crate::analysis::{RowTarget, Table};
+use crate::analysis::{Report, RowTarget, Scope, ScopedReport, Table};
 use crate::engine::{
     CallRecordsQuery, Details, DetailsQuery, MapPositionQuery, Phase, Session, Status, Update,
     ViewPosition,
 };
 use crate::model::{Error, Rank, Result};
-use crate::view::data::{Answered, Gate, Prefetch};
+use crate::view::data::{Answered, Gate, Prefetch, first_rows};
+use crate::view::geometry::Clusters;
 use crate::view::state::{RevealMode, items};
 
 /// A match of the search that is narrower than this many pixels is zoomed to.
@@ -19,6 +20,7 @@ impl View {
         self.viewport.set_status(&status);
         self.data.set_status(&status);
         self.trace.set_status(status);
+        self.keep_largest_regions_apart();
     }
 
     /// Notes that the import has ended early. What it has read stays.
@@ -107,6 +109,7 @@ impl View {
         self.ask_selection(session);
         self.ask_hover(session);
         self.data.is_picture_complete = self.ask_picture(prefetch, session);
+        self.ask_clusters(session);
         self.data.lookups.find.sync(session);
         self.data.lookups.sort.sync(session);
         self.data.lookups.iteration.sync(session);
@@ -126,6 +129,18 @@ impl View {
             _ => None,
         };
         self.data.lookups.records.ask_afresh(records, session);
+    }
+
+    /// The clusters are those of the whole run, so that the lanes stay where they are.
+    fn ask_clusters(&mut self, session: &Session) {
+        let folding = self.viewport.lanes.folding();
+        let can_ask = self.status().phase == Phase::Done && self.domain().has_real_times();
+        let query = (can_ask && folding.lacks_clusters()).then(|| {
+            let mut scope = Scope::whole();
+            scope.filter.ranks = folding.ranks.clone();
+            first_rows(ScopedReport { report: Report::Clusters, scope })
+        });
+        self.data.lookups.clusters.ask_afresh(query, session);
     }
 
     fn ask_hover(&mut self, session: &Session) {
@@ -151,13 +166,14 @@ impl View {
         }
         has_all &= overlays.outside_mpi.ask(trace, viewport, session);
 
-        let mut counter = None;
         let mut found_regions = None;
         if !trace.is_loading() {
-            counter = options.counter();
             found_regions = options.search().map(|search| search.regions.clone());
         }
-        has_all &= overlays.counter.ask(counter, viewport, session);
+        for (overlay, counter) in overlays.counters.iter_mut().zip(options.counters()) {
+            has_all &=
+                overlay.ask((!trace.is_loading()).then(|| counter.clone()), viewport, session);
+        }
         has_all &= overlays.matches.ask(found_regions, viewport, session);
 
         if data.is_picture_complete {
@@ -194,6 +210,10 @@ impl View {
         }
         if let Some(profile) = self.data.lookups.sort.take_answer()? {
             self.sort_lanes_by(times_by_rank(&profile));
+        }
+        if let Some(Answered { answer, .. }) = self.data.lookups.clusters.take_answer()? {
+            let clusters = Clusters::new(&answer, self.definitions().processes.len());
+            self.viewport.lanes.set_clusters(clusters);
         }
         match self.data.lookups.iteration.take_outcome()? {
             Some(Ok(Some(found))) => self.show_iteration(found.number, found.span),

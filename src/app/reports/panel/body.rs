@@ -1,26 +1,29 @@
 //! Shows the open page's table or chart, and follows a click on a row.
 
-use super::{Panels, RankPair};
+use super::{NARROW_POINTS, Panel, RankPair, lacks_call_path};
+
+use crate::analysis::calls::call_tree::path_to;
+use crate::analysis::comm::matrix::MatrixBy;
 use crate::analysis::comm::matrix::{LAST_RECEIVER, LAST_SENDER};
 use crate::analysis::comm::traffic::{RECEIVER, SENDER};
-use crate::analysis::{Report, Row, RowTarget, Table};
+
+use crate::analysis::{ChosenCounter, FilterSpec, Report, Row, RowTarget, Table};
 use crate::app::actions::Action;
+use crate::app::reports::flame::FlameGraph;
 use crate::app::reports::occupancy;
 use crate::app::reports::pages::{Page, PageKind};
 use crate::app::widgets;
 use crate::app::widgets::table::{NO_BARS, TableView, summary_and_notes};
 use crate::engine::Target;
-use crate::model::{CounterId, NumberSet};
+use crate::model::{NumberSet, units};
 use crate::view::{Command, View};
 use egui::{Label, Rect, RichText, Ui, UiBuilder};
 
-/// With more lanes than this, a counter is first shown as a heat map.
-const MAX_PLOTTED_LANES: usize = 24;
 /// The width of the table beside a chart.
 const TABLE_POINTS: f32 = 470.0;
 const ITERATIONS_TABLE_POINTS: f32 = 600.0;
 
-impl Panels {
+impl Panel {
     pub(super) fn show_body(
         &mut self,
         ui: &mut Ui,
@@ -29,13 +32,21 @@ impl Panels {
         timeline: Rect,
         actions: &mut Vec<Action>,
     ) {
+        if lacks_call_path(page, view) {
+            ui.weak("Click a row of the call tree.");
+            return;
+        }
         let Some(table) = self.table_or_placeholder(ui, view) else { return };
+        let data = view.tables().panel(self.side);
+        if let (Report::Counters { .. }, Some(error)) = (&page.report, &self.formula_field.error) {
+            widgets::warning(ui, units::printable(error));
+        }
         if !page.explanation.is_empty() {
             ui.add(Label::new(RichText::new(page.explanation).small().weak()).truncate());
         }
         summary_and_notes(ui, table);
         // The event list asks for rows as it scrolls, and would flicker.
-        if !view.tables().are_current() && page.report != Report::Events {
+        if !data.is_current() && page.report != Report::Events {
             ui.multiply_opacity(0.6);
         }
         if table.rows.is_empty() {
@@ -46,31 +57,39 @@ impl Panels {
         }
 
         let clicked = match page.kind {
-            PageKind::Table(bar_column) => self.table_view.show(ui, view, table, bar_column),
+            PageKind::Table(bar_column) => {
+                self.table_view.show(ui, view, table, bar_column, actions)
+            }
             PageKind::Chart(chart_of) => {
-                let chart = |ui: &mut Ui| chart_of(table).show(ui, view, table);
-                show_beside_table(ui, view, page, &mut self.table_view, table, chart)
+                let chart = |ui: &mut Ui| chart_of(table, view).show(ui, view, table);
+                show_beside_table(ui, view, page, &mut self.table_view, table, chart, actions)
             }
             PageKind::Matrix => {
                 let matrix = |ui: &mut Ui| self.matrix.show(ui, view, table);
-                let cell = show_beside_table(ui, view, page, &mut self.table_view, table, matrix);
+                let cell =
+                    show_beside_table(ui, view, page, &mut self.table_view, table, matrix, actions);
                 if let Some(row) = cell {
-                    self.open_matrix_cell(view, table, row);
+                    self.open_matrix_cell(view, page, table, row);
                 }
                 None
             }
             PageKind::Flame => self.flame_graph.show(ui, view, table),
             PageKind::Occupancy => occupancy::show(ui, view, table, timeline),
             PageKind::Definitions => {
-                self.definitions.show(ui, view, table, &mut self.table_view);
+                self.definitions.show(ui, view, table, &mut self.table_view, actions);
                 None
             }
             PageKind::Events => {
-                self.events.show(ui, view, table, actions);
+                self.events.show(ui, view, data, table, actions);
                 None
             }
         };
-        if let Some(command) = clicked.and_then(|row| command_for(view, &row.target)) {
+        if let (Report::CallTree(_), Some(row)) = (&page.report, clicked) {
+            let region = row.target.region().map(|region| view.definitions().region(region));
+            let pattern = region.map(|region| FilterSpec::exactly(region.label()));
+            actions.push(Action::View(Command::Search(pattern.unwrap_or_default())));
+            actions.push(Action::ShowCallPath(path_to(table, row)));
+        } else if let Some(command) = clicked.and_then(|row| command_for(view, &row.target)) {
             if matches!(command, Command::Show(..) | Command::Focus(_)) {
                 self.pin_range(view);
             }
@@ -78,9 +97,24 @@ impl Panels {
         }
     }
 
+    /// Draws the page for a picture: only its chart, or else its first rows.
+    pub fn draw_figure(&self, ui: &mut Ui, view: &View) {
+        let (Some(page), Some(Ok(table))) = (self.page(), self.table(view)) else { return };
+        match page.kind {
+            PageKind::Table(bar_column) => {
+                self.table_view.in_same_order().show(ui, view, table, bar_column, &mut Vec::new())
+            }
+            PageKind::Chart(chart_of) => chart_of(table, view).show(ui, view, table),
+            PageKind::Matrix => self.matrix.of_same_metric().show(ui, view, table),
+            PageKind::Flame => FlameGraph::default().show(ui, view, table),
+            PageKind::Occupancy => occupancy::show(ui, view, table, Rect::NOTHING),
+            PageKind::Definitions | PageKind::Events => None,
+        };
+    }
+
     /// Returns the page's table. If there is none, it shows the reason.
     fn table_or_placeholder<'a>(&self, ui: &mut Ui, view: &'a View) -> Option<&'a Table> {
-        if view.tables().is_stopped() {
+        if view.tables().panel(self.side).is_stopped() {
             ui.weak("Stopped. Choose a shorter range, or start again.");
             return None;
         }
@@ -97,11 +131,12 @@ impl Panels {
 
     /// Opens a block of ranks as a matrix of its own, and a single pair as the list of its
     /// messages.
-    fn open_matrix_cell(&mut self, view: &View, table: &Table, row: &Row) {
+    fn open_matrix_cell(&mut self, view: &View, page: &Page, table: &Table, row: &Row) {
         let rank = |column| table.get(row, column).map_or(0, |rank: crate::model::Rank| rank.0);
         let senders = rank(SENDER)..=rank(LAST_SENDER);
         let receivers = rank(RECEIVER)..=rank(LAST_RECEIVER);
-        if senders.start() == senders.end() && receivers.start() == receivers.end() {
+        let is_pair = senders.start() == senders.end() && receivers.start() == receivers.end();
+        if is_pair && page.report == Report::Matrix(MatrixBy::Messages) {
             self.open(view, "Messages", "List");
         }
         self.matrix_cell = Some(RankPair {
@@ -129,7 +164,11 @@ fn show_beside_table<'a>(
     table_view: &mut TableView,
     table: &'a Table,
     show_chart: impl FnOnce(&mut Ui) -> Option<&'a Row>,
+    actions: &mut Vec<Action>,
 ) -> Option<&'a Row> {
+    if ui.available_width() < NARROW_POINTS {
+        return show_chart(ui);
+    }
     let all = ui.available_rect_before_wrap();
     let max_table_points = match page.report {
         Report::Iterations { .. } => ITERATIONS_TABLE_POINTS,
@@ -140,7 +179,7 @@ fn show_beside_table<'a>(
     let table_area = UiBuilder::new().max_rect(all.with_min_x(table_left));
     let in_chart = show_chart(&mut ui.new_child(chart_area));
     let in_table =
-        ui.scope_builder(table_area, |ui| table_view.show(ui, view, table, NO_BARS)).inner;
+        ui.scope_builder(table_area, |ui| table_view.show(ui, view, table, NO_BARS, actions)).inner;
     in_chart.or(in_table)
 }
 
@@ -154,21 +193,15 @@ fn command_for(view: &View, target: &RowTarget) -> Option<Command> {
         RowTarget::Rank(rank) => {
             Command::RevealLane(view.definitions().processes[rank.index()].lanes.first())
         }
-        RowTarget::Counter(counter) => toggle_counter(view, *counter),
+        RowTarget::Lane(lane) => Command::RevealLane(*lane),
+        RowTarget::Counter(counter) => {
+            Command::ToggleCounter(ChosenCounter::recorded(*counter, view.definitions()))
+        }
+        RowTarget::Formula(text) => Command::ToggleCounter(view.trace().choose_counter(text).ok()?),
         RowTarget::TimeRange(span, lane) => Command::Show(*span, *lane),
         RowTarget::Call(lane, call) => Command::Focus(Target::Call(*lane, *call)),
         RowTarget::CallAround(event) => Command::Focus(Target::CallAround(*event)),
         RowTarget::Message(message) => Command::Focus(Target::Message(**message)),
         RowTarget::AsyncSlice(slice) => Command::Focus(Target::AsyncSlice(**slice)),
     })
-}
-
-fn toggle_counter(view: &View, counter: CounterId) -> Command {
-    let shown = view.options().counter();
-    let as_heat_map = match shown {
-        Some(_) => view.options().is_heat_map(),
-        None => view.definitions().drawn_lanes().len() > MAX_PLOTTED_LANES,
-    };
-    let counter = if shown == Some(counter) { None } else { Some(counter) };
-    Command::ShowCounter { counter, as_heat_map }
 }
