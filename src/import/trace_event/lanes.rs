@@ -2,6 +2,7 @@
 
 use super::file::TraceFile;
 use super::names::Name;
+use super::python_source::python_source;
 use super::ranks::{FoundProcess, Ranks, id_order};
 use super::tracks::{Layer, Thread, Track};
 use crate::import::hosts::{Host, Hosts};
@@ -132,7 +133,7 @@ pub(super) fn define_regions(
         let is_namesake = !name.role.runs_on_gpu() && on_gpu.contains(&*name.text);
         let text = if is_namesake { format!("{} (on host)", name.text) } else { name.text.clone() };
         *ids.entry(text).or_insert_with_key(|text| {
-            definitions.regions.push(Region::without_source(text, name.role));
+            definitions.regions.push(Region::new(text.clone(), name.role, python_source(text)));
             RegionId(definitions.regions.len() as u32 - 1)
         })
     };

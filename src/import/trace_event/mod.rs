@@ -28,6 +28,7 @@ mod nccl;
 mod notes;
 mod open;
 mod operations;
+mod python_source;
 mod ranks;
 mod rows;
 mod scanner;
