@@ -78,10 +78,9 @@ impl OwnTimes {
         } else {
             lane.tally(span, profile)?;
         }
-        let in_calls_ns: i64 = profile.totals().map(|(_, total)| total.exclusive_ns).sum();
-        let outside =
-            RegionTotal { exclusive_ns: span.ns() - in_calls_ns, ..RegionTotal::default() };
-        profile.add(RegionId::OUTSIDE, outside, 1);
+        let in_calls = profile.totals().filter(|(region, _)| *region != RegionId::OUTSIDE);
+        let in_calls_ns: i64 = in_calls.map(|(_, total)| total.exclusive_ns).sum();
+        profile.set_outside(span.ns() - in_calls_ns);
         Ok(())
     }
 }

@@ -104,6 +104,13 @@ impl ProfileAccumulator {
         self.seen_row(region).total.add(total, sign);
     }
 
+    /// Makes the time outside all calls one of the totals.
+    pub fn set_outside(&mut self, exclusive_ns: i64) {
+        // Its row has gathered some of that time already.
+        self.seen_row(RegionId::OUTSIDE).total =
+            RegionTotal { exclusive_ns, ..RegionTotal::default() };
+    }
+
     /// Starts counting at `time`, when the calls of `stack` are open.
     pub(super) fn begin(&mut self, time: Time, stack: &[RegionId]) {
         for &region in stack {

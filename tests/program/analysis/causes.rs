@@ -1,11 +1,30 @@
 //! Waits and their causes.
 
+use crate::archive::{Archive, Message, WORLD};
 use crate::runner::{Home, assert_contains, files, project};
 use crate::support::process::run_tool;
 use crate::traces::sample;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+
+/// Only the calls of MPI are recorded. In each of ten steps, rank 0 computes for 900 µs before it
+/// sends, and rank 1 for 100 µs before it receives.
+#[test]
+fn a_finding_gives_the_true_time_between_calls() {
+    let home = Home::new();
+    let mut archive = Archive::with_ranks(2, &["MPI_Send", "MPI_Recv"]);
+    let message = |peer| Message { peer, comm: WORLD, tag: 0, bytes: 8 };
+    for start in (0..=10).map(|step| step * 1_000_000) {
+        let sender = archive.events(0).enter(start, 0);
+        sender.send(&message(1)).leave(start + 100_000, 0);
+        let receiver = archive.events(1).enter(start.saturating_sub(800_000), 1);
+        receiver.at(start + 100_000).receive(&message(0)).leave(start + 100_000, 1);
+    }
+    let findings = home.rows("findings", &archive.write(&home.path("run")));
+    let expected = "Rank 0 spends 9.00 ms in uninstrumented code, and the others 1.00 ms.";
+    assert_contains(findings[0]["text"].as_str().unwrap(), expected);
+}
 
 /// The generator slows the rank that is a third of the way through its ranks.
 #[test]
