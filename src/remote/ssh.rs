@@ -60,11 +60,6 @@ impl Ssh {
         // The trace's path travels as a message, so the remote shell sees only the user's command.
         command.arg(format!("{remote_command} serve"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(windows)]
-        if options.is_interactive {
-            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
-        }
 
         let mut child = command.spawn().map_err(|cause| cannot_start(cause.kind()))?;
         let (Some(to_server), Some(from_server), Some(errors)) =
