@@ -1,11 +1,11 @@
 //! The report `call-path`: the figures of one call path on each rank and thread.
 
-use super::call_paths::Node;
-use super::call_paths::{CallPaths, ROOT, node_name};
+use super::call_paths::{CallPaths, Node, ROOT};
 use super::call_tree::{SEPARATOR, add_figure_columns, with_own_figures};
 use super::lane_paths::LanePaths;
 use super::path_figures::{OwnFigures, PathFigure};
 use super::profile::{EXCLUSIVE, INCLUSIVE};
+use super::steps::Steps;
 use crate::analysis::query::column_types::{Id, Text};
 use crate::analysis::query::shared_columns::{CALLS, LANE, RANK};
 use crate::analysis::query::{Column, QueryContext, RowTarget, TableWriter};
@@ -32,7 +32,7 @@ pub(in crate::analysis) fn write(
 ) -> Result<()> {
     let definitions = context.definitions();
     let lanes = LanePaths::new(context, waits, figure)?;
-    let mut rows = find_on_lanes(path, definitions, &lanes)?;
+    let mut rows = find_on_lanes(path, context, &lanes)?;
     if rows.is_empty() {
         table.add_note(format!("No lane takes the path '{path}' in this range."));
     }
@@ -60,14 +60,18 @@ pub(in crate::analysis) fn write(
     Ok(())
 }
 
-fn find_on_lanes(path: &str, definitions: &Definitions, lanes: &LanePaths) -> Result<Vec<OnLane>> {
+fn find_on_lanes(path: &str, context: &QueryContext, lanes: &LanePaths) -> Result<Vec<OnLane>> {
+    let definitions = context.definitions();
+    let steps = Steps::of(context);
     let mut rows = Vec::new();
     lanes.fold_ranks(
         Vec::new,
         |found, trees| {
             for tree in trees {
                 let (lane, tree) = tree?;
-                let Some(position) = find_node(path, &tree.paths, definitions) else { continue };
+                let Some(position) = find_node(path, &tree.paths, definitions, steps) else {
+                    continue;
+                };
                 let (&node, own) = tree.of_node(position);
                 let is_root = position == ROOT as usize;
                 let inclusive_ns =
@@ -105,14 +109,19 @@ fn add_absent_ranks(context: &QueryContext, rows: &mut Vec<OnLane>) {
 }
 
 /// A name can hold the separator, so the path is matched name by name, and not split.
-fn find_node(path: &str, paths: &CallPaths, definitions: &Definitions) -> Option<usize> {
+fn find_node(
+    path: &str,
+    paths: &CallPaths,
+    definitions: &Definitions,
+    steps: Steps,
+) -> Option<usize> {
     if path == definitions.region(RegionId::OUTSIDE).name {
         return Some(ROOT as usize);
     }
     // What is left of the path below each node that it leads through.
     let mut rests = vec![Some(path)];
     for (position, node) in paths.nodes.iter().enumerate().skip(1) {
-        let names = [node_name(definitions, node.region), definitions.region(node.region).label()];
+        let names = [steps.node_name(node.region), definitions.region(node.region).label()];
         let rest = rests[node.parent()]
             .and_then(|rest: &str| names.iter().find_map(|name| rest.strip_prefix(name)));
         if rest == Some("") {

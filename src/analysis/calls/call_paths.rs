@@ -108,10 +108,19 @@ impl CallPaths {
 
     /// Adds another tree, and returns for each of its nodes the one that it has become here.
     pub fn merge(&mut self, other: &CallPaths) -> Vec<NodeId> {
+        self.merge_renamed(other, |region| region)
+    }
+
+    /// Like `merge`. Siblings that `rename` gives the same region become one node.
+    pub fn merge_renamed(
+        &mut self,
+        other: &CallPaths,
+        rename: impl Fn(RegionId) -> RegionId,
+    ) -> Vec<NodeId> {
         let mut own_ids = vec![ROOT];
         for node in &other.nodes[1..] {
             let parent = own_ids[node.parent()];
-            own_ids.push(self.add(parent, node.region, node.calls, node.exclusive_ns));
+            own_ids.push(self.add(parent, rename(node.region), node.calls, node.exclusive_ns));
         }
         own_ids
     }

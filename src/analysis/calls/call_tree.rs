@@ -2,11 +2,12 @@
 //!
 //! With a filter on regions, it shows the paths that lead to one of them.
 
-use super::call_paths::{CallPaths, NodeId, ROOT, Visit, node_name, node_target};
+use super::call_paths::{CallPaths, NodeId, ROOT, Visit, node_target};
 use super::lane_paths::LanePaths;
 use super::path_figures::{OwnFigures, PathFigure, PathFigures};
 use super::path_times::paths_of_scope;
 use super::profile::{self, EXCLUSIVE, INCLUSIVE, MAX_RANK};
+use super::steps::Steps;
 use crate::analysis::query::column_types::{Id, InRowUnit, Nanoseconds};
 use crate::analysis::query::shared_columns::{CALLS, DEPTH, ID, REGION, UNIT};
 use crate::analysis::query::{Column, QueryContext, Row, RowTarget, RowWriter, Table, TableWriter};
@@ -44,7 +45,7 @@ pub(in crate::analysis) fn write_times(
     context: &QueryContext,
     table: &mut TableWriter,
 ) -> Result<()> {
-    let paths = paths_of_scope(context)?;
+    let paths = Steps::of(context).join(paths_of_scope(context)?);
     add_time_columns(table);
     write_rows(context, &paths, |node| paths.nodes[node].is_used(), table, |row, _| row).map(drop)
 }
@@ -133,6 +134,7 @@ fn write_rows(
     let is_wanted =
         |node: usize| is_used(node) && context.scope.filter.has_region(paths.nodes[node].region);
     let visits = paths.depth_first(&inclusive_ns, is_wanted);
+    let steps = Steps::of(context);
     let mut row_of_node = vec![None; paths.nodes.len()];
     for (row_id, &Visit { node: position, depth }) in visits.iter().enumerate() {
         let node = paths.nodes[position];
@@ -142,7 +144,7 @@ fn write_rows(
             .with(ID, row_id)
             .with(PARENT, row_of_node[node.parent()])
             .with(DEPTH, depth)
-            .with(REGION, node_name(context.definitions(), node.region))
+            .with(REGION, steps.node_name(node.region))
             .with(CALLS, node.calls)
             .with(INCLUSIVE, inclusive_ns[position])
             .with(EXCLUSIVE, node.exclusive_ns);

@@ -11,6 +11,7 @@ use super::parts::{Part, parts_of_scope};
 use super::path_figures::{OwnFigures, PathFigure, PathFigures};
 use super::path_times::paths_of_parts;
 use super::path_walker::PathWalker;
+use super::steps::Steps;
 use crate::analysis::query::{Filter, QueryContext, Scope};
 use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::Waits;
@@ -97,6 +98,7 @@ impl<'a> LanePaths<'a> {
         let rank_of = |part: &Part| definitions.lane(part.lane).rank;
         let ranks: Vec<&[Part]> = self.parts.chunk_by(|a, b| rank_of(a) == rank_of(b)).collect();
         let meter = self.context.progress_meter(ranks.len() as u64);
+        let steps = Steps::of(self.context);
         let quiet = self.context.within(self.context.scope);
         for batch in ranks.chunks(self.ranks_per_batch(&ranks)) {
             let all_parts = batch.iter().copied().flatten();
@@ -105,8 +107,9 @@ impl<'a> LanePaths<'a> {
             let accumulators =
                 quiet.fold_items(batch, &new_accumulator, |accumulator, parts| {
                     let of_lanes = parts.chunk_by(|a, b| a.lane == b.lane);
-                    let mut trees =
-                        of_lanes.map(|parts| Ok((parts[0].lane, self.of_lane(parts, &totals)?)));
+                    let mut trees = of_lanes.map(|parts| {
+                        Ok((parts[0].lane, steps.join_with_figures(self.of_lane(parts, &totals)?)))
+                    });
                     add_rank(accumulator, &mut trees)?;
                     meter.add(1)
                 })?;

@@ -25,3 +25,4 @@ pub(crate) mod profile;
 
 pub(super) use longest::longest_call_of;
 pub(crate) use path_figures::PathFigure;
+mod steps;

@@ -2,6 +2,7 @@
 
 use super::call_paths::{CallPaths, Node, NodeId, ROOT};
 use super::counter_tracks::CounterSum;
+use crate::model::RegionId;
 use serde::{Deserialize, Serialize};
 
 /// The figure whose spread over the ranks is shown.
@@ -88,7 +89,15 @@ impl PathFigures {
 
     /// Adds another tree, and returns for each of its nodes the one that it has become here.
     pub fn merge(&mut self, other: &PathFigures) -> Vec<NodeId> {
-        let own_ids = self.paths.merge(&other.paths);
+        self.merge_renamed(other, |region| region)
+    }
+
+    pub fn merge_renamed(
+        &mut self,
+        other: &PathFigures,
+        rename: impl Fn(RegionId) -> RegionId,
+    ) -> Vec<NodeId> {
+        let own_ids = self.paths.merge_renamed(&other.paths, rename);
         self.paths.node_mut(ROOT).exclusive_ns += other.paths.node(ROOT).exclusive_ns;
         self.own.resize(self.paths.nodes.len(), OwnFigures::default());
         for (&id, figures) in own_ids.iter().zip(&other.own) {

@@ -68,7 +68,10 @@ pub(super) fn write_totals<K: Copy + Ord + Hash + Send + Sync>(
     key_of: impl Fn(&Message) -> Option<K> + Sync,
     with_key: impl for<'w, 'a> Fn(RowWriter<'w, 'a>, K) -> RowWriter<'w, 'a>,
 ) -> Result<()> {
-    table.column(COUNT.titled("Messages")).column(BYTES).column(TIME_IN_FLIGHT);
+    table
+        .column(COUNT.titled("Messages"))
+        .column(BYTES)
+        .column(TIME.titled("Total time in flight"));
     table.column(BANDWIDTH).column(inferred_column(context));
     let classify = |message: &Message| Some((key_of(message)?, Traffic::of(message)));
     totals_by(context, classify, |key, total| {

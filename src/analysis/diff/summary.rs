@@ -67,6 +67,20 @@ struct RegionChange {
     ns: i128,
 }
 
+impl RegionChange {
+    /// A rank with less than half of the largest change is left out, so that the mean is true of
+    /// those that are named.
+    fn of_most_changed(by_rank: &[(Option<Rank>, i128)]) -> RegionChange {
+        let largest_ns = by_rank.iter().map(|(_, ns)| ns.abs()).max().unwrap_or(0);
+        let mut change = RegionChange::default();
+        for &(rank, ns) in by_rank.iter().filter(|(_, ns)| 2 * ns.abs() >= largest_ns) {
+            change.ranks.extend(rank);
+            change.ns += ns;
+        }
+        change
+    }
+}
+
 fn describe_regions(runs: &RunPair) -> Vec<String> {
     let noise_ns = noise_ns(runs);
     let ranks: Vec<Option<Rank>> = match runs.have_comparable_ranks() {
@@ -74,16 +88,16 @@ fn describe_regions(runs: &RunPair) -> Vec<String> {
         false => vec![None],
     };
     // The key is the region, and whether its work has grown.
-    let mut changes: BTreeMap<(&str, bool), RegionChange> = BTreeMap::new();
+    let mut changes: BTreeMap<(&str, bool), Vec<_>> = BTreeMap::new();
     for rank in ranks {
         for (name, ns) in work_changes(runs, rank).into_iter().filter(|(_, ns)| ns.abs() > noise_ns)
         {
-            let change = changes.entry((name, ns > 0)).or_default();
-            change.ranks.extend(rank);
-            change.ns += ns;
+            changes.entry((name, ns > 0)).or_default().push((rank, ns));
         }
     }
-    let mut changes = Vec::from_iter(changes);
+    let mut changes = Vec::from_iter(
+        changes.iter().map(|(&key, by_rank)| (key, RegionChange::of_most_changed(by_rank))),
+    );
     // The run is as long as its slowest rank, so the change on each counts, and not their sum.
     let per_rank_ns = |change: &RegionChange| change.ns / change.ranks.len().max(1) as i128;
     changes.sort_by_key(|(_, change)| Reverse(per_rank_ns(change).abs()));
@@ -119,9 +133,9 @@ fn name_ranks(ranks: &[Rank], rank_count: usize) -> (String, &'static str) {
     match ranks.len() {
         0 => ("All ranks together".into(), "spend"),
         1 => (format!("Rank {list}"), "spends"),
-        count if count == rank_count => ("Each rank".into(), "spends"),
-        _ if list.len() <= MAX_LIST_BYTES => (format!("Ranks {list}"), "each spend"),
-        count => (counted(count as u64, "rank"), "each spend"),
+        count if count == rank_count => ("Each rank".into(), "spends about"),
+        _ if list.len() <= MAX_LIST_BYTES => (format!("Ranks {list}"), "each spend about"),
+        count => (counted(count as u64, "rank"), "each spend about"),
     }
 }
 
@@ -129,12 +143,12 @@ fn name_ranks(ranks: &[Rank], rank_count: usize) -> (String, &'static str) {
 fn describe_overall(runs: &RunPair) -> String {
     let change = OverallChange::of(runs);
     format!(
-        "{} In all, the ranks compute {}, wait {}, and spend {} in {}.",
+        "{} In all, the ranks compute {}, wait {}, and spend {} in {} apart from waiting.",
         describe_ranks(runs, &change),
         more_or_less(change.work_ns_by_rank.values().sum()),
         more_or_less(change.wait_ns),
         more_or_less(change.mpi_ns),
-        runs.before.definitions.mpi_or("MPI transfers", "transfers")
+        runs.before.definitions.mpi_or("MPI", "communication")
     )
 }
 

@@ -127,7 +127,7 @@ impl Writer<'_> {
             _ => (self.who.does("has more work", "have more work"), "working"),
         };
         let spends = self.who.does("spends", "spend");
-        let each = if self.who.is_plural() { " each" } else { "" };
+        let each = if self.who.is_plural() { " on average" } else { "" };
         let slow = duration(work.slow_ns as i64);
         let others =
             if work.others_ns < 1.0 { "none".into() } else { duration(work.others_ns as i64) };
@@ -215,7 +215,7 @@ impl Writer<'_> {
                 [None, Some(after)] => format!("before {after}"),
                 [None, None] => return None,
             };
-        Some(format!("The longest delay lies {around}."))
+        Some(format!("The longest delay is in the code {around}."))
     }
 
     fn other_regions(&self) -> Option<String> {

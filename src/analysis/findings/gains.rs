@@ -58,7 +58,7 @@ fn describe(context: &FindingsContext, finding: &Finding, fix: &Fix, outcome: &O
         format!("{}, the run would be {gain} shorter ({}).", fix.phrase, percent(share))
     };
     if !fix.baseline.is_empty() {
-        text += " That is on top of mending the other finding about these calls.";
+        text += " That is once the other finding about these calls is fixed.";
     }
     let account = context.account;
     let suggested_ns = account.share_of(finding.cost_ns) * account.span.ns() as f64;

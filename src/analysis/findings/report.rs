@@ -109,7 +109,7 @@ fn write_row(
         "rank"
     };
     let text = format!(
-        "{} It costs {} of the time: {} for each {}.",
+        "{} It costs {} of the time: {} for each {}, on average.",
         finding.text,
         percent(share),
         duration(per_rank_ns),
@@ -140,6 +140,10 @@ fn write_row(
         .push()
 }
 
+/// The summary of a run whose account would call all time useful.
+pub(crate) const BLIND_TO_WAITING: &str = "No call is known as communication or synchronisation, so \
+    waiting cannot be told from work. The profile shows where the time goes.";
+
 /// Returns the account in one line. With no findings, a line before it says so.
 fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
     let account = context.account;
@@ -158,10 +162,7 @@ fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
         return entries;
     }
     if is_blind_to_waiting(context) {
-        return format!(
-            "No call is known as communication or synchronisation, so waiting cannot be told from \
-             work. The profile shows where the time goes.\n{entries}"
-        );
+        return BLIND_TO_WAITING.into();
     }
     let without_start_up_ns = account.times.total_ns() - account.times[Entry::StartUp];
     let useful = percent(account.times[Entry::Useful] as f64 / without_start_up_ns as f64);

@@ -73,7 +73,11 @@ fn write_totals<K: Copy + Ord + Hash + Send + Sync>(
     with_key: impl for<'w, 'a> Fn(RowWriter<'w, 'a>, K) -> RowWriter<'w, 'a>,
 ) -> Result<()> {
     table.column(READS).column(READ_BYTES).column(READ_RATE);
-    table.column(WRITES).column(WRITE_BYTES).column(WRITE_RATE).column(TIME);
+    table
+        .column(WRITES)
+        .column(WRITE_BYTES)
+        .column(WRITE_RATE)
+        .column(TIME.titled("Time in all operations"));
     let classify = |operation: &AsyncSlice| {
         if operation.is_nested || !is_selected(context, operation, AsyncSliceFamily::Files) {
             return None;

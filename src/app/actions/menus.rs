@@ -117,7 +117,7 @@ static VIEW: [&[Entry]; 5] = [
     &[
         view("Show messages", &[key(Key::M)], Command::ToggleMessages),
         view("Show collectives", &[key(Key::C)], Command::ToggleCollectives),
-        view("Show the strips under lanes", &[key(Key::U)], Command::ToggleAsyncSlices),
+        view("Show files, locks and epochs", &[key(Key::U)], Command::ToggleAsyncSlices),
         view("Show waiting", &[key(Key::V)], Command::ToggleWaiting),
         view("Show the critical path", &[shift(Key::C)], Command::ToggleCriticalPath),
         view("Next counter", &[key(Key::K)], Command::NextCounter),

@@ -135,6 +135,11 @@ fn show_summary(ui: &mut Ui, table: &Table) {
             ui.set_max_width(ui.available_width() - 20.0);
             for (position, line) in table.summary.lines().enumerate() {
                 let line = units::printable(line);
+                let line = if position == 0 {
+                    line.into()
+                } else {
+                    widgets::with_units_kept_together(&line)
+                };
                 ui.label(if position == 0 { style::bold_text(line) } else { line.into() });
             }
             for note in &table.notes {

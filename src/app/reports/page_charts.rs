@@ -78,7 +78,7 @@ pub(super) fn in_flight_chart(_: &Table, _: &View) -> Chart {
 
 pub(super) fn iteration_chart(_: &Table, _: &View) -> Chart {
     Chart {
-        title: "Duration, by iteration".into(),
+        title: "Duration, by iteration; unusually slow ones in orange".into(),
         x: XAxis::Numbered(ITERATION.as_number()),
         height: DURATION.as_number(),
         style: ChartStyle::Iterations,

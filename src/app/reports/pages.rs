@@ -108,7 +108,9 @@ pub(crate) static TABS: &[Tab] = &[
         title: "Call tree",
         has_content: |status, _| status.lanes.iter().any(|lane| lane.depth > 1),
         pages: &[
-            Page::new("Tree", Report::CallTree(PathFigure::Time), bars(INCLUSIVE)),
+            Page::new("Tree", Report::CallTree(PathFigure::Time), bars(INCLUSIVE)).explained(
+                "All figures but Inclusive are a path's own, without those of the paths below it.",
+            ),
             Page::new(
                 "Path by rank",
                 Report::CallPath { path: String::new(), figure: PathFigure::Time },

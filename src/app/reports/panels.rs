@@ -15,7 +15,7 @@ use egui::{Align, Layout, Margin, Rect, Ui};
 /// The height of the area while nothing is open.
 const CLOSED_POINTS: f32 = 30.0;
 /// The height that the timeline keeps above large tables.
-const SMALL_TIMELINE_POINTS: f32 = 110.0;
+const SMALL_TIMELINE_POINTS: f32 = 170.0;
 const RIGHT_SHARE: f32 = 0.4;
 const MIN_SIDE_POINTS: f32 = 260.0;
 

@@ -147,8 +147,7 @@ pub(super) struct FormulaField {
 impl FormulaField {
     pub fn show(&mut self, ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         let label = ui.weak("Derive ");
-        let field =
-            TextEdit::singleline(&mut self.typed).hint_text("IPC=PAPI_TOT_INS/PAPI_TOT_CYC");
+        let field = TextEdit::singleline(&mut self.typed).hint_text("e.g. IPC=instructions/cycles");
         let field = ui.add(field.desired_width(220.0)).labelled_by(label.id);
         widgets::set_accessible_name(&field, Role::TextInput, "Derive a counter");
         ui.add_space(8.0);

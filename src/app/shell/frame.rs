@@ -146,6 +146,12 @@ impl App {
         if self.document.is_none() {
             return;
         }
+        let compared = self.comparison.as_ref().map(|split| &split.runs);
+        self.side_panel.run_title = match compared.filter(|runs| runs.second.changes.is_empty()) {
+            Some(runs) if runs.is_second_active => Some("About the lower run, After"),
+            Some(_) => Some("About the upper run, Before"),
+            None => None,
+        };
         let shows_changes = self
             .comparison
             .as_ref()

@@ -34,7 +34,13 @@ pub(super) fn show(ui: &mut Ui, lost_time: &LostTime, definitions: &Definitions)
             row.show(ui).on_hover_text(meaning.unwrap_or_default());
         }
     });
-    show_efficiencies(ui, lost_time.efficiency, definitions);
+    // POP's figures are about the hosts, and would contradict an account of the GPUs.
+    if !shares
+        .iter()
+        .any(|&(entry, share)| matches!(entry, Entry::Gpu | Entry::GpuIdle) && share > 0.0)
+    {
+        show_efficiencies(ui, lost_time.efficiency, definitions);
+    }
 }
 
 fn shares_of(losses: &Table) -> Vec<(Entry, f64)> {

@@ -2,19 +2,19 @@
 //! A click on a finding shows its worst case.
 
 use super::account;
-use crate::analysis::findings::report::{ADVICE, PREDICTION, RANKS, TEXT, THREAD, TITLE};
+use crate::analysis::findings::report::{
+    ADVICE, BLIND_TO_WAITING, PREDICTION, RANKS, TEXT, THREAD, TITLE,
+};
 use crate::analysis::query::shared_columns::{LANE, REGION, SHARE};
 use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::{Row, Table};
 use crate::app::actions::Action;
 use crate::app::widgets::style::{self, color};
-use crate::app::widgets::{self, source_link, what_if_menu};
+use crate::app::widgets::{self, source_link, what_if_menu, with_units_kept_together};
 use crate::model::units::{duration, percent, printable};
 use crate::model::{Prediction, RegionId};
 use crate::view::{Command, LostTime, View};
 use egui::{Align, CursorIcon, Layout, Margin, Popup, RichText, Role, Sense, Ui, UiBuilder};
-use regex::Regex;
-use std::sync::LazyLock;
 
 pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     let has_range = view.selection().range().is_some();
@@ -26,6 +26,12 @@ pub(super) fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
         (true, true) => "Time in the selected range of the prediction",
     };
     match view.waits().lost_time(has_range) {
+        Some(Ok(lost_time)) if lost_time.findings.summary == BLIND_TO_WAITING => {
+            ui.label(BLIND_TO_WAITING);
+            if ui.link("Show the profile").clicked() {
+                actions.push(Action::ShowPanel { tab: "Profile", page: "Regions" });
+            }
+        }
         Some(Ok(lost_time)) => {
             ui.label(style::bold_text(heading));
             let definitions = view.definitions();
@@ -173,13 +179,6 @@ impl Card<'_> {
         });
         what_if_menu::show(ui, self.view, region, on.as_deref(), actions);
     }
-}
-
-/// Puts a no-break space between each time and its unit, so that no line ends between them.
-fn with_units_kept_together(text: &str) -> String {
-    static TIME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\d) (ns|µs|ms|s|h)\b").expect("the pattern is valid"));
-    TIME.replace_all(text, "$1\u{a0}$2").into_owned()
 }
 
 /// The title wraps, since it holds the names that the user is looking for.

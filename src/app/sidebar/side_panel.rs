@@ -28,6 +28,8 @@ pub(crate) enum Tab {
 pub(crate) struct SidePanel {
     pub is_hidden: bool,
     pub tab: Tab,
+    /// In a comparison, this says which run it is about.
+    pub run_title: Option<&'static str>,
     legend: Legend,
     /// The selection in the previous frame.
     selection: Option<Details>,
@@ -67,6 +69,9 @@ impl SidePanel {
         }
         resizable_panel(ui).show(ui, |ui| {
             ui.horizontal_wrapped(|ui| self.show_tabs(ui, tab, view, notes));
+            if let Some(title) = self.run_title {
+                ui.vertical_centered(|ui| ui.label(widgets::note(ui, title, false)));
+            }
             ScrollArea::vertical().id_salt(tab as u8).auto_shrink(false).show(ui, |ui| {
                 let frame = egui::Frame::NONE.inner_margin(Margin::symmetric(12, 8));
                 frame.show(ui, |ui| match tab {

@@ -3,6 +3,8 @@
 use super::style::{self, color};
 use crate::model::units::printable;
 use egui::{Button, Color32, Context, ProgressBar, Rect, Response, RichText, Role, Ui, pos2};
+use regex::Regex;
+use std::sync::LazyLock;
 
 /// Names a widget for screen readers. The tests find widgets by these names too.
 pub(crate) fn set_accessible_name(response: &Response, role: Role, name: &str) {
@@ -102,4 +104,11 @@ pub(crate) fn notices(ui: &mut Ui, lines: &[String]) {
             ui.copy_text(address.into());
         }
     }
+}
+
+/// Puts a no-break space between each time and its unit, so that no line ends between them.
+pub(crate) fn with_units_kept_together(text: &str) -> String {
+    static TIME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\d) (ns|µs|ms|s|h)\b").expect("the pattern is valid"));
+    TIME.replace_all(text, "$1\u{a0}$2").into_owned()
 }

@@ -5,6 +5,8 @@ use crate::store::{Index, ProfileAccumulator};
 use std::cmp::Reverse;
 
 const COUNT: usize = 12;
+/// A region with less of the time keeps its usual colour.
+const MIN_SHARE: f64 = 0.001;
 /// Of more lanes than this, a sample is taken.
 const SAMPLED_LANES: usize = 128;
 
@@ -17,7 +19,9 @@ pub(super) fn largest_regions(index: &Index) -> Vec<RegionId> {
     for lane in lanes.iter().step_by(step) {
         index.lane(lane).tally(Span::ALL, &mut profile).ok();
     }
-    let mut totals = Vec::from_iter(profile.totals().filter(|(_, total)| total.exclusive_ns > 0));
+    let all_ns: f64 = profile.totals().map(|(_, total)| total.exclusive_ns as f64).sum();
+    let mut totals = Vec::from_iter(profile.totals());
+    totals.retain(|(_, total)| total.exclusive_ns as f64 > MIN_SHARE * all_ns);
     totals.sort_unstable_by_key(|&(region, total)| (Reverse(total.exclusive_ns), region));
     totals.into_iter().take(COUNT).map(|(region, _)| region).collect()
 }

@@ -21,7 +21,7 @@ impl Describer<'_> {
         }
         let mut facts = vec![
             Line::duration("Waiting", wait.duration_ns),
-            Line::new("For", partner).with_link(Command::StepToCause),
+            Line::new("Waits for", partner).with_link(Command::StepToCause),
             Line::new("Kind", wait.kind.description()),
         ];
         if let Some(delay) = chain.delay {

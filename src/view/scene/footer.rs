@@ -2,7 +2,7 @@
 
 use super::pen::Pen;
 use super::{counters, link_keys};
-use crate::model::{Group, units};
+use crate::model::{Group, RegionId, units};
 use crate::view::geometry::Rect;
 use crate::view::state::{LastFrame, ViewContext};
 use crate::view::style::{Color, font};
@@ -27,7 +27,13 @@ pub(super) fn draw(view: &ViewContext, frame: &mut LastFrame, pen: &mut Pen) {
         return;
     }
     if !view.options.shows_heat_map() {
-        draw_group_key(view, frame, pen, free, y);
+        // Only low lanes have the colours of groups. A figure has a second line for its regions.
+        let shows_regions = view.lanes().folding().is_readable() && !view.viewport.is_figure();
+        if shows_regions && !view.trace.status().largest_regions.is_empty() {
+            draw_largest_regions(view, pen, free, y);
+        } else {
+            draw_group_key(view, frame, pen, free, y);
+        }
         if view.viewport.is_figure() {
             draw_region_key(view, pen, [left, right], y + pen.px(20.0) as f32);
         }
@@ -59,6 +65,19 @@ fn draw_group_key(view: &ViewContext, frame: &LastFrame, pen: &mut Pen, xs: [i32
             y,
         );
     }
+}
+
+fn draw_largest_regions(view: &ViewContext, pen: &mut Pen, xs: [i32; 2], y: f32) {
+    let definitions = view.definitions();
+    let ids = view.trace.status().largest_regions.iter().copied();
+    let ids = Vec::from_iter(ids.filter(|&id| !definitions.region(id).is_wrapper));
+    let names_computation =
+        ids.iter().any(|&id| definitions.region(id).group == Group::Application);
+    let computation = (definitions.computes_between_calls() && !names_computation)
+        .then(|| (view.palette().region(RegionId::OUTSIDE).unfaded, "Computation"));
+    let entry =
+        |&id: &RegionId| (view.palette().region(id).unfaded, definitions.region(id).label());
+    draw_swatches(pen, computation.into_iter().chain(ids.iter().map(entry)), xs, y);
 }
 
 /// Lists the regions with the most time. A figure needs them, since it has no legend beside it.

@@ -141,8 +141,7 @@ impl Keys<'_> {
 
     fn unreceived(&mut self, count: u64) {
         if count > 0
-            && let Some(x) =
-                self.text(&format!("{} in the run with no receive", units::count(count)))
+            && let Some(x) = self.text(&format!("{} unreceived in the run", units::count(count)))
         {
             let ends = [self.left_of(x, 22.0), self.left_of(x, 9.0)];
             self.pen.line(ends, 1.0, self.pen.theme.arrow, OPAQUE);
@@ -154,7 +153,7 @@ impl Keys<'_> {
     fn guessed(&mut self, count: u64) {
         if count > 0
             && let Some(x) =
-                self.text(&format!("{} in the run with a guessed receive", units::count(count)))
+                self.text(&format!("{} receives guessed in the run", units::count(count)))
         {
             let ends = [self.left_of(x, 22.0), self.left_of(x, 9.0)];
             self.pen.dashes(ends, 1.0, self.pen.theme.arrow, OPAQUE);

@@ -18,7 +18,7 @@ pub(super) fn draw(view: &ViewContext, buttons: &mut Vec<Button>, pen: &mut Pen)
     }
     let left = areas.outside_mpi.left + pen.px(10.0);
     let text_xs = [left, areas.all.right];
-    let title = view.definitions().mpi_or("Outside MPI", "Not comm.");
+    let title = view.definitions().mpi_or("Outside MPI", "Own work");
     pen.label(title, text_xs, areas.ruler.middle_y() - pen.scale, pen.theme.faint_text);
 
     pen.clip(areas.outside_mpi);

@@ -87,3 +87,20 @@ fn the_tree_adds_up_to_what_the_other_reports_say() {
         assert_eq!(sum("profile --by both", "calls"), sum("call-tree", "calls"));
     }
 }
+
+#[test]
+fn the_steps_of_a_training_are_one_path() {
+    let home = Home::new();
+    let call = |name: &str, ts: u32, dur: u32| serde_json::json!({"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": ts, "dur": dur});
+    let calls = [
+        call("ProfilerStep#4", 0, 10),
+        call("f", 1, 2),
+        call("ProfilerStep#5", 10, 20),
+        call("f", 11, 3),
+    ];
+    let trace = home.path("run.json");
+    std::fs::write(&trace, serde_json::to_string(&calls).unwrap()).unwrap();
+    let keys = "region calls inclusive_ns";
+    assert_eq!(home.columns("call-tree", &trace, keys), "ProfilerStep 2 30000, f 2 5000");
+    assert_eq!(home.columns("call-tree --regions #5", &trace, keys), "ProfilerStep#5 1 20000");
+}

@@ -23,7 +23,7 @@ fn the_sample_has_the_figures_that_its_program_states() {
 
     let of_rank_0 = home.run("report messages --ranks 0", &sample()).out;
     let [header, row] = Vec::from_iter(of_rank_0.lines())[..] else { panic!("{of_rank_0}") };
-    assert_eq!(header, "From  To  Messages   Volume  Time in flight  Bandwidth");
+    assert_eq!(header, "From  To  Messages   Volume  Total time in flight  Bandwidth");
     assert!(row.starts_with("   0   1        12  768 KiB  "), "{row}");
 
     // The first step's messages are sent between 21 and 25 ms, the second's after 32.

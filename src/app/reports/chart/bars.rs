@@ -71,6 +71,7 @@ impl Chart {
         let headroom = if labels.is_empty() { 1.0 } else { 1.2 };
 
         ui.add(Label::new(RichText::new(units::printable(&self.title)).small().weak()).truncate());
+        ui.add_space(4.0);
         let plot = fixed_plot(&self.title)
             .grid_color(color(theme.rule))
             .include_y(bars.max_height * headroom)
@@ -170,7 +171,7 @@ impl<'a> Bars<'a> {
                 let is_selected = |bar: &Bar| self.table.get(bar.row, ITERATION) == selected;
                 vec![
                     self.layer(application, |bar| Some(bar.height)),
-                    self.layer(mpi, |bar| self.is_outlier(bar).then_some(bar.height)),
+                    self.layer(theme.warning, |bar| self.is_outlier(bar).then_some(bar.height)),
                     self.layer(theme.accent, |bar| is_selected(bar).then_some(bar.height)),
                 ]
             }
@@ -208,7 +209,8 @@ impl<'a> Bars<'a> {
         self.nodes().filter(|_| self.table.shows(NODE)).filter_map(label).collect()
     }
 
-    /// Labels the slow iterations, the slowest first. A label that would touch another is left out.
+    /// Labels the slow iterations, the slowest first. A label that would touch another, or a higher bar,
+    /// is left out.
     fn outlier_labels(&self, chart_points: f32) -> Vec<(PlotPoint, String)> {
         let mut outliers: Vec<&Bar> = self.bars.iter().filter(|bar| self.is_outlier(bar)).collect();
         outliers.sort_by(|a, b| b.height.total_cmp(&a.height));
@@ -216,7 +218,12 @@ impl<'a> Bars<'a> {
         let mut labels: Vec<(PlotPoint, String)> = Vec::new();
         for bar in outliers {
             let at = PlotPoint::new(bar.left.midpoint(bar.right), bar.height);
-            if labels.iter().all(|(other, _)| (other.x - at.x).abs() > min_distance) {
+            if self
+                .bars
+                .iter()
+                .all(|other| other.height <= bar.height || (other.left - at.x).abs() > min_distance)
+                && labels.iter().all(|(other, _)| (other.x - at.x).abs() > min_distance)
+            {
                 let iteration = self.table.cell(bar.row, ITERATION);
                 let rank = self.table.cell(bar.row, SLOWEST_RANK);
                 labels.push((at, format!("{iteration}: rank {rank}")));

@@ -75,6 +75,7 @@ pub(super) struct Cells {
     pub cells: Vec<Option<Cell>>,
     pub lowest_row: usize,
     pub highest_row: usize,
+    pub is_logarithmic: bool,
 }
 
 impl Cells {
@@ -101,7 +102,8 @@ impl Cells {
             let shade = shade(values[index], values[lowest_row], values[highest_row]);
             cells[y * receivers.blocks() + x] = Some(Cell { row: index, shade });
         }
-        Some(Cells { senders, receivers, cells, lowest_row, highest_row })
+        let is_logarithmic = is_logarithmic(values[lowest_row], values[highest_row]);
+        Some(Cells { senders, receivers, cells, lowest_row, highest_row, is_logarithmic })
     }
 
     pub fn at(&self, x: usize, y: usize) -> Option<Cell> {
@@ -109,11 +111,15 @@ impl Cells {
     }
 }
 
+fn is_logarithmic(lowest: f64, highest: f64) -> bool {
+    highest.max(1.0) / lowest.max(1.0) >= MAX_LINEAR_RATIO
+}
+
 fn shade(value: f64, lowest: f64, highest: f64) -> f64 {
     // Zero has no logarithm.
     let lowest = lowest.max(1.0);
     let highest = highest.max(1.0);
-    let shade = if highest / lowest >= MAX_LINEAR_RATIO {
+    let shade = if is_logarithmic(lowest, highest) {
         (value.max(1.0) / lowest).ln() / (highest / lowest).ln()
     } else if highest > lowest {
         (value - lowest) / (highest - lowest)

@@ -179,6 +179,14 @@ impl Grid<'_> {
         }
         paint_label(ui, scale.right_top() + vec2(5.0, 0.0), Align2::LEFT_TOP, highest);
         paint_label(ui, scale.right_bottom() + vec2(5.0, 0.0), Align2::LEFT_BOTTOM, lowest);
+        if self.cells.is_logarithmic {
+            paint_label(
+                ui,
+                scale.right_center() + vec2(5.0, 0.0),
+                Align2::LEFT_CENTER,
+                "log scale",
+            );
+        }
         let block_ranks = self.cells.senders.block_ranks;
         if block_ranks > 1 {
             let text = format!("{} ranks\nto a cell", units::exact(block_ranks.into()));

@@ -21,6 +21,7 @@ use egui::{Label, Rect, RichText, Ui, UiBuilder};
 
 /// The width of the table beside a chart.
 const TABLE_POINTS: f32 = 470.0;
+const MATRIX_MARGIN_POINTS: f32 = 180.0;
 const ITERATIONS_TABLE_POINTS: f32 = 600.0;
 
 impl Panel {
@@ -172,6 +173,9 @@ fn show_beside_table<'a>(
     let all = ui.available_rect_before_wrap();
     let max_table_points = match page.report {
         Report::Iterations { .. } => ITERATIONS_TABLE_POINTS,
+        // The matrix is square, so a tall panel gives it more of the width.
+        Report::Matrix(_) => (all.width() - all.height() - MATRIX_MARGIN_POINTS)
+            .clamp(0.6 * TABLE_POINTS, TABLE_POINTS),
         _ => TABLE_POINTS,
     };
     let table_left = all.right() - (all.width() * 0.55).min(max_table_points);
