@@ -11,8 +11,8 @@ use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind, Tim
 use crate::store::disk::{Bounds, Decoder, Entry, SegmentWriter, Segments, Series, SeriesWriter};
 use rustc_hash::FxHashMap;
 
-/// An interval with more paths is not stored: reading them would be no faster than its events.
-const MAX_PATHS: usize = 4096;
+/// An interval with more paths is not stored: reading them would be little faster than its events.
+const MAX_PATHS: usize = 16_384;
 /// The path of no call.
 const ROOT: u32 = 0;
 
