@@ -98,6 +98,18 @@ impl CallPaths {
         CallPaths { nodes: vec![Node::default()], children: FxHashMap::default() }
     }
 
+    /// Returns the same tree, with its nodes in an order that does not depend on how it was built.
+    pub fn in_fixed_order(&self) -> CallPaths {
+        let mut ordered = CallPaths::new();
+        let mut new_ids = vec![ROOT; self.nodes.len()];
+        for Visit { node: position, .. } in self.depth_first(&self.inclusive_ns(), |_| true) {
+            let node = self.nodes[position];
+            new_ids[position] =
+                ordered.add(new_ids[node.parent()], node.region, node.calls, node.exclusive_ns);
+        }
+        ordered
+    }
+
     pub fn add_stored(&mut self, profile: &IntervalProfile) {
         let mut own_ids = vec![ROOT];
         for path in &profile.paths[1..] {

@@ -177,6 +177,10 @@ impl<'a> LanePaths<'a> {
         let lane = parts[0].lane;
         let quiet = self.context.within(self.context.scope);
         let mut paths = paths_of_parts(&quiet, &self.threads, parts)?;
+        // Threads add up the parts in any order, and dividing a total rounds by the order of nodes.
+        if parts.len() > 1 {
+            paths = paths.in_fixed_order();
+        }
         paths.node_mut(ROOT).exclusive_ns = self.outside_calls_ns(lane, &paths);
         let mut tree = PathFigures { own: vec![OwnFigures::default(); paths.nodes.len()], paths };
         if let Some(totals) = totals.get(&lane) {

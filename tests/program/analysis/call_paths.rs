@@ -104,3 +104,30 @@ fn the_steps_of_a_training_are_one_path() {
     assert_eq!(home.columns("call-tree", &trace, keys), "ProfilerStep 2 30000, f 2 5000");
     assert_eq!(home.columns("call-tree --regions #5", &trace, keys), "ProfilerStep#5 1 20000");
 }
+
+#[test]
+fn the_tree_is_the_same_with_any_number_of_threads() {
+    let home = Home::new();
+    // One region is on many paths, and its rank makes the other wait.
+    let names = Vec::from_iter((0..40).map(|number| format!("f{number}")));
+    let names =
+        [&["MPI_Send", "MPI_Recv"][..], &Vec::from_iter(names.iter().map(String::as_str))].concat();
+    let mut archive = Archive::with_ranks(2, &names);
+    let message = |peer| Message { peer, comm: WORLD, tag: 0, bytes: 8 };
+    let sender = archive.events(0);
+    for caller in 3..42 {
+        let start = caller * 1000;
+        sender
+            .enter(start, caller)
+            .enter(start, 2)
+            .leave(start + 900 + caller, 2)
+            .leave(start + 1000, caller);
+    }
+    sender.enter(42_000, 0).send(&message(1)).leave(42_001, 0);
+    archive.events(1).enter(10_007, 1).at(42_002).receive(&message(0)).leave(42_002, 1);
+    let trace = archive.write(&home.path("run"));
+    let with_one = home.rows("call-tree --threads 1", &trace);
+    for threads in 2..=8 {
+        assert_eq!(home.rows(&format!("call-tree --threads {threads}"), &trace), with_one);
+    }
+}
