@@ -21,7 +21,7 @@ pub(crate) fn locate(given: &Path) -> Result<TraceFiles> {
         ErrorKind::NotFound => no_trace(format!("{} does not exist.", given.display())),
         _ => Error::unreadable(given, cause),
     })?;
-    let real_path = fs::canonicalize(given).map_err(|cause| Error::unreadable(given, cause))?;
+    let real_path = dunce::canonicalize(given).map_err(|cause| Error::unreadable(given, cause))?;
     let main_path = if metadata.is_dir() {
         trace_in_folder(&real_path)?
     } else if let Some(main_path) = trace_beside_link(given) {
@@ -49,7 +49,7 @@ pub(crate) fn locate_within(folder: &Path) -> Result<TraceFiles> {
 /// target.
 fn trace_beside_link(given: &Path) -> Option<PathBuf> {
     let absolute = std::path::absolute(given).ok()?;
-    let real_folder = fs::canonicalize(absolute.parent()?).ok()?;
+    let real_folder = dunce::canonicalize(absolute.parent()?).ok()?;
     let main_path = trace_of_file(&real_folder.join(given.file_name()?))?;
     let is_complete = FORMATS.iter().any(|format| format.has_companions(&main_path));
     if is_complete { Some(main_path) } else { None }

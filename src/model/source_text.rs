@@ -65,7 +65,7 @@ impl SourcePlace {
 }
 
 fn read(path: &Path) -> Option<SourceText> {
-    let path = path.canonicalize().ok()?;
+    let path = dunce::canonicalize(path).ok()?;
     // Opening a pipe would block, and so can reading a file of /proc, which has no length.
     let metadata = path.metadata().ok()?;
     if !metadata.is_file() || !(1..=MAX_BYTES).contains(&metadata.len()) {

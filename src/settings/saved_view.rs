@@ -76,7 +76,8 @@ impl SavedView {
 
     /// Returns the path of the view's trace, and the view.
     pub fn open(file: &Path) -> Result<(PathBuf, SavedView)> {
-        let real_file = file.canonicalize().map_err(|cause| Error::unreadable(file, cause))?;
+        let real_file =
+            dunce::canonicalize(file).map_err(|cause| Error::unreadable(file, cause))?;
         let mut saved = SavedView::read(file)?;
         if let Some(second) = &mut saved.second {
             second.trace = resolve(&real_file, &second.trace);
@@ -110,7 +111,7 @@ pub(crate) fn trace_exists(trace: &Path) -> bool {
 
 /// Returns the path from the folder of `file` to `trace`, if it is short and avoids the root.
 fn relative_path(file: &Path, trace: &Path) -> Option<PathBuf> {
-    let folder = std::path::absolute(file).ok()?.parent()?.canonicalize().ok()?;
+    let folder = dunce::canonicalize(std::path::absolute(file).ok()?.parent()?).ok()?;
     let mut way_up = PathBuf::new();
     for ancestor in folder.ancestors().take(MAX_PARENT_STEPS + 1) {
         let is_root = ancestor.parent().is_none();

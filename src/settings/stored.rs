@@ -56,7 +56,7 @@ pub(crate) trait Stored: Serialize + DeserializeOwned + Default {
         let mut content = Self::read(file)?;
         change(&mut content);
         // If the file is a symbolic link, its target is replaced and the link stays.
-        let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let target = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
         write_file(&target, |out| {
             writeln!(out, "{:#}", content.to_json().map_err(io::Error::from)?)?;
             out.flush()?;

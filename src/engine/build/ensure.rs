@@ -102,11 +102,11 @@ impl BuildContext<'_> {
     }
 
     fn ensure_for_archive(&self, path: &Path, format: ArchiveFormat) -> Result<EnsuredIndex> {
-        let full_path = path.canonicalize().map_err(|cause| Error::unreadable(path, cause));
+        let full_path = dunce::canonicalize(path).map_err(|cause| Error::unreadable(path, cause));
         let archive = TraceFiles::at(self.group.all_succeed(full_path)?);
         let unpacked = self.group.on_root(|| self.unpack(path, format, &archive))?;
         let folder = self.group.broadcast(unpacked.as_ref().map(Unpacked::files))?;
-        let folder = folder.unwrap_or_default().canonicalize();
+        let folder = dunce::canonicalize(folder.unwrap_or_default());
         let folder = folder.map_err(|cause| Error::cache(&self.options.cache.folder, cause.kind()));
         let folder = self.group.all_succeed(folder)?;
 
