@@ -20,6 +20,8 @@ pub(crate) const TEXT: Column<Text> = Column::new("text", "What sets them apart"
 const MAX_CLUSTERS: usize = 8;
 /// Two ranks are alike if they spend no more than this share of their time differently.
 const MAX_DISTANCE: f32 = 0.05;
+/// In one region, a difference of less than this share of a rank's time may be noise.
+const NOISE_SHARE: f32 = 0.01;
 /// A description has this many numbers. The first is for MPI, and regions share the others.
 const FEATURES: usize = 64;
 /// A sentence names this many activities at most.
@@ -48,7 +50,7 @@ pub(in crate::analysis) fn write(context: &QueryContext, table: &mut TableWriter
     let described = describe_ranks(context)?;
     let mut clusters = cluster(&described);
     clusters.sort_by_key(|cluster| (Reverse(cluster.ranks.len()), cluster.ranks[0]));
-    table.column(COUNT).column(SHARE.hidden()).column(RANKS).column(TYPICAL).column(TEXT);
+    table.column(COUNT).column(SHARE.hidden()).column(TYPICAL).column(TEXT).column(RANKS);
 
     let mut usual = None;
     for Cluster { ranks, typical } in &clusters {
@@ -140,9 +142,18 @@ fn describe_ranks(context: &QueryContext) -> Result<Vec<(Rank, Features)>> {
 
 /// Returns the share of their time that two ranks spend differently, from 0 to 1.
 fn distance(a: &Features, b: &Features) -> f32 {
-    let difference: f32 = a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum();
-    let total: f32 = a.iter().chain(b).sum();
-    difference / total.max(1.0)
+    let total = a.iter().chain(b).sum::<f32>().max(1.0);
+    let mut large_differences = 0.0;
+    // Noise in many regions would add up, so small differences may cancel each other.
+    let mut net_of_small = 0.0;
+    for difference in a.iter().zip(b).map(|(a, b)| a - b) {
+        if difference.abs() > NOISE_SHARE * total / 2.0 {
+            large_differences += difference.abs();
+        } else {
+            net_of_small += difference;
+        }
+    }
+    (large_differences + f32::abs(net_of_small)) / total
 }
 
 /// Returns the member that is nearest to their mean.

@@ -208,9 +208,13 @@ impl<'a> LanePaths<'a> {
         tree: &mut PathFigures,
     ) -> Result<()> {
         let nodes_of = nodes_by_region(totals.keys().copied(), &mut tree.paths);
-        let is_on_several_paths = |region| nodes_of[region].len() > 1;
+        // A region that never waits and is all on the critical path is divided by its own time.
         let needs_events = totals.iter().any(|(region, total)| {
-            total.wait_ns + total.critical_ns > 0 && is_on_several_paths(region)
+            let nodes = &nodes_of[region];
+            let own_ns: i128 = nodes.iter().map(|&node| tree.paths.nodes[node].exclusive_ns).sum();
+            let is_partly_critical =
+                total.critical_ns > 0 && i128::from(total.critical_ns) != own_ns;
+            nodes.len() > 1 && (total.wait_ns > 0 || is_partly_critical)
         });
         let covered =
             if needs_events { self.covered_times(lane, &mut tree.paths)? } else { Vec::new() };

@@ -48,3 +48,19 @@ fn ranks_that_differ_only_by_noise_are_one_cluster() {
     let trace = write_run(&home.path("run"), 50, |rank| [500_000 + rank * 7919 % 20_000, 1000]);
     assert_eq!(home.columns("clusters", &trace, "count ranks"), "50 0-49");
 }
+
+#[test]
+fn noise_in_many_regions_does_not_add_up_to_a_cluster() {
+    let home = Home::new();
+    let names = Vec::from_iter((0..50).map(|number| format!("f{number}")));
+    let mut archive = Archive::with_ranks(2, &Vec::from_iter(names.iter().map(String::as_str)));
+    for rank in 0..2 {
+        let mut now = 0;
+        for region in 0..50 {
+            let end = now + if (region + rank) % 2 == 0 { 900 } else { 1100 };
+            archive.events(rank as usize).enter(now, region).leave(end, region);
+            now = end;
+        }
+    }
+    assert_eq!(home.columns("clusters", &archive.write(&home.path("run")), "ranks"), "0-1");
+}
