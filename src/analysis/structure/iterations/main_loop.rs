@@ -185,6 +185,8 @@ struct MarkerCalls {
     iteration_ends: Vec<Time>,
     /// The positions of the stack events that end the first two iterations.
     first_end_positions: Vec<u64>,
+    /// How many calls more than usual lie between the first two cuts.
+    extra_calls_of_first: usize,
 }
 
 /// The end of a call of the marker.
@@ -222,6 +224,13 @@ impl MarkerCalls {
         while exits.len() >= marker.calls_per_turn {
             found.take_turn(marker, &mut exits);
         }
+        // If the cuts fall inside the program's own steps, the first iteration has the head of a step
+        // too, and the last step has only its tail.
+        if let Some(last) = exits.last()
+            && exits.len() + found.extra_calls_of_first >= marker.calls_per_turn
+        {
+            found.end_iteration(last.time, last.position);
+        }
         Ok(found)
     }
 
@@ -233,6 +242,9 @@ impl MarkerCalls {
             marker.min_work_ns.is_none_or(|min_ns| work_ns >= min_ns)
         };
         let last = (usual_last..exits.len() - 1).find(is_before_work).unwrap_or(usual_last);
+        if self.iteration_ends.len() == 1 {
+            self.extra_calls_of_first = last - usual_last;
+        }
         self.end_iteration(exits[last].time, exits[last].position);
         exits.drain(..=last);
     }
