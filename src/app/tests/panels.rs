@@ -52,6 +52,17 @@ fn a_click_in_the_call_tree_shows_the_path_by_rank_and_that_chart_can_be_exporte
 }
 
 #[test]
+fn a_table_with_bars_is_exported_as_a_bar_chart() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    driver.act_and_settle(Action::ShowPanel { tab: "Profile", page: "Regions" });
+    driver.act(Action::ExportChart(Side::Left));
+    let svg = saved_text(&mut driver, Export::Svg, home.path());
+    assert!(svg.contains(">sweep_interior<") && svg.contains(">Exclusive<"));
+    assert!(!svg.contains(">Calls<"));
+}
+
+#[test]
 fn two_tables_stand_side_by_side_and_both_follow_the_range() {
     let home = tempfile::tempdir().unwrap();
     let mut driver = Driver::with_sample(home.path());

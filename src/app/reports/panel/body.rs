@@ -7,13 +7,16 @@ use crate::analysis::comm::matrix::MatrixBy;
 use crate::analysis::comm::matrix::{LAST_RECEIVER, LAST_SENDER};
 use crate::analysis::comm::traffic::{RECEIVER, SENDER};
 
-use crate::analysis::{ChosenCounter, FilterSpec, Report, Row, RowTarget, Table};
+use crate::analysis::query::shared_columns::REGION;
+use crate::analysis::{
+    ChosenCounter, FilterSpec, NumberColumn, Report, Row, RowTarget, Table, Unit,
+};
 use crate::app::actions::Action;
 use crate::app::reports::flame::FlameGraph;
 use crate::app::reports::occupancy;
 use crate::app::reports::pages::{Page, PageKind};
-use crate::app::widgets;
 use crate::app::widgets::table::{NO_BARS, TableView, summary_and_notes};
+use crate::app::widgets::{self, ROW_POINTS};
 use crate::engine::Target;
 use crate::model::{NumberSet, units};
 use crate::view::{Command, View};
@@ -103,7 +106,13 @@ impl Panel {
         let (Some(page), Some(Ok(table))) = (self.page(), self.table(view)) else { return };
         match page.kind {
             PageKind::Table(bar_column) => {
-                self.table_view.in_same_order().show(ui, view, table, bar_column, &mut Vec::new())
+                // A row must not be cut by the lower edge. The header is 2 points higher than one.
+                let row_count = ((ui.available_height() - 2.0) / ROW_POINTS).floor();
+                ui.set_max_height(row_count * ROW_POINTS + 2.0);
+                let chart =
+                    bar_column.map_or_else(|| table.clone(), |bars| only_names_and(bars, table));
+                self.table_view.in_same_order().show(ui, view, &chart, bar_column, &mut Vec::new());
+                None
             }
             PageKind::Chart(chart_of) => chart_of(table, view).show(ui, view, table),
             PageKind::Matrix => self.matrix.of_same_metric().show(ui, view, table),
@@ -145,6 +154,19 @@ impl Panel {
             receivers: NumberSet::from_numbers(receivers),
         });
     }
+}
+
+/// Returns a table that shows only what its rows stand for and one figure, so that bars have room.
+fn only_names_and(figure: NumberColumn, table: &Table) -> Table {
+    let mut narrow = table.clone();
+    for (position, column) in narrow.columns.iter_mut().enumerate() {
+        let names_the_row = position < 2 && matches!(column.unit, Unit::Text | Unit::Id);
+        let is_region = table.position_of(REGION) == Some(position);
+        if !names_the_row && !is_region && table.position_of(figure) != Some(position) {
+            column.title.clear();
+        }
+    }
+    narrow
 }
 
 fn text_for_no_rows(report: &Report) -> Option<&'static str> {
