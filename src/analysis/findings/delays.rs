@@ -74,6 +74,7 @@ impl Writer<'_> {
                     "The {peers} begin with {place} one after another, and end one after another."
                 ),
             ),
+            (_, Evidence::TurnsOfSome) => self.turns_of_some(),
             (FindingKind::LockContention, _) => self.lock_contention(),
             (FindingKind::SlowRank, _) => {
                 let is_late = self.who.does("is late", "are late");
@@ -92,9 +93,7 @@ impl Writer<'_> {
             ),
             (FindingKind::Serialisation, _) => (
                 format!("The {peers} take turns"),
-                format!(
-                    "The {peers} have equally much work in {place}, but do it one after another."
-                ),
+                format!("The {peers} work in {place} one after another, and not at the same time."),
             ),
             _ => (
                 "The imbalance moves".into(),
@@ -147,6 +146,20 @@ impl Writer<'_> {
         let up_to = if count > 1 { "up to " } else { "" };
         let length = duration(longest_ns);
         (title, format!("{stalls} for {up_to}{length} in {}, and the others wait.", self.place))
+    }
+
+    fn turns_of_some(&self) -> (String, String) {
+        let peers = self.peers();
+        let title = if peers == "ranks" && self.who.is_plural() {
+            self.who.does("takes turns", "take turns")
+        } else {
+            format!("Some {peers} take turns")
+        };
+        let lead = format!(
+            "They work in {} one after another. The other {peers} have little of that work.",
+            self.place
+        );
+        (title, lead)
     }
 
     fn lock_contention(&self) -> (String, String) {

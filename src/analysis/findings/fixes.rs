@@ -25,6 +25,9 @@ pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> 
         FindingKind::Serialisation if matches!(shape.evidence, Evidence::Pipeline) => {
             Fix::new("If all stages began at once", vec![all_at_once(context, shape)])
         }
+        FindingKind::Serialisation if matches!(shape.evidence, Evidence::TurnsOfSome) => {
+            Fix::new("If all shared it, at the same time", vec![all_at_once(context, shape)])
+        }
         FindingKind::LockContention | FindingKind::Serialisation => {
             Fix::new("If all did it at the same time", vec![all_at_once(context, shape)])
         }

@@ -24,6 +24,8 @@ pub(super) enum Evidence {
     Work(WorkComparison),
     /// The lanes wait only until the first item has reached them, and after their last.
     Pipeline,
+    /// Only some of the lanes take turns. The others have little of that work.
+    TurnsOfSome,
     Stalls {
         count: usize,
         longest_ns: i64,

@@ -8,7 +8,7 @@ use super::shape::{Evidence, Shape};
 use super::stalls::take_stalls;
 use super::timeline::Timeline;
 use super::turns::{Order, order_of};
-use super::workload::Workload;
+use super::workload::{Peer, Workload};
 use crate::analysis::replay::regions_where;
 use crate::model::{Call, LaneId, RegionId, RegionRole, Result};
 use rustc_hash::FxHashSet;
@@ -169,24 +169,16 @@ impl Splitter<'_> {
             Order::OneAfterAnother | Order::Pipeline => FindingKind::Serialisation,
         };
         let mut shape = Shape::new(kind, group, &lanes, timeline.describe());
-        shape.lanes = self.lanes_taking_part(&lanes);
+        let first = lanes[0].lane;
+        let peers = self.workload.peers(context, number, group.class, first);
+        shape.lanes = lanes_taking_part(first, &peers);
         if order == Order::Pipeline && timeline.is_only_at_the_ends() {
             shape.evidence = Evidence::Pipeline;
+        } else if order != Order::Together && shape.lanes.len() < peers.len() {
+            shape.evidence = Evidence::TurnsOfSome;
         }
         shapes.push(shape);
         Ok(shapes)
-    }
-
-    /// The last lane of a wavefront gets no blame, so the time in the regions decides.
-    fn lanes_taking_part(&self, blamed: &[LaneBlame]) -> Vec<LaneId> {
-        let first = blamed[0].lane;
-        let class = self.blame.groups[self.number].class;
-        let peers = self.workload.peers(self.context, self.number, class, first);
-        let first_ns =
-            peers.iter().find(|peer| peer.lane == first).map_or(0.0, |peer| peer.group_ns);
-        let others =
-            peers.iter().filter(|peer| peer.lane != first && peer.group_ns > first_ns / 4.0);
-        [first].into_iter().chain(others.map(|peer| peer.lane)).collect()
     }
 
     fn take_slow_lanes(
@@ -232,4 +224,11 @@ impl Splitter<'_> {
             && is_ahead
             && self.is_inside(shape, RegionRole::ParallelRegion)?)
     }
+}
+
+/// The last lane of a wavefront gets no blame, so the time in the regions decides.
+fn lanes_taking_part(first: LaneId, peers: &[Peer]) -> Vec<LaneId> {
+    let first_ns = peers.iter().find(|peer| peer.lane == first).map_or(0.0, |peer| peer.group_ns);
+    let others = peers.iter().filter(|peer| peer.lane != first && peer.group_ns > first_ns / 4.0);
+    [first].into_iter().chain(others.map(|peer| peer.lane)).collect()
 }

@@ -1,5 +1,5 @@
-//! Tells serialisation from an imbalance that moves. In both, all lanes have equally much work over
-//! the run. In serialisation, one lane's delay follows right on another's. After a mere imbalance,
+//! Tells serialisation from an imbalance that moves. In neither are a few lanes slow throughout.
+//! In serialisation, one lane's delay follows right on another's. After a mere imbalance,
 //! all go on working together.
 
 use super::blame::{Example, Group, LaneBlame};
@@ -14,7 +14,7 @@ const SAMPLED_LANES: usize = 16;
 /// A lane is taken up with something if that fills this share of the time in question.
 const FILLING_SHARE: f64 = 0.75;
 
-/// How lanes with equal work come to wait for each other.
+/// How lanes that are not slow come to wait for each other.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Order {
     /// They work at the same time, and some take longer.

@@ -139,6 +139,20 @@ fn a_stall_of_the_slow_rank_is_told_from_its_slowness() {
 }
 
 #[test]
+fn where_only_some_ranks_take_turns_they_are_named() {
+    let mut run = Simulator::new(4, 1);
+    for (rank, ns) in [(0, 20_000_000), (2, 30_000_000)] {
+        run.meet(Meeting::Allreduce);
+        run.compute(rank, 1, ns);
+    }
+    run.meet(Meeting::Allreduce);
+    run.finalize();
+    let rows = findings(&run, &Scope::whole(), "kind ranks text");
+    assert!(rows[0].starts_with("serialisation 0,2 They work in"), "{rows:?}");
+    assert!(rows[0].contains("The other ranks have little of that work."), "{rows:?}");
+}
+
+#[test]
 fn the_findings_of_a_range_are_about_that_range() {
     let run = iterations_with(
         |rank, iteration| if rank as i64 == iteration / 20 { 1_000_000 } else { 0 },
