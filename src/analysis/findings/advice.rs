@@ -51,8 +51,11 @@ pub(super) fn for_shape(
             "Let all ranks write at once: with collective MPI-IO, or each to a file of its own."
                 .into()
         }
+        (FindingKind::Serialisation, _) if matches!(shape.evidence, Evidence::TurnsOfSome) => {
+            format!("Share that work among all {peers}, and let them do it at the same time.")
+        }
         (FindingKind::Serialisation, _) => format!(
-            "Pass on what the next one needs before doing {name}, or pass it on in smaller pieces."
+            "Pass on what the next one needs before the work in {name}, or in smaller pieces."
         ),
         (FindingKind::SerialSection, _) if context.role(shape.region()).is_own_code() => {
             format!("Run {name} in a parallel region, or use more ranks with fewer threads each.")
@@ -82,7 +85,12 @@ pub(super) fn for_shape(
 }
 
 fn for_slow_lanes(shape: &Shape, name: &str, who: &Who, is_among_threads: bool) -> String {
-    let whom = who.within_sentence();
+    // The finding has just listed them.
+    let whom = match (who.is_plural(), is_among_threads) {
+        (false, _) => who.within_sentence(),
+        (true, false) => "those ranks".into(),
+        (true, true) => "those threads".into(),
+    };
     let is_alone = matches!(shape.evidence, Evidence::Work(work) if work.others_ns < 1.0);
     match shape.class {
         Class::Files => {

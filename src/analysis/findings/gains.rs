@@ -10,7 +10,7 @@ use crate::model::units::{duration, percent};
 
 /// A gain is explained if it is less than this share of what the cost suggests.
 const LITTLE_GAIN_SHARE: f64 = 0.4;
-/// Below this share of the run, a gain is none to speak of.
+/// Below this share of the range, a gain is none to speak of.
 const NO_GAIN_SHARE: f64 = 0.001;
 
 pub(super) struct Gain {
@@ -51,8 +51,9 @@ pub(super) fn predict(
 fn describe(context: &FindingsContext, finding: &Finding, fix: &Fix, outcome: &Outcome) -> String {
     let gain_ns = outcome.gain_ns as f64;
     let share = gain_ns / context.query.index.end().0.max(1) as f64;
-    let mut text = if share < NO_GAIN_SHARE {
-        format!("{}, the run would be no shorter.", fix.phrase)
+    let mut text = if gain_ns < NO_GAIN_SHARE * context.account.span.ns() as f64 {
+        let how_much = if gain_ns > 0.0 { "hardly any" } else { "no" };
+        format!("{}, the run would be {how_much} shorter.", fix.phrase)
     } else {
         let gain = duration(outcome.gain_ns);
         format!("{}, the run would be {gain} shorter ({}).", fix.phrase, percent(share))

@@ -93,7 +93,7 @@ fn list(noun: &str, numbers: &[u32]) -> String {
 
 /// Returns the name of a region, short enough for a title.
 pub(super) fn short_name(definitions: &Definitions, region: RegionId) -> &str {
-    if region == RegionId::OUTSIDE {
+    if region == RegionId::OUTSIDE || definitions.region(region).is_wrapper {
         return "uninstrumented code";
     }
     let label = definitions.region(region).label();
@@ -131,7 +131,8 @@ pub(super) fn located(definitions: &Definitions, region: RegionId) -> String {
     let name = short_name(definitions, region);
     let source = &definitions.region(region).source;
     let file_and_line = source.rsplit('/').next().unwrap_or_default();
-    if file_and_line.is_empty() || name.contains(file_and_line) {
+    let is_wrapper = definitions.region(region).is_wrapper;
+    if file_and_line.is_empty() || name.contains(file_and_line) || is_wrapper {
         return name.into();
     }
     format!("{name} ({file_and_line})")
