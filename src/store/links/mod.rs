@@ -12,6 +12,7 @@ mod collectives;
 mod epoch_pairs;
 mod gpu_links;
 mod index;
+mod interleaving;
 mod messages;
 mod record;
 mod sparsity;

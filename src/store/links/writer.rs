@@ -2,6 +2,7 @@
 
 use super::collectives::encode_collective;
 use super::index::LinkIndex;
+use super::interleaving::Interleaving;
 use super::record::LinkRecord;
 use super::sparsity::{SPARSITY_PER_TIER, TIERS, sparsity_at};
 use crate::model::{
@@ -17,6 +18,9 @@ const DURATION_CLASSES: usize = (i64::BITS / BITS_PER_CLASS) as usize;
 /// Each receiver starts this much further on in the sequence of sparsities, so that a sample does
 /// not take the same round of every rank. It is a prime, to share no period with a program.
 const RECEIVER_PHASE: u64 = 1_000_003;
+
+/// Fewer ranks have so many messages each that interleaving them would only cost time.
+const FIRST_INTERLEAVED_RECEIVER: usize = 256;
 
 /// A writer for each tier and class of durations.
 struct TieredWriters<T: Packed> {
@@ -46,9 +50,17 @@ impl<T: Packed> TieredWriters<T> {
     }
 }
 
+impl TieredWriters<Message> {
+    #[inline(always)]
+    fn push(&mut self, message: &Message, out: &mut SegmentWriter) {
+        self.writer_for(message.sparsity, message.bounds()).push(message, out);
+    }
+}
+
 /// Builds one worker's part of the `LinkIndex`.
 pub(crate) struct LinkWriter {
     messages: TieredWriters<Message>,
+    interleaving: Interleaving,
     collectives: TieredWriters<CollectiveMember>,
     async_slices: [TieredWriters<AsyncSlice>; AsyncSliceFamily::ALL.len()],
     has_unfinished_slices: bool,
@@ -63,6 +75,7 @@ impl LinkWriter {
     pub fn new() -> LinkWriter {
         LinkWriter {
             messages: TieredWriters::new(),
+            interleaving: Interleaving::default(),
             collectives: TieredWriters::new(),
             async_slices: std::array::from_fn(|_| TieredWriters::new()),
             has_unfinished_slices: false,
@@ -97,7 +110,16 @@ impl LinkWriter {
             counts.inferred += u64::from(message.is_inferred);
             counts.backwards += u64::from(message.duration_ns().is_some_and(|ns| ns < 0));
         }
-        self.messages.writer_for(message.sparsity, message.bounds()).push(&message, out);
+        if receiver < FIRST_INTERLEAVED_RECEIVER {
+            self.messages.push(&message, out);
+        } else {
+            self.interleave(&message, out);
+        }
+    }
+
+    #[inline(never)]
+    fn interleave(&mut self, message: &Message, out: &mut SegmentWriter) {
+        self.interleaving.push(message, |message| self.messages.push(message, out));
     }
 
     pub fn collective(&mut self, collective: &Collective, out: &mut SegmentWriter) {
@@ -142,6 +164,7 @@ impl LinkWriter {
     pub fn cut(&mut self, out: &mut SegmentWriter) {
         self.cut_async_slices(out);
         self.index.epoch_pairs.append(self.epoch_pairs.finish(out));
+        self.interleaving.flush(|message| self.messages.push(message, out));
         self.messages.finish_into(&mut self.index.messages, out);
         self.collectives.finish_into(&mut self.index.collectives, out);
     }

@@ -4,7 +4,6 @@ use super::bare_collectives::BareCollectives;
 use super::collector::Collector;
 use super::completion::Completions;
 use super::dependency::Dependency;
-use super::message_reader::MessageReader;
 use super::polls::Polls;
 use super::threads::ThreadSources;
 use super::{collectives, epochs, gpu, messages, run_end, tracer, window_locks};
@@ -14,7 +13,6 @@ use crate::analysis::waits::slice::TimeSlice;
 use crate::model::Result;
 
 pub(in crate::analysis::waits) struct DependencyDetector {
-    messages: MessageReader,
     polls: Polls,
     bare_collectives: BareCollectives,
     threads: ThreadSources,
@@ -26,7 +24,6 @@ impl DependencyDetector {
     pub fn new(context: &QueryContext, phases: &Phases, threads: &Threads) -> Result<Self> {
         let index = context.index;
         Ok(DependencyDetector {
-            messages: MessageReader::default(),
             polls: Polls::new(index),
             bare_collectives: BareCollectives::new(index)?,
             threads: ThreadSources::new(index, phases, threads),
@@ -42,7 +39,7 @@ impl DependencyDetector {
         self.polls.scan(slice);
         let completions = Completions { slice, polls: &self.polls };
 
-        let mut results = messages::find(&context, &mut self.messages, &completions)?;
+        let mut results = messages::find(&context, &completions)?;
         results.extend(collectives::find(&context, &completions)?);
         results.push(self.bare_collectives.find(slice, &self.polls));
         results.push(epochs::find(slice)?);

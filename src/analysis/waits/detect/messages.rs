@@ -3,12 +3,12 @@
 use super::collector::Collector;
 use super::completion::{Completion, Completions};
 use super::dependency::{Arrival, Blocked, Dependency};
-use super::message_reader::MessageReader;
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
     Endpoint, EventPosition, Message, RegionRole, Result, Time, UNKNOWN_BYTES, WaitKind,
 };
+use crate::store::Packed;
 
 /// Messages are examined in batches of this size, so that their calls can be prefetched together.
 const BATCH_SIZE: usize = 32;
@@ -21,11 +21,13 @@ const MIN_CLEAR_WAIT_NS: i64 = 10_000;
 /// thread.
 pub(super) fn find<C: Collector>(
     context: &QueryContext,
-    reader: &mut MessageReader,
+
     completions: &Completions,
 ) -> Result<Vec<C>> {
-    let workers = reader.fold(context, |worker: &mut Worker<C>, message| {
-        worker.batch.push(*message);
+    let workers = context.fold_records(Worker::<C>::default, |worker, message: Message| {
+        if message.bounds().touches(context.scope.span) {
+            worker.batch.push(message);
+        }
         if worker.batch.len() == BATCH_SIZE {
             worker.examine_batch(completions);
         }

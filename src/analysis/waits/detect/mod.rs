@@ -7,7 +7,6 @@
 //! - `dependency`, `collector`: what the sources produce, and who takes it
 //! - `detected`: the collector that keeps the waits
 //! - `polls`, `completion`: where an MPI operation blocks
-//! - `message_reader`: the messages of each slice
 //! - `messages`, `collectives`, `bare_collectives`, `epochs`, `window_locks`, `run_end`: MPI
 //! - `threads/`: barriers, tasks, locks, joins and idle workers
 //! - `gpu`: launches, and waits for streams
@@ -22,7 +21,6 @@ mod detected;
 mod detector;
 mod epochs;
 mod gpu;
-mod message_reader;
 mod messages;
 mod polls;
 mod run_end;
