@@ -36,6 +36,9 @@ pub(crate) struct StackEvent {
 }
 
 impl StackEvent {
+    /// Holds a place in a buffer.
+    pub const UNSET: StackEvent = StackEvent { time: Time::ZERO, inner: RegionId(0), word: 0 };
+
     pub fn new(time: Time, kind: StackEventKind, region: RegionId, inner: RegionId) -> StackEvent {
         let word = region.0 << 2 | kind as u32;
         StackEvent { time, inner, word }

@@ -77,6 +77,10 @@ impl Rules {
         self.of_region[region.index()]
     }
 
+    pub fn by_region(&self) -> &[RuleSet] {
+        &self.of_region
+    }
+
     pub fn of_lane(&self, lane: LaneId) -> LaneRules<'_> {
         let mut of_lane = LaneRules { all: self, applying: 0, remaining: Vec::new() };
         for (number, rule) in self.rules.iter().enumerate() {

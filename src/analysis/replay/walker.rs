@@ -94,21 +94,35 @@ impl<'a> Walker<'a> {
             Walk { done: steps, passed_edges: 0, next_wait_start: Time::ZERO, is_step_open: false };
         self.find_next_wait(&mut walk);
         let roles = &slice.context.index.roles[..];
-        let all_rules = self.rules.all;
-        slice.for_each_event(self.lane, |event, position| {
-            let role = roles[event.region().index()];
-            let is_plain = role == RegionRole::Computation && self.mpi_call.is_none();
-            if is_plain && self.detail == Detail::BetweenRuntimeCalls {
-                // Time under the same rules is taken in one piece, when they change.
-                let rules = all_rules.of_region(event.inner) & self.rules.applying;
-                if rules != self.active_rules {
-                    self.advance(event.time, &mut walk);
-                    self.active_rules = rules;
-                }
-            } else {
-                self.follow(event, position, role, unexplained, &mut walk);
+        let rules_of_region = self.rules.all.by_region();
+        let applying = self.rules.applying;
+        let is_own_code =
+            move |event: StackEvent| roles[event.region().index()] == RegionRole::Computation;
+        let rules_after = move |event: StackEvent| rules_of_region[event.inner.index()] & applying;
+        let mut events = slice.events_of(self.lane);
+        loop {
+            // Time under the same rules is taken in one piece, when they change.
+            let joins_calls = self.mpi_call.is_none() && self.detail == Detail::BetweenRuntimeCalls;
+            if joins_calls {
+                let active_rules = self.active_rules;
+                events.pass_while(move |event| {
+                    is_own_code(event) && rules_after(event) == active_rules
+                });
             }
-        });
+            let Some((event, enter_index, depth)) = events.next() else { break };
+            if joins_calls && is_own_code(event) {
+                self.advance(event.time, &mut walk);
+                self.active_rules = rules_after(event);
+            } else {
+                let position = EventPosition {
+                    lane: self.lane,
+                    time: event.time,
+                    open_calls: depth + 1,
+                    enter_index,
+                };
+                self.follow(event, position, roles[event.region().index()], unexplained, &mut walk);
+            }
+        }
         self.pass_waits_before(Span::ALL.end, &mut walk);
         self.add_own_time(slice.span.end, &mut walk);
     }

@@ -11,7 +11,7 @@ use crate::model::{
     Call, Definitions, Error, EventPosition, Group, LaneId, RegionId, RegionRole, Result, Span,
     StackEvent, Time,
 };
-use crate::store::{Cursor, Excerpt, MovingExcerpt, ProfileAccumulator};
+use crate::store::{Cursor, EventCursor, Excerpt, MovingExcerpt, ProfileAccumulator};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -125,15 +125,18 @@ impl<'a> TimeSlice<'a> {
     /// or leaves, but only that of an enter has the call's `enter_index`.
     #[inline]
     pub fn for_each_event(&self, lane: LaneId, mut visit: impl FnMut(StackEvent, EventPosition)) {
-        if let Some(next) = self.excerpts.get(lane.index() + 1) {
-            next.excerpt.prefetch_start();
+        for (event, enter_index, depth) in self.events_of(lane) {
+            let open_calls = depth + 1;
+            visit(event, EventPosition { lane, time: event.time, open_calls, enter_index });
         }
-        self.excerpt(lane).for_each_event(self.span, |event, enter_index, depth| {
-            visit(
-                event,
-                EventPosition { lane, time: event.time, open_calls: depth + 1, enter_index },
-            );
-        });
+    }
+
+    #[inline]
+    pub fn events_of(&self, lane: LaneId) -> EventCursor<'_> {
+        if let Some(next) = self.excerpts.get(lane.index() + 1) {
+            next.excerpt.prefetch_events();
+        }
+        self.excerpt(lane).events_in(self.span)
     }
 
     /// Brings the call at `position` into the CPU cache, without waiting for it.

@@ -172,7 +172,10 @@ pub(super) fn innermost(stack: &[RegionId]) -> RegionId {
 #[derive(Default)]
 pub(super) struct EventDecoder {
     now: Time,
+    /// `RegionId::OUTSIDE`, and then the `depth` open calls. It has room beyond them, so that a push
+    /// is a plain store.
     stack: Vec<RegionId>,
+    depth: usize,
 }
 
 impl EventDecoder {
@@ -180,46 +183,56 @@ impl EventDecoder {
     pub fn start_block(&mut self, chunk: &mut Decoder) -> u64 {
         self.now = Time(chunk.get() as i64);
         let first_position = chunk.get();
-        let depth = chunk.get();
-        self.stack.clear();
-        for _ in 0..depth {
-            self.stack.push(RegionId(chunk.get() as u32));
+        self.depth = chunk.get() as usize;
+        self.stack.resize(self.stack.len().max(self.depth + 1), RegionId::OUTSIDE);
+        for region in &mut self.stack[1..=self.depth] {
+            *region = RegionId(chunk.get() as u32);
         }
         first_position
     }
 
     /// Appends the block's next events to `out`, up to `max_count`.
     pub fn decode(&mut self, input: &mut Decoder, max_count: usize, out: &mut Vec<StackEvent>) {
+        self.stack.resize(self.stack.len().max(self.depth + 1 + max_count), RegionId::OUTSIDE);
+        let old_count = out.len();
+        out.resize(old_count + max_count, StackEvent::UNSET);
+        let count = self.fill(input, &mut out[old_count..]);
+        out.truncate(old_count + count);
+    }
+
+    /// Returns how many events there were.
+    #[inline(never)]
+    fn fill(&mut self, input: &mut Decoder, events: &mut [StackEvent]) -> usize {
         // As locals, these stay in registers while events are stored.
         let mut chunk = input.clone();
-        let mut events = std::mem::take(out);
-        let mut stack = std::mem::take(&mut self.stack);
+        let stack = &mut self.stack[..];
+        let mut depth = self.depth;
         let mut now = self.now;
-        for _ in 0..max_count {
-            if chunk.is_done() {
-                break;
-            }
+        let mut count = 0;
+        while count < events.len() && !chunk.is_done() {
             let word = chunk.get_short();
             now = now + (word >> KIND_BITS) as i64;
             let kind = StackEventKind::from_bits(word);
-            let event = if word & ENTERS_BIT != 0 {
+            events[count] = if word & ENTERS_BIT != 0 {
                 let region = RegionId(chunk.get_short() as u32);
-                stack.push(region);
+                depth += 1;
+                stack[depth] = region;
                 StackEvent::new(now, kind, region, region)
             } else {
-                let region = stack.pop().unwrap_or(RegionId::OUTSIDE);
-                StackEvent::new(now, kind, region, innermost(&stack))
+                let region = stack[depth];
+                depth = depth.saturating_sub(1);
+                StackEvent::new(now, kind, region, stack[depth])
             };
-            events.push(event);
+            count += 1;
         }
         *input = chunk;
-        *out = events;
-        self.stack = stack;
+        self.depth = depth;
         self.now = now;
+        count
     }
 
-    pub fn depth(&self) -> usize {
-        self.stack.len()
+    pub fn open_regions(&self) -> &[RegionId] {
+        self.stack.get(1..=self.depth).unwrap_or_default()
     }
 }
 
@@ -241,9 +254,11 @@ impl Block {
     pub(super) fn decode(&mut self, mut chunk: Decoder) {
         self.first_position = self.decoder.start_block(&mut chunk);
         self.start = self.decoder.now;
-        self.stack.clone_from(&self.decoder.stack);
+        self.decoder.open_regions().clone_into(&mut self.stack);
         self.events.clear();
-        self.decoder.decode(&mut chunk, usize::MAX, &mut self.events);
+        while !chunk.is_done() {
+            self.decoder.decode(&mut chunk, BLOCK_EVENTS as usize, &mut self.events);
+        }
     }
 
     /// Visits the short calls, in the order in which they end.

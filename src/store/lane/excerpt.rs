@@ -1,6 +1,7 @@
 //! The stack events of one lane in a span, decoded into memory to answer many small queries.
 
 use super::blocks::{Block, EventDecoder, innermost};
+use super::event_cursor::EventCursor;
 use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind, Time};
 use crate::store::disk::{Cursor, SeriesReader, prefetch_all};
 use prefetch_index::prefetch_index;
@@ -11,7 +12,9 @@ const MARGIN_EVENTS: usize = 3;
 const EVENTS_PER_STEP: usize = 48;
 /// and asks whether it may go on after this many.
 const EVENTS_PER_QUESTION: usize = 1024;
-const PREFETCHED_EVENTS: u64 = 96;
+/// So many events are prefetched at the start of an excerpt, and at its end.
+const PREFETCHED_AT_START: usize = 96;
+const PREFETCHED_AT_END: usize = 160;
 
 /// `LaneReader::excerpt` fills it, and reuses its memory.
 #[derive(Default)]
@@ -91,10 +94,16 @@ impl Excerpt {
         prefetch_index(&self.events, position.wrapping_sub(self.first_position) as usize);
     }
 
-    /// Prepares for `for_each_event`.
+    /// Prepares for `events_in`.
     #[inline]
-    pub fn prefetch_start(&self) {
-        prefetch_all(&self.events[..self.events.len().min(PREFETCHED_EVENTS as usize)]);
+    pub fn prefetch_events(&self) {
+        self.prefetch_edges(EVENTS_PER_STEP);
+    }
+
+    #[inline]
+    fn prefetch_edges(&self, count_at_end: usize) {
+        prefetch_all(&self.events[self.events.len().saturating_sub(count_at_end)..]);
+        prefetch_all(&self.events[..self.events.len().min(PREFETCHED_AT_START)]);
     }
 
     /// Returns the call that is entered at `position`, if the excerpt has all of it.
@@ -113,22 +122,16 @@ impl Excerpt {
         })
     }
 
-    /// Visits each event in `span`, with its position in the lane and the depth of its call.
+    /// Returns the events in `span`.
     #[inline]
-    pub fn for_each_event(&self, span: Span, mut visit: impl FnMut(StackEvent, u64, u32)) {
-        let mut open_calls = self.initial_depth;
-        for (position, &event) in (self.first_position..).zip(&self.events) {
-            // The processor's own prefetching stops at the end of each page.
-            self.prefetch(position + PREFETCHED_EVENTS);
-            if event.time >= span.end {
-                break;
-            }
-            let depth = if event.enters() { open_calls } else { open_calls.saturating_sub(1) };
-            open_calls = depth + u32::from(event.enters());
-            if event.time >= span.start {
-                visit(event, position, depth);
-            }
-        }
+    pub fn events_in(&self, span: Span) -> EventCursor<'_> {
+        let mut cursor = EventCursor {
+            remaining: &self.events[..count_before_near_end(&self.events, span.end)],
+            position: self.first_position,
+            open_calls: self.initial_depth,
+        };
+        cursor.pass_while(|event| event.time < span.start);
+        cursor
     }
 
     /// Cuts `span` at every event, and visits each part with its innermost region. The span must be
@@ -183,9 +186,7 @@ impl<'a> MovingExcerpt<'a> {
 
     /// Prepares for `move_to`.
     pub fn prefetch(&self) {
-        let events = &self.excerpt.events;
-        prefetch_all(&events[events.len().saturating_sub(PREFETCHED_EVENTS as usize)..]);
-        self.excerpt.prefetch_start();
+        self.excerpt.prefetch_edges(PREFETCHED_AT_END);
         self.blocks.prefetch_from(self.position);
     }
 
@@ -240,7 +241,8 @@ impl<'a> MovingExcerpt<'a> {
         excerpt.events.drain(..count);
         let enters = excerpt.events.iter().filter(|event| event.enters()).count();
         let leaves = excerpt.events.len() - enters;
-        excerpt.initial_depth = (self.decoder.depth() + leaves).saturating_sub(enters) as u32;
+        excerpt.initial_depth =
+            (self.decoder.open_regions().len() + leaves).saturating_sub(enters) as u32;
     }
 
     /// Returns false at the end of the lane.

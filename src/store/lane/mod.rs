@@ -6,6 +6,7 @@
 
 mod blocks;
 mod column;
+mod event_cursor;
 mod excerpt;
 mod histogram;
 mod index;
@@ -25,6 +26,7 @@ mod writer;
 
 pub(crate) use blocks::Block;
 pub(crate) use column::ColumnAccumulator;
+pub(crate) use event_cursor::EventCursor;
 pub(crate) use excerpt::{Excerpt, MovingExcerpt};
 pub(crate) use index::{LaneIndex, LaneInfo};
 pub(crate) use intervals::{

@@ -206,7 +206,7 @@ impl ReceiverHashes {
         if !is_whole_lane {
             hashes.known_until = 0;
             until = Time::ZERO;
-            excerpt.for_each_event(Span::ALL, |event, position, _| {
+            excerpt.events_in(Span::ALL).for_each(|(event, position, _)| {
                 if event.enters() {
                     hashes.known_until = position;
                     until = event.time;
