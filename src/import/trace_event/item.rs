@@ -94,4 +94,12 @@ impl SortRecord for Item {
         let end = if self.is_call() { self.end } else { i64::MIN };
         (self.track, self.start, Reverse(end), self.offset, self.name)
     }
+
+    /// The tracks take turns in a file, but each of them is nearly in order.
+    fn sort(items: &mut [Item]) {
+        items.sort_by_key(|item| item.track);
+        for track in items.chunk_by_mut(|a, b| a.track == b.track) {
+            track.sort_by_key(Item::key);
+        }
+    }
 }

@@ -86,9 +86,13 @@ impl GpuLinker<'_> {
                 let role = self.index.roles[call.region.index()];
                 // A stream's extra lane may repeat the host's waits.
                 if role.runs_on_gpu() == is_stream
-                    && let Some(points) = Point::of_call(lane, call, role)
+                    && let Some([start, end]) = Point::of_call(lane, call, role)
                 {
-                    points.into_iter().for_each(|point| sorter.push(point, scratch));
+                    // The start of a host's call serves only to pair launches that have no ids.
+                    if is_stream || self.correlations.is_empty() {
+                        sorter.push(start, scratch);
+                    }
+                    sorter.push(end, scratch);
                     if is_stream {
                         links.gpu_work(lane, Span::new(call.start, call.end));
                     }

@@ -129,7 +129,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn start_call(&mut self, call: Point) {
-        if call.role != RegionRole::GpuLaunch || self.pairing == Pairing::ByCorrelation {
+        if call.role != RegionRole::GpuLaunch {
             return;
         }
         if self.pairing == Pairing::ByTime || self.unpaired.len() == MAX_LAUNCHES {

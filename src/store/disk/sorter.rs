@@ -12,6 +12,9 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 
+/// Doubling would copy each record, and touch twice the memory. Unused capacity costs nothing.
+const GROWTH_FACTOR: usize = 8;
+
 /// A record that an `ExternalSorter` can sort.
 pub(crate) trait SortRecord: Packed + Copy {
     /// It must break all ties between records that differ. Otherwise their order would depend on
@@ -19,6 +22,11 @@ pub(crate) trait SortRecord: Packed + Copy {
     type Key: Ord;
 
     fn key(&self) -> Self::Key;
+
+    /// Sorts by the key. A stable sort makes use of the runs that most records come in.
+    fn sort(records: &mut [Self]) {
+        records.sort_by_key(Self::key);
+    }
 }
 
 pub(crate) struct ExternalSorter<T> {
@@ -29,24 +37,35 @@ pub(crate) struct ExternalSorter<T> {
 
 impl<T: SortRecord> ExternalSorter<T> {
     pub fn new(memory_bytes: usize) -> ExternalSorter<T> {
-        // A stable sort makes use of the runs that most records come in. It needs half as much again.
-        let fitting = (memory_bytes / 3 * 2 / size_of::<T>()).max(2);
-        // Rounded down to a power of two, because a vector grows by doubling.
-        let max_buffered = 1 << fitting.ilog2();
+        // A stable sort needs half as much again.
+        let max_buffered = (memory_bytes / 3 * 2 / size_of::<T>()).max(2);
         ExternalSorter { buffer: Vec::new(), max_buffered, runs: Vec::new() }
     }
 
     #[inline]
     pub fn push(&mut self, record: T, scratch: &mut SegmentWriter) {
-        if self.buffer.len() == self.max_buffered {
-            self.spill(scratch);
+        if self.buffer.len() == self.buffer.capacity() {
+            self.make_room(scratch);
         }
         self.buffer.push(record);
     }
 
     #[cold]
+    fn make_room(&mut self, scratch: &mut SegmentWriter) {
+        let length = self.buffer.len();
+        if length >= self.max_buffered {
+            return self.spill(scratch);
+        }
+        // The last growth is by the full factor too, so that the old buffer is small beside the new.
+        let mut capacity = self.max_buffered;
+        while capacity / GROWTH_FACTOR > length {
+            capacity /= GROWTH_FACTOR;
+        }
+        self.buffer.reserve_exact(capacity - length);
+    }
+
     fn spill(&mut self, scratch: &mut SegmentWriter) {
-        self.buffer.sort_by_key(T::key);
+        T::sort(&mut self.buffer);
         let mut run = RecordWriter::default();
         for record in self.buffer.drain(..) {
             run.push(&record, scratch);
@@ -55,7 +74,7 @@ impl<T: SortRecord> ExternalSorter<T> {
     }
 
     pub fn finish(mut self, scratch: &mut SegmentWriter) -> Result<SortedRecords<T>> {
-        self.buffer.sort_by_key(T::key);
+        T::sort(&mut self.buffer);
         scratch.flush()?;
         Ok(SortedRecords { in_memory: self.buffer, runs: self.runs })
     }
