@@ -27,11 +27,13 @@ pub(crate) enum Unit {
     OfTotal,
     /// The column stands for the row's `fields`, whose names differ from row to row.
     Fields,
+    /// Text for scripts, such as `late_sender`, which people see as words.
+    Code,
 }
 
 impl Unit {
     pub fn is_text(self) -> bool {
-        matches!(self, Unit::Text | Unit::Fields)
+        matches!(self, Unit::Text | Unit::Fields | Unit::Code)
     }
 }
 

@@ -44,6 +44,9 @@ column_type! {
     Text { unit: Text, from: [&str, &String, String], read: read_text -> &'a str }
 }
 column_type! {
+    Code { unit: Code, from: [&str], read: read_text -> &'a str }
+}
+column_type! {
     /// A number that names something, such as a tag or an iteration.
     Id { unit: Id, from: [u32, u64, usize], read: read_unsigned -> u64 }
 }

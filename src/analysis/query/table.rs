@@ -60,7 +60,11 @@ impl Table {
         let unit = self.columns[position].unit;
         let value = row.values.get(position).unwrap_or(&Value::Missing);
         let Some(number) = value.as_f64() else {
-            let text = if unit == Unit::Fields { row.fields_text() } else { value.to_string() };
+            let text = match unit {
+                Unit::Fields => row.fields_text(),
+                Unit::Code => code_in_words(&value.to_string()),
+                _ => value.to_string(),
+            };
             let text = demangled(&text).unwrap_or(text);
             return units::printable(&text).into();
         };
@@ -76,9 +80,21 @@ impl Table {
             Unit::Count => units::exact(number as u64),
             Unit::OfRow => format_with_unit(number, self.get(row, UNIT).unwrap_or_default()),
             Unit::OfTotal => units::quantity(number, self.get(row, TOTAL_UNIT).unwrap_or_default()),
-            Unit::Text | Unit::Id | Unit::Fields => value.to_string(),
+            Unit::Text | Unit::Id | Unit::Fields | Unit::Code => value.to_string(),
         }
     }
+}
+
+fn code_in_words(code: &str) -> String {
+    let spelled = |word| match word {
+        "nxn" => "N×N",
+        "omp" => "OpenMP",
+        "gpu" => "GPU",
+        _ => word,
+    };
+    let words = Vec::from_iter(code.split('_').map(spelled)).join(" ");
+    let (first, rest) = words.split_at_checked(1).unwrap_or(("", &words));
+    first.to_uppercase() + rest
 }
 
 fn format_with_unit(number: f64, unit: &str) -> String {

@@ -1,14 +1,14 @@
 //! The report `waits`: the time that ranks and threads spend waiting.
 
 use super::common::{INFERRED, add_caveats};
-use crate::analysis::query::column_types::{Nanoseconds, RankNumber, Text};
+use crate::analysis::query::column_types::{Code, Nanoseconds, RankNumber, Text};
 use crate::analysis::query::shared_columns::{COUNT, RANK, REGION, START};
 use crate::analysis::query::{Column, QueryContext, RowWriter, TableWriter};
 use crate::analysis::waits::stored::{LargestWait, LongWait, WaitSums, WaitTotal, Waits};
 use crate::model::Result;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const PATTERN: Column<Text> = Column::new("pattern", "Pattern");
+pub(crate) const PATTERN: Column<Code> = Column::new("pattern", "Pattern");
 pub(crate) const MEANING: Column<Text> = Column::new("meaning", "Meaning");
 pub(crate) const WAIT: Column<Nanoseconds> = Column::new("wait_ns", "Waiting");
 pub(crate) const WAITED_FOR: Column<RankNumber> = Column::new("waited_for", "Waits for rank");

@@ -160,7 +160,8 @@ impl Panel {
 fn only_names_and(figure: NumberColumn, table: &Table) -> Table {
     let mut narrow = table.clone();
     for (position, column) in narrow.columns.iter_mut().enumerate() {
-        let names_the_row = position < 2 && matches!(column.unit, Unit::Text | Unit::Id);
+        let names_the_row =
+            position < 2 && matches!(column.unit, Unit::Text | Unit::Code | Unit::Id);
         let is_region = table.position_of(REGION) == Some(position);
         if !names_the_row && !is_region && table.position_of(figure) != Some(position) {
             column.title.clear();

@@ -42,7 +42,10 @@ impl RowOrder {
         let is_descending = match self.sort {
             Some(sort) if sort.column == column => !sort.is_descending,
             // Quantities start in descending order, since the largest matters most.
-            _ => !matches!(table.columns[column].unit, Unit::Text | Unit::Id | Unit::Instant),
+            _ => !matches!(
+                table.columns[column].unit,
+                Unit::Text | Unit::Code | Unit::Id | Unit::Instant
+            ),
         };
         self.sort = Some(Sort { column, is_descending });
     }

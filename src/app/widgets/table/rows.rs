@@ -98,7 +98,7 @@ impl TableRow<'_> {
                 Unit::Text if row.target.region().is_some() => {
                     font::fit_name(text, BODY_POINTS, cell.width()).unwrap_or_default()
                 }
-                Unit::Text | Unit::Fields => shortened(text, cell.width()),
+                Unit::Text | Unit::Code | Unit::Fields => shortened(text, cell.width()),
                 _ => text.clone(),
             };
             if shown != *text {
