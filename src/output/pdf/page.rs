@@ -62,7 +62,7 @@ impl Page {
             Shape::Shares { rect, color, period, ref shares, ref columns } => {
                 let outline =
                     |page: &mut Page| page.outline(&vector::staircase(rect, shares, columns));
-                if rect.height() < period {
+                if !Shape::has_stripes(rect, period) {
                     self.fill(color, Shape::TINT_ALPHA, outline);
                 } else {
                     self.hatch(rect, color, period, outline);

@@ -26,7 +26,7 @@ impl SharePainter {
         let Some(visible) = canvas.clipped(rect) else { return };
         let columns = &columns[visible_columns(rect, visible)];
         let period = stripes.period;
-        if rect.height() < period {
+        if !Shape::has_stripes(rect, period) {
             // Such a low row has no room for stripes, so each row of pixels gets the same tint.
             self.scale_shares(shares, columns, 1);
             for y in visible.top..visible.bottom {

@@ -67,7 +67,7 @@ fn write_shape(out: &mut impl Write, scene: &Scene, position: usize) -> io::Resu
             for [x, y] in vector::staircase(*rect, shares, columns) {
                 write!(out, "{x},{y:.1} ")?;
             }
-            if rect.height() < *period {
+            if !Shape::has_stripes(*rect, *period) {
                 return writeln!(
                     out,
                     r#"" fill="{}"{}/>"#,

@@ -40,3 +40,10 @@ pub(super) fn label(pen: &Pen, rect: Rect, area: Rect, name: &str, color: Color)
     let text = font::fit_name(name, size, (visible.width() - inset - inset / 2) as f32)?;
     Some(Shape::Text { at: [(visible.left + inset) as f32, rect.middle_y()], size, text, color })
 }
+
+/// Returns a patch of a box's colour to go behind its label, which keeps that readable over stripes.
+pub(super) fn backing(label: &Shape, within: Rect, color: Color) -> Option<Shape> {
+    const ALPHA: u32 = 200;
+    let rect = label.text_bounds()?.grown(1).intersect(within);
+    Some(Shape::Fill { rect, color, alpha: ALPHA })
+}

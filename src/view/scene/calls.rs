@@ -57,6 +57,9 @@ pub(super) fn redraw(
     }
     let name = view.definitions().region(call.region).label();
     if let Some(label) = boxes::label(pen, rect, area, name, paint.text) {
+        if let Some(backing) = waiting.and(boxes::backing(&label, rect, paint.fill)) {
+            pen.add(backing);
+        }
         pen.add(label);
     }
 }
@@ -65,7 +68,7 @@ pub(super) fn redraw(
 pub(super) fn hatch(view: &ViewContext, pen: &mut Pen, rect: Rect) {
     let color = pen.theme.waiting;
     let period = pen.px(HATCH_PERIOD_POINTS);
-    if rect.height() < period {
+    if !Shape::has_stripes(rect, period) {
         pen.tint(rect, color, Shape::TINT_ALPHA);
     } else {
         // The stripes are tied to time zero, so that they move with the calls.

@@ -130,7 +130,10 @@ impl Keys<'_> {
         };
         let sample = &self.view.overlays.links.get().messages;
         let is_shown = self.view.options.toggles().messages;
-        let text = count_text(sample.total, sample.thinning, noun, is_shown);
+        let mut text = count_text(sample.total, sample.thinning, noun, is_shown);
+        if is_shown && self.view.lanes().folding().clusters().is_some() {
+            text += " between these ranks";
+        }
         let Some(x) = self.text(&text) else { return };
         let tail = self.left_of(x, 20.0);
         let tip = self.left_of(x, 6.0);

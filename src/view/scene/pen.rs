@@ -51,12 +51,8 @@ impl Pen {
 
     /// Removes the labels that `rect` would cover in part.
     pub fn remove_text_under(&mut self, rect: Rect) {
-        self.scene.shapes.retain(|shape| {
-            let Shape::Text { at: [x, y], size, text, .. } = shape else { return true };
-            let xs = [*x, x + font::width(text, *size)].map(|x| x as i32);
-            let ys = [y - size / 2.0, y + size / 2.0].map(|y| y as i32);
-            Rect::new(xs, ys).intersect(rect).is_empty()
-        });
+        let is_clear = |bounds: Rect| bounds.intersect(rect).is_empty();
+        self.scene.shapes.retain(|shape| shape.text_bounds().is_none_or(is_clear));
     }
 
     pub fn clip(&mut self, rect: Rect) {

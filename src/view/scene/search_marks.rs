@@ -22,10 +22,10 @@ pub(super) fn draw(view: &ViewContext, pen: &mut Pen) {
         let marks = join_columns(&edges, &matches_of_rows[position], min_width);
         let is_sparse = marks.len() as i32 * pen.px(SPARSE_POINTS) < area.width();
         let top = view.lanes().screen_y(row.top);
+        let line_height = (row.height / 4).clamp(pen.hairline, pen.px(LINE_POINTS));
         for [left, right] in marks {
             let is_easy_to_miss = is_sparse && right - left <= 2 * min_width;
-            let height =
-                if is_easy_to_miss { row.height } else { row.height.min(pen.px(LINE_POINTS)) };
+            let height = if is_easy_to_miss { row.height } else { line_height };
             pen.fill(
                 Rect::new([left, right], [top, top + height]).intersect(area),
                 pen.theme.found,

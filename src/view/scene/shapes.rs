@@ -2,6 +2,7 @@
 
 use crate::view::data::Bar;
 use crate::view::geometry::Rect;
+use crate::view::style::font;
 use crate::view::style::{Color, Theme};
 use std::sync::Arc;
 
@@ -36,7 +37,7 @@ pub(crate) enum Shape {
         phase: i32,
     },
     /// The pixel `x` from the left of `rect` is hatched from the bottom for `shares[columns[x]]` of
-    /// 255. A rectangle that is lower than `period` is tinted instead.
+    /// 255. A rectangle that is too low for stripes is tinted instead.
     Shares {
         rect: Rect,
         color: Color,
@@ -76,6 +77,19 @@ pub(crate) enum Shape {
 }
 
 impl Shape {
+    /// Returns the place of a text, and `None` for any other shape.
+    pub fn text_bounds(&self) -> Option<Rect> {
+        let Shape::Text { at: [x, y], size, text, .. } = self else { return None };
+        let xs = [*x, x + font::width(text, *size)].map(|x| x as i32);
+        let ys = [y - size / 2.0, y + size / 2.0].map(|y| y as i32);
+        Some(Rect::new(xs, ys))
+    }
+
+    /// Returns whether a hatched rectangle gets stripes. On a low one they are only noise.
+    pub fn has_stripes(rect: Rect, period: i32) -> bool {
+        2 * rect.height() >= 3 * period
+    }
+
     /// The alpha of a mark that is too small for stripes, such as a short wait.
     pub const TINT_ALPHA: u32 = 140;
     pub const HATCH_GROUND_ALPHA: u32 = 36;

@@ -4,7 +4,7 @@ use super::boxes;
 use super::pen::Pen;
 use super::shapes::Shape;
 use crate::engine::{RowSource, TILE_COLUMNS, Tile, TileKey};
-use crate::model::{Definitions, RegionId, Span, Time};
+use crate::model::{Definitions, Group, RegionId, Span, Time};
 use crate::view::data::{RowBars, TileCache};
 use crate::view::geometry::{Axis, Rect};
 use crate::view::state::ViewContext;
@@ -232,6 +232,9 @@ impl TileCanvas<'_> {
             if rect.left.max(self.area.left) >= xs[0]
                 && let Some(label) = boxes::label(self.pen, rect, self.area, name(), paint.text)
             {
+                if matches!(paint.group, Group::Mpi | Group::ThreadWait) {
+                    self.labels.extend(boxes::backing(&label, rect, paint.fill));
+                }
                 self.labels.push(label);
             }
         }
