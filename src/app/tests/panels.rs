@@ -51,6 +51,31 @@ fn a_click_in_the_call_tree_shows_the_path_by_rank_and_that_chart_can_be_exporte
     }
 }
 
+/// The references are SVG files, so a browser shows them.
+#[test]
+fn the_charts_look_like_their_references() {
+    let home = tempfile::tempdir().unwrap();
+    let mut driver = Driver::with_sample(home.path());
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(project("tests/snapshots/charts"));
+    settings.set_prepend_module_to_snapshot(false);
+    for (name, tab, page) in [
+        ("regions", "Profile", "Regions"),
+        ("call-tree", "Call tree", "Tree"),
+        ("matrix", "Messages", "Matrix"),
+        ("waits-by-region", "Waits", "By region"),
+        ("iterations", "Iterations", ""),
+    ] {
+        driver.act_and_settle(Action::ShowPanel { tab, page });
+        driver.act(Action::ExportChart(Side::Left));
+        driver.click("One column of a paper");
+        driver.key(Modifiers::NONE, Key::Escape);
+        let folder = tempfile::tempdir().unwrap();
+        let svg = saved_text(&mut driver, Export::Svg, folder.path());
+        settings.bind(|| insta::assert_binary_snapshot!(&format!("{name}.svg"), svg.into_bytes()));
+    }
+}
+
 #[test]
 fn a_table_with_bars_is_exported_as_a_bar_chart() {
     let home = tempfile::tempdir().unwrap();

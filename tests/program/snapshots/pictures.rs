@@ -175,6 +175,17 @@ fn a_figure_for_a_paper() {
 }
 
 #[test]
+fn two_runs() {
+    let home = Home::new();
+    let before = write_drifting_load(&home.path("before"), 2, 8);
+    let after = write_drifting_load(&home.path("after"), 2, 6);
+    let saved_view = json!({"version": 1, "trace": before, "view": {}, "second": {"trace": after}});
+    let file = home.path("view.ranklane");
+    fs::write(&file, saved_view.to_string()).unwrap();
+    assert_pictures(&home, "two-runs", "--size 480x400", &file);
+}
+
+#[test]
 fn event_graph() {
     let flags = "--size 400x240 --from 21ms --to 27ms --ranks 3-5 --view graph";
     assert_pictures(&Home::new(), "graph", flags, &sample());
