@@ -223,9 +223,11 @@ pub(crate) fn quantity(value: f64, unit: &str) -> String {
 /// Says how a second run compares with a first, as in `1.64 times as fast`.
 pub(crate) fn speed_up(before_ns: i64, after_ns: i64) -> String {
     let factor = before_ns.max(1) as f64 / after_ns.max(1) as f64;
+    let times =
+        |factor: f64| if factor < 10.0 { format!("{factor:.2}") } else { format!("{factor:.0}") };
     match factor {
-        1.005.. => format!("{factor:.2} times as fast"),
-        ..0.995 => format!("{:.2} times as long", 1.0 / factor),
+        1.005.. => format!("{} times as fast", times(factor)),
+        ..0.995 => format!("{} times as long", times(1.0 / factor)),
         _ => "equally fast".into(),
     }
 }

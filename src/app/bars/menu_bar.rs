@@ -2,7 +2,7 @@
 
 use super::ticks::Switches;
 use crate::analysis::FilterSpec;
-use crate::app::actions::{Action, MENUS, Menu};
+use crate::app::actions::{Action, MENUS, Menu, Purpose};
 use crate::app::document::Document;
 use crate::app::widgets::{self, style};
 use crate::engine::Seek;
@@ -16,6 +16,8 @@ use std::path::PathBuf;
 /// The figures about the trace are left out where they would leave less than this for its name.
 const NAME_POINTS: f32 = 200.0;
 
+/// With less room, comparing and exporting are only in the menu.
+const MIN_POINTS_FOR_FILE_BUTTONS: f32 = 520.0;
 /// The room for a tick, to the left of each entry.
 const TICK_POINTS: f32 = 22.0;
 
@@ -48,6 +50,9 @@ impl MenuBar<'_> {
                 .clicked()
         {
             actions.push(Action::ToggleGraph);
+        }
+        if self.second.is_none() && ui.available_width() > MIN_POINTS_FOR_FILE_BUTTONS {
+            show_file_buttons(ui, actions);
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 14.0;
@@ -136,6 +141,15 @@ fn show_search(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     }
     if ui.button("Filter").on_hover_text("By rank, tag, communicator, region or group").clicked() {
         actions.push(Action::ShowFilter);
+    }
+}
+
+fn show_file_buttons(ui: &mut Ui, actions: &mut Vec<Action>) {
+    if ui.button("Compare…").on_hover_text("Open another run under this one").clicked() {
+        actions.push(Action::PickFile(Purpose::SecondTrace));
+    }
+    if ui.button("Picture…").on_hover_text("Export the timeline as PDF, SVG or PNG").clicked() {
+        actions.push(Action::ExportPicture);
     }
 }
 

@@ -152,7 +152,7 @@ impl Chooser {
         let (kind, step) = match self.purpose {
             _ if item.is_folder => ("folder", Step::EnterFolder(path)),
             Purpose::Save(_) => ("file", Step::Propose(path)),
-            _ => ("trace", Step::Choose(path)),
+            _ => ("file", Step::Choose(path)),
         };
         let row = ListRow {
             name: &item.name,

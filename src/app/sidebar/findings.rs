@@ -209,6 +209,9 @@ fn show_further_links(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     explain(ui, "The chain of work that the length of the run depends on.");
 }
 
+/// Writes a line that belongs to the link above it.
 fn explain(ui: &mut Ui, text: &str) {
+    ui.add_space(-ui.spacing().item_spacing.y);
     ui.label(RichText::new(text).small().weak());
+    ui.add_space(4.0);
 }
