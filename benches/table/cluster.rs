@@ -6,7 +6,8 @@ use crate::support::mpi::MPIRUN_FLAGS;
 use std::path::Path;
 use std::process::Command;
 
-const PAIRS: usize = 11;
+const PAIRS: usize = 7;
+const PAIRS_WITH_WAITS: usize = 3;
 
 struct Job {
     seconds: f64,
@@ -38,11 +39,11 @@ fn durations(sentence: &str) -> Vec<f64> {
 }
 
 /// The times are those that the program reports, which leave out the start of MPI.
-fn run_on_two_ranks(bench: &Bench, trace: &Path) -> Job {
+fn run_on_two_ranks(bench: &Bench, flags: &[&str], trace: &Path) -> Job {
     bench.clear_cache();
     let mut command = Command::new("mpirun");
     command.args(MPIRUN_FLAGS.split(' ')).args(["-n", "2"]);
-    command.arg(&bench.program).arg("index").arg(trace).args(["--threads", "1"]);
+    command.arg(&bench.program).arg("index").arg(trace).args(flags).args(["--threads", "1"]);
     let run = bench.measure(&command);
     let [seconds, serial_seconds] = durations(run.output.lines().next().unwrap())[..] else {
         panic!("two durations are expected in: {}", run.output)
@@ -50,23 +51,27 @@ fn run_on_two_ranks(bench: &Bench, trace: &Path) -> Job {
     Job { seconds, serial_seconds, system_seconds: run.system_seconds }
 }
 
-fn run_alone(bench: &Bench, trace: &Path) -> Run {
+fn run_alone(bench: &Bench, flags: &[&str], trace: &Path) -> Run {
     bench.clear_cache();
     let mut command = Command::new(&bench.program);
-    command.arg("index").arg(trace).args(["--threads", "1"]);
+    command.arg("index").arg(trace).args(flags).args(["--threads", "1"]);
     bench.measure(&command)
 }
 
 /// One rank and two take turns, so that both meet the same load on the machine.
 pub fn indexing(bench: &Bench, trace: &Path) -> Figures {
-    let run_pair =
-        || Pair { one_rank: run_alone(bench, trace), two_ranks: run_on_two_ranks(bench, trace) };
-    let _warm_up = run_pair();
-    let pairs = Vec::from_iter((0..PAIRS).map(|_| run_pair()));
+    let run_pair = |flags| Pair {
+        one_rank: run_alone(bench, flags, trace),
+        two_ranks: run_on_two_ranks(bench, flags, trace),
+    };
+    let _warm_up = run_pair(&[]);
+    let pairs = Vec::from_iter((0..PAIRS).map(|_| run_pair(&[])));
+    let with_waits = Vec::from_iter((0..PAIRS_WITH_WAITS).map(|_| run_pair(&["--waits"])));
+    let speed_up_of = |pair: &Pair| pair.one_rank.seconds / pair.two_ranks.seconds;
 
     let median =
         |quantity: fn(&Pair) -> f64| format!("{:.2}", Samples::of(&pairs, quantity).median());
-    let speed_up = Samples::of(&pairs, |pair| pair.one_rank.seconds / pair.two_ranks.seconds);
+    let speed_up = Samples::of(&pairs, speed_up_of);
     let system_of_one = median(|pair| pair.one_rank.system_seconds);
     let system_of_two = median(|pair| pair.two_ranks.system_seconds);
     let serial_percent =
@@ -78,5 +83,9 @@ pub fn indexing(bench: &Bench, trace: &Path) -> Figures {
         ("Its least / most", format!("{:.2} / {:.2}", speed_up.min(), speed_up.max())),
         ("System time, 1 rank / 2 ranks, s", format!("{system_of_one} / {system_of_two}")),
         ("Serial work and waiting of 2 ranks, %", serial_percent),
+        (
+            "Speed-up with `--waits`",
+            format!("{:.2}", Samples::of(&with_waits, speed_up_of).median()),
+        ),
     ]
 }

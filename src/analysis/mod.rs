@@ -44,4 +44,6 @@ pub(crate) use reports::{DerivedData, Report, ReportKind, ScopedReport};
 pub(crate) use rma::window_name;
 pub(crate) use structure::graph::{Cone, Graph};
 pub(crate) use structure::iterations::{IterationChoice, IterationEnd, iteration};
+#[cfg(any(test, feature = "mpi"))]
+pub(crate) use waits::WaitsBuilder;
 pub(crate) use waits::{Chain, Delay, PathSegment, Waits};

@@ -25,7 +25,7 @@ pub(super) fn run(
     options: &Options,
     out: &mut impl Write,
 ) -> Outcome {
-    if index_as_job(trace, options, out)? != Role::Root {
+    if index_as_job(trace, with_waits, options, out)? != Role::Root {
         return Ok(());
     }
     Loaded::with(trace, options, |Loaded { trace, .. }| {
@@ -48,7 +48,12 @@ fn job_size() -> Option<usize> {
 
 /// If this process is a rank of an MPI job, builds the index with the other ranks.
 #[cfg(feature = "mpi")]
-fn index_as_job(trace: &Path, options: &Options, out: &mut impl Write) -> Outcome<Role> {
+fn index_as_job(
+    trace: &Path,
+    with_waits: bool,
+    options: &Options,
+    out: &mut impl Write,
+) -> Outcome<Role> {
     use crate::cluster::MpiWorld;
     use crate::engine::{ProcessGroup, index_distributed};
     use crate::model::Error;
@@ -69,7 +74,7 @@ fn index_as_job(trace: &Path, options: &Options, out: &mut impl Write) -> Outcom
         )
         .into());
     }
-    let outcome = index_distributed(&world, trace, options);
+    let outcome = index_distributed(&world, trace, with_waits, options);
     if world.rank() > 0 {
         // Every rank gets the same error, so only rank 0 prints it.
         return Ok(Role::Done);
@@ -84,7 +89,7 @@ fn index_as_job(trace: &Path, options: &Options, out: &mut impl Write) -> Outcom
 }
 
 #[cfg(not(feature = "mpi"))]
-fn index_as_job(_: &Path, _: &Options, _: &mut impl Write) -> Outcome<Role> {
+fn index_as_job(_: &Path, _: bool, _: &Options, _: &mut impl Write) -> Outcome<Role> {
     if job_size().is_some() {
         super::failure::warn(
             "This build has no MPI, so each process builds the whole index. \

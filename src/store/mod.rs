@@ -26,8 +26,8 @@ pub(crate) use derived::{
     TimeMap, TimeMapWriter, WaitWriter, read_waits,
 };
 pub(crate) use disk::{
-    Blob, Bounds, ByteBlob, Cursor, Packed, RecordReader, RecordWriter, SegmentWriter, Segments,
-    Series, pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
+    Blob, Bounds, ByteBlob, Cursor, LayerDraft, Packed, RecordReader, RecordWriter, SegmentWriter,
+    Segments, Series, pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
 };
 pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;

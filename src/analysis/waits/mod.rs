@@ -29,6 +29,8 @@ mod slicing;
 mod stored;
 mod stream;
 
+#[cfg(any(test, feature = "mpi"))]
+pub(crate) use build::WaitsBuilder;
 pub(super) use detect::{Arrival, Blocked, Collector, Dependency, Meeting};
 pub(super) use excerpts::try_read_excerpt;
 pub(crate) use queries::{Chain, Delay};

@@ -59,6 +59,12 @@ impl<'a> TimeSlice<'a> {
         }
     }
 
+    /// Makes the next slice start at `time`, without decoding what is before.
+    pub fn restart_at(&mut self, time: Time, usual_share: f64) -> Result<()> {
+        *self = TimeSlice::new(self.context, usual_share);
+        self.excerpts.par_iter_mut().try_for_each(|excerpt| excerpt.start_at(time))
+    }
+
     /// Moves the slice on to `span`, and returns the number of stack events loaded. Returns `None` if
     /// there are more than `max_events`; the slice must then be loaded again before it is used.
     ///

@@ -24,7 +24,7 @@ pub(super) struct SliceSize {
 
 pub(super) struct SlicePlanner {
     run: Span,
-    remaining: Span,
+    pub remaining: Span,
     target_bytes: usize,
     width_ns: f64,
     /// The share of all events that fits in a slice.

@@ -41,10 +41,10 @@ fn open_uses_the_systems_dialog_or_else_our_own() {
     driver.key(Modifiers::COMMAND, Key::W);
     driver.app().picker = |context, _, _| Task::start(context, || Ok(Picked::NoDialog));
     driver.key(Modifiers::COMMAND, Key::O);
-    driver.see("heat.otf2 trace");
+    driver.see("heat.otf2 file");
     driver.click("Up");
     driver.click("sample folder");
-    driver.click("heat.otf2 trace");
+    driver.click("heat.otf2 file");
     driver.see("8 ranks");
 }
 

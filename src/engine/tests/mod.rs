@@ -19,3 +19,4 @@ mod search;
 mod tiles;
 mod traffic;
 mod waits;
+mod waits_in_parts;

@@ -44,6 +44,17 @@ impl LayerDraft {
         Ok(LayerDraft { segments, folder, published_folder: index_folder.join(name), _unfinished })
     }
 
+    #[cfg(feature = "mpi")]
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Opens the segments of a draft that another process has made.
+    #[cfg(feature = "mpi")]
+    pub fn join(folder: &Path, writers: usize) -> Result<Segments> {
+        Segments::join(folder, writers)
+    }
+
     /// Stores `root`, and moves the layer into place. The writers must have been flushed.
     pub fn publish(self, root: &impl Serialize) -> Result<Segments> {
         self.write_root(root).map_err(|cause| Error::cache(self.folder.path(), cause))?;

@@ -24,7 +24,8 @@ pub(crate) use sorter::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 
 pub(super) use checked_file::{MAGIC, read_checked, write_checked};
 pub(super) use codec::{Appender, Decoder, Encoder};
-pub(super) use layer::{LayerDraft, open_layer};
+pub(crate) use layer::LayerDraft;
+pub(super) use layer::open_layer;
 pub(super) use packed::GOLDEN_RATIO;
 pub(super) use record_codec::RecordCodec;
 pub(super) use records::{decode_chunk, scan_chunks, scan_records};

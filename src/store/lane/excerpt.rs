@@ -184,6 +184,18 @@ impl<'a> MovingExcerpt<'a> {
         }
     }
 
+    /// Passes the blocks before `time`. The excerpt must be new.
+    pub fn start_at(&mut self, time: Time) -> Result<()> {
+        self.excerpt.span = Span::new(time, time);
+        if let Some(mut chunk) = self.blocks.next_chunk(|bounds| bounds.last >= time)? {
+            self.excerpt.first_position = self.decoder.start_block(&mut chunk);
+            self.position = chunk.position();
+            self.excerpt.initial_region = innermost(self.decoder.open_regions());
+            self.excerpt.initial_depth = self.decoder.open_regions().len() as u32;
+        }
+        Ok(())
+    }
+
     /// Prepares for `move_to`.
     pub fn prefetch(&self) {
         self.excerpt.prefetch_edges(PREFETCHED_AT_END);

@@ -33,9 +33,9 @@ fn finished_indexes(home: &Home) -> usize {
     files(&home.path("")).iter().filter(|file| file.ends_with("manifest")).count()
 }
 
-fn index_on_ranks(home: &Home, ranks: usize, trace: &Path) {
+fn index_on_ranks(home: &Home, ranks: usize, flags: &[&str], trace: &Path) {
     let mut command = mpirun(home);
-    command.args(["-n", &ranks.to_string(), PROGRAM, "index"]).arg(trace);
+    command.args(["-n", &ranks.to_string(), PROGRAM, "index"]).arg(trace).args(flags);
     command.args(["--threads", &THREADS_PER_RANK.to_string()]);
     let said = finish(&mut command).assert_success().out;
     assert!(said.starts_with(&format!("{ranks} MPI rank")), "{said}");
@@ -56,11 +56,12 @@ fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
     ] {
         for ranks in 2..=3 {
             let home = Home::new();
-            index_on_ranks(&home, ranks, &trace);
+            index_on_ranks(&home, ranks, &["--waits"], &trace);
             let built = files(&home.path("cache"));
             assert_eq!(finished_indexes(&home), indexes);
             // An index has a manifest, the name of its trace, and a segment for each thread.
-            assert_eq!(built.len(), indexes * (2 + THREADS_PER_RANK * ranks));
+            // The waits have a root, and a segment for each rank.
+            assert_eq!(built.len(), indexes * (2 + THREADS_PER_RANK * ranks) + 1 + ranks);
 
             for report in COMPARED_REPORTS {
                 let command = format!("report {report} --format csv");
@@ -82,7 +83,7 @@ fn a_packed_trace_is_unpacked_and_indexed_by_the_job() {
     let home = Home::new();
     let packed = home.path("run.tar.gz");
     run_tool(Command::new("tar").arg("-czf").arg(&packed).arg("-C").arg(sample()).arg("."));
-    index_on_ranks(&home, RANKS, &packed);
+    index_on_ranks(&home, RANKS, &[], &packed);
 
     let segments = || {
         let mut segments = files(&home.path("cache"));

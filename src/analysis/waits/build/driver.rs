@@ -1,84 +1,98 @@
-//! Runs the steps of the analysis over the whole run, slice by slice.
+//! Runs the steps of the analysis. The processes of an MPI job each take one part of the run, and
+//! the first joins the parts and finds the critical path.
 
-use super::page_writer::PageWriter;
+use super::page_writer::Waiting;
+use super::part::{Part, PartWriter};
 use crate::analysis::query::QueryContext;
 use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::critical_path::write_critical_path;
-use crate::analysis::waits::detect::Detected;
-use crate::analysis::waits::root_causes::RootCauseAnalysis;
 use crate::analysis::waits::stored::{LAYER_NAME, Root, Waits};
-use crate::analysis::waits::stream::DependencyStream;
-use crate::model::{AsyncSliceFamily, Result};
-use crate::store::{Index, LaneInfo, SegmentWriter};
-
-/// The share of the progress bar that stands for the waits. The rest is for the critical path.
-const PROGRESS_OF_WAITS: f32 = 0.9;
-/// The memory that one wait takes until it is written.
-const BYTES_PER_WAIT: usize = 500;
+use crate::model::{Result, Span, Time};
+use crate::store::{Index, LayerDraft, SegmentWriter, Segments, read_waits};
 
 impl Waits {
     /// Analyses the whole run, whatever the scope of `context`, and keeps the result in the index.
     pub fn build(context: &QueryContext) -> Result<Waits> {
-        let draft = context.index.draft(LAYER_NAME, 1)?;
-        let out = &mut draft.segments.writer();
-        let phases = Phases::of(context.index);
-        let threads = Threads::of(context.index);
-        let mut root = Root { phases, ..Root::default() };
-        write_waits(context, &threads, &mut root, out)?;
-        root.threads = threads;
-        write_critical_path(context, &mut root, out)?;
-        let segments = draft.publish(&root)?;
-        Ok(Waits { root, segments })
+        let draft = Waits::draft(context.index, 1)?;
+        let mut builder = WaitsBuilder::new(context, &draft.segments, 0);
+        let part = builder.write_part()?;
+        builder.join(vec![part])?.publish(draft)
+    }
+
+    /// Makes the files, with a segment for each part.
+    pub fn draft(index: &Index, part_count: usize) -> Result<LayerDraft> {
+        index.draft(LAYER_NAME, part_count)
     }
 }
 
-/// Finds all waits and their root causes, writes them to `out`, and enters them in `root`.
-fn write_waits(
-    context: &QueryContext,
-    threads: &Threads,
-    root: &mut Root,
-    out: &mut SegmentWriter,
-) -> Result<()> {
-    let lane_count = context.definitions().lanes.len();
-    let mut stream = DependencyStream::new(context, &root.phases, threads)?;
-    let mut analysis = RootCauseAnalysis::new(lane_count, threads);
-    let mut writer = PageWriter::new(context.definitions(), threads);
+pub(crate) struct WaitsBuilder<'a> {
+    context: &'a QueryContext<'a>,
+    phases: Phases,
+    threads: Threads,
+    span: Span,
+    out: SegmentWriter<'a>,
+    /// Only the builder of the first part has it.
+    waiting: Option<Waiting>,
+}
 
-    if has_anything_to_wait_for(context.index) {
-        loop {
-            // Explaining takes only one thread, so the previous slice is explained while this one
-            // loads.
-            let (written, found) = rayon::join(
-                || explain_and_write(&mut analysis, &mut writer, out),
-                || stream.next_slice::<Detected>(),
-            );
-            written?;
-            let Some(found) = found? else { break };
-            for detected in found {
-                root.outside_mpi += detected.outside_mpi;
-                root.partners.add_all(&detected.partners);
-                analysis.add(detected);
-            }
-            let wait_count = analysis.compare(stream.slice(), threads);
-            let share_done = stream.finish_slice(wait_count * BYTES_PER_WAIT)?;
-            (context.progress)(PROGRESS_OF_WAITS * share_done);
+/// A layer that is all written.
+pub(crate) struct Joined(Root);
+
+impl Joined {
+    pub fn publish(self, draft: LayerDraft) -> Result<Waits> {
+        let segments = draft.publish(&self.0)?;
+        Ok(Waits { root: self.0, segments })
+    }
+}
+
+impl<'a> WaitsBuilder<'a> {
+    /// The run is cut into as many equally long parts as there are segments.
+    pub fn new(context: &'a QueryContext<'a>, segments: &'a Segments, part: usize) -> Self {
+        let index = context.index;
+        let run = Span::through(Time::ZERO, index.end());
+        let count = segments.writers().count();
+        let cut = |part: usize| Time((i128::from(run.ns()) * part as i128 / count as i128) as i64);
+        WaitsBuilder {
+            context,
+            phases: Phases::of(index),
+            threads: Threads::of(index),
+            span: Span::new(cut(part), cut(part + 1)),
+            out: segments.writers().nth(part).expect("each part has a segment"),
+            waiting: (part == 0).then(|| Waiting::new(index.definitions.lanes.len())),
         }
     }
-    root.truncated_searches = analysis.truncated_count();
-    writer.finish(root, out)
-}
 
-/// A lone lane can still wait for the tracer.
-fn has_anything_to_wait_for(index: &Index) -> bool {
-    let is_held_up = |lane: &LaneInfo| lane.slice_families & AsyncSliceFamily::Tracer.bit() != 0;
-    index.definitions.drawn_lanes().len() > 1 || index.lane_infos().iter().any(is_held_up)
-}
+    /// Writes the waits that end in this builder's part, with their root causes.
+    pub fn write_part(&mut self) -> Result<Part> {
+        let WaitsBuilder { context, phases, threads, span, out, waiting } = self;
+        PartWriter { context, phases, threads, span: *span }.write(waiting.as_mut(), out)
+    }
 
-fn explain_and_write(
-    analysis: &mut RootCauseAnalysis,
-    writer: &mut PageWriter,
-    out: &mut SegmentWriter,
-) -> Result<()> {
-    analysis.explain(|explained| writer.push(&explained, out))?;
-    out.check()
+    /// Takes all parts in their order. It is for the builder of the first.
+    pub fn join(self, parts: Vec<Part>) -> Result<Joined> {
+        let WaitsBuilder { context, phases, threads, mut out, waiting, .. } = self;
+        let mut waiting = waiting.expect("this builder has written the first part");
+        for page in parts.iter().skip(1).flat_map(|part| &part.pages) {
+            read_waits(
+                &page.waits,
+                out.segments(),
+                |_| true,
+                |explained| {
+                    waiting.push(&explained.wait, &mut out);
+                },
+            )?;
+        }
+        let mut root =
+            Root { phases, threads, waiting: waiting.finish(&mut out), ..Root::default() };
+        for part in parts {
+            root.pages.extend(part.pages);
+            root.partners.add_all(&part.partners);
+            root.has_inferred |= part.has_inferred;
+            root.outside_mpi += part.outside_mpi;
+            root.truncated_searches += part.truncated_searches;
+            root.early_returns += part.early_returns;
+        }
+        write_critical_path(context, &mut root, &mut out)?;
+        Ok(Joined(root))
+    }
 }

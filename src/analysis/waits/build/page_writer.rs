@@ -1,9 +1,9 @@
 //! Writes explained waits to the layer: in pages with their sums, and as intervals for drawing.
 
 use crate::analysis::run::Threads;
-use crate::analysis::waits::stored::{CauseSums, Page, PageSums, Root, WaitSums};
-use crate::model::{Cause, Definitions, ExplainedWait, Result, Span};
-use crate::store::{Blob, CoverageWriter, SegmentWriter, WaitWriter};
+use crate::analysis::waits::stored::{CauseSums, Page, PageSums, WaitSums};
+use crate::model::{Cause, ExplainedWait, Result, Span, Wait};
+use crate::store::{Blob, CoveragePyramid, CoverageWriter, SegmentWriter, WaitWriter};
 
 /// A page usually takes at least this many waits.
 const MIN_WAITS_PER_PAGE: usize = 1 << 14;
@@ -17,11 +17,30 @@ pub(super) struct PageWriter<'a> {
     open_page: OpenPage,
     pages: Vec<Page>,
     threads: &'a Threads,
-    /// When each lane waits.
-    waiting: Vec<CoverageWriter>,
+
     /// The number of waits whose call returns well before the partner comes.
-    early_returns: u64,
-    has_inferred: bool,
+    pub early_returns: u64,
+    pub has_inferred: bool,
+}
+
+/// Writes when each lane waits.
+pub(super) struct Waiting(Vec<CoverageWriter>);
+
+impl Waiting {
+    pub fn new(lane_count: usize) -> Waiting {
+        Waiting((0..lane_count).map(|_| CoverageWriter::default()).collect())
+    }
+
+    #[inline]
+    pub fn push(&mut self, wait: &Wait, out: &mut SegmentWriter) {
+        if !wait.kind.is_by_design() {
+            self.0[wait.lane.index()].push(wait.span(), wait.depth(), out);
+        }
+    }
+
+    pub fn finish(self, out: &mut SegmentWriter) -> Vec<CoveragePyramid> {
+        self.0.into_iter().map(|writer| writer.finish(out)).collect()
+    }
 }
 
 #[derive(Default)]
@@ -54,14 +73,13 @@ impl OpenPage {
 }
 
 impl<'a> PageWriter<'a> {
-    pub fn new(definitions: &Definitions, threads: &'a Threads) -> PageWriter<'a> {
-        let lane_count = definitions.lanes.len() as u32;
+    pub fn new(threads: &'a Threads) -> PageWriter<'a> {
         PageWriter {
             records: WaitWriter::default(),
             open_page: OpenPage::default(),
             pages: Vec::new(),
             threads,
-            waiting: (0..lane_count).map(|_| CoverageWriter::default()).collect(),
+
             early_returns: 0,
             has_inferred: false,
         }
@@ -76,10 +94,7 @@ impl<'a> PageWriter<'a> {
     ) -> Result<()> {
         let wait = &explained.wait;
         self.records.push(explained, out);
-        if !wait.kind.is_by_design() {
-            self.waiting[wait.lane.index()].push(wait.span(), wait.depth(), out);
-            self.has_inferred |= wait.is_inferred;
-        }
+        self.has_inferred |= wait.is_inferred && !wait.kind.is_by_design();
         if wait.resumed == wait.end() && wait.fills_its_call() && wait.kind.is_in_mpi() {
             self.early_returns += 1;
         }
@@ -90,14 +105,10 @@ impl<'a> PageWriter<'a> {
         Ok(())
     }
 
-    /// Writes what is left, and enters the results in `root`.
-    pub fn finish(mut self, root: &mut Root, out: &mut SegmentWriter) -> Result<()> {
+    pub fn finish(mut self, out: &mut SegmentWriter) -> Result<Vec<Page>> {
         self.end_page(out)?;
-        root.pages = self.pages;
-        root.early_returns = self.early_returns;
-        root.has_inferred = self.has_inferred;
-        root.waiting = self.waiting.into_iter().map(|writer| writer.finish(out)).collect();
-        out.flush()
+        out.flush()?;
+        Ok(self.pages)
     }
 
     fn end_page(&mut self, out: &mut SegmentWriter) -> Result<()> {

@@ -128,6 +128,21 @@ impl BareCollectives {
         Ok(BareCollectives { roles, lanes, arrivals: FxHashMap::default(), pending: Vec::new() })
     }
 
+    /// Returns the first time from `now` on at which there may be a call to count or to resolve.
+    pub fn next_needed(&self, now: Time) -> Time {
+        let of_lane = |scanner: &LaneScanner| {
+            let next = scanner.stretches.iter().find(|stretch| stretch.end >= now);
+            if scanner.recent_posts.is_empty() { next.map(|next| next.start) } else { Some(now) }
+        };
+        let next = self.lanes.iter().filter_map(of_lane).min().unwrap_or(Time::MAX);
+        if self.pending.is_empty() { next.max(now) } else { now }
+    }
+
+    /// Returns the first end of a call that is not yet resolved.
+    pub fn first_open_end(&self) -> Option<Time> {
+        self.pending.iter().map(|pending| pending.blocked.span.end).min()
+    }
+
     pub fn find<C: Collector>(&mut self, slice: &TimeSlice, polls: &Polls) -> C {
         let scan = |scanner: &mut LaneScanner| scanner.scan(slice, polls, self.roles);
         let scanned: Vec<Scanned> = self.lanes.par_iter_mut().map(scan).collect();

@@ -10,7 +10,7 @@ use super::{collectives, epochs, gpu, messages, run_end, tracer, window_locks};
 use crate::analysis::query::{Filter, QueryContext, Scope};
 use crate::analysis::run::{Phases, Threads};
 use crate::analysis::waits::slice::TimeSlice;
-use crate::model::Result;
+use crate::model::{Result, Time};
 
 pub(in crate::analysis::waits) struct DependencyDetector {
     polls: Polls,
@@ -29,6 +29,22 @@ impl DependencyDetector {
             threads: ThreadSources::new(index, phases, threads),
             at_run_end: run_end::find(index, phases, threads),
         })
+    }
+
+    /// Returns the first time from `now` on that a source must see, because it follows the lanes
+    /// from slice to slice.
+    pub fn next_needed(&self, now: Time) -> Time {
+        if self.polls.has_any_lane() || self.threads.has_any_process() {
+            return now;
+        }
+        self.bare_collectives.next_needed(now)
+    }
+
+    /// Returns the time before which all waits are known whose lanes go on.
+    pub fn known_until(&self, slice: &TimeSlice) -> Time {
+        // An error of the clocks can put the moment at which a lane goes on beyond the run.
+        let slice_end = if slice.is_last() { Time::MAX } else { slice.span.end };
+        self.bare_collectives.first_open_end().map_or(slice_end, |end| end.min(slice_end))
     }
 
     /// Finds the dependencies of the lanes that go on in the slice, and of some that go on later.

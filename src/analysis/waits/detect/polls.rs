@@ -60,6 +60,10 @@ impl Polls {
         Polls(looking.map(|lane| (lane, LaneSearches::default())).collect())
     }
 
+    pub fn has_any_lane(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// Moves on to the searches of a slice.
     pub fn scan(&mut self, slice: &TimeSlice) {
         self.0.par_iter_mut().for_each(|(&lane, searches)| searches.scan(slice, lane));

@@ -20,6 +20,8 @@ pub(super) struct PastWait {
     pub partner: LaneId,
     /// Its root causes. The range is empty until the wait has been explained.
     pub causes: CauseRange,
+    /// Whether its causes are those that a pass from the start of the run finds.
+    pub is_certain: bool,
 }
 
 impl PastWait {
@@ -72,6 +74,7 @@ impl LaneHistory {
             region: wait.region(),
             partner: wait.partner,
             causes: CauseRange::default(),
+            is_certain: true,
         }));
         self.sync_points.sort();
         self.sync_points.dedup();

@@ -45,7 +45,17 @@ pub(in crate::analysis::waits) struct RootCauseAnalysis {
     look_back: usize,
     /// How many waits each lane keeps for the next slice.
     waits_kept: usize,
-    truncated_count: u64,
+    /// The waits that end before this time may be missing from the histories.
+    complete_from: Time,
+}
+
+/// Counts some of the waits of a slice.
+#[derive(Default)]
+pub(in crate::analysis::waits) struct ExplainedCounts {
+    /// Their interval holds more waits than are looked at.
+    pub truncated: u64,
+    /// Their causes depend on waits that are missing or have been passed over.
+    pub uncertain: u64,
 }
 
 /// Refers to a current wait. The order of the fields is the order in which waits are explained.
@@ -73,13 +83,12 @@ impl RootCauseAnalysis {
             merged: Vec::new(),
             look_back,
             waits_kept: linked_waits.clamp(2 * look_back, MAX_LINKED_WAITS),
-            truncated_count: 0,
+            complete_from: Time::ZERO,
         }
     }
 
-    /// Returns the number of waits so far whose interval held more waits than were looked at.
-    pub fn truncated_count(&self) -> u64 {
-        self.truncated_count
+    pub fn set_complete_from(&mut self, time: Time) {
+        self.complete_from = time;
     }
 
     pub fn add(&mut self, detected: Detected) {
@@ -97,11 +106,22 @@ impl RootCauseAnalysis {
         }
     }
 
-    /// Compares the waits that end in the slice with their partners, and returns their number.
-    pub fn compare(&mut self, slice: &TimeSlice, threads: &Threads) -> usize {
-        // An error of the clocks can put the moment at which a lane goes on beyond the run.
-        let slice_end = if slice.is_last() { Time::MAX } else { slice.span.end };
-        self.histories.par_iter_mut().for_each(|history| history.begin_slice(slice_end));
+    /// Takes the place of `compare` and `explain`, if the causes are not needed. Returns the number
+    /// of waits.
+    pub fn pass_over(&mut self, until: Time) -> usize {
+        let pass_over_lane = |history: &mut LaneHistory| {
+            history.begin_slice(until);
+            let count = history.current.len();
+            history.waits.iter_mut().for_each(|past| past.is_certain = false);
+            history.end_slice(self.waits_kept);
+            count
+        };
+        self.histories.par_iter_mut().map(pass_over_lane).sum()
+    }
+
+    /// Compares the waits that end before `until` with their partners, and returns their number.
+    pub fn compare(&mut self, slice: &TimeSlice, until: Time, threads: &Threads) -> usize {
+        self.histories.par_iter_mut().for_each(|history| history.begin_slice(until));
         self.comparisons = compare_all(slice, threads, &self.histories, self.look_back);
         self.histories.iter().map(|history| history.current.len()).sum()
     }
@@ -111,18 +131,19 @@ impl RootCauseAnalysis {
     pub fn explain(
         &mut self,
         mut visit: impl FnMut(ExplainedWait<&[Cause]>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<ExplainedCounts> {
+        let mut counts = ExplainedCounts::default();
         let comparisons = std::mem::take(&mut self.comparisons);
         for batch in self.sorted_queue().chunks(BATCH_SIZE) {
             for queued in batch {
                 self.prefetch(queued, &comparisons[queued.lane.index()]);
             }
             for queued in batch {
-                visit(self.explain_one(queued, &comparisons[queued.lane.index()]))?;
+                visit(self.explain_one(queued, &comparisons[queued.lane.index()], &mut counts))?;
             }
         }
         self.forget_old_waits();
-        Ok(())
+        Ok(counts)
     }
 
     fn sorted_queue(&self) -> Vec<QueuedWait> {
@@ -160,13 +181,16 @@ impl RootCauseAnalysis {
         &mut self,
         queued: &QueuedWait,
         of_lane: &LaneComparisons,
+        counts: &mut ExplainedCounts,
     ) -> ExplainedWait<&[Cause]> {
         let position = queued.position as usize;
         let wait = self.histories[queued.lane.index()].current[position];
         let comparison = &of_lane.comparisons[position];
         let direct_causes = of_lane.direct_causes.get(&comparison.direct_causes);
         let position_in_history = self.histories[queued.lane.index()].first_current() + position;
-        let causes = match of_lane.passed_on.get(&position) {
+        let passed_on = of_lane.passed_on.get(&position);
+        let is_certain = self.is_certain(&wait, comparison, passed_on.map_or(&[], Vec::as_slice));
+        let causes = match passed_on {
             Some(passed_on) => {
                 self.root_causes_with_gpu(&wait, comparison, direct_causes, passed_on)
             }
@@ -175,9 +199,9 @@ impl RootCauseAnalysis {
 
         let history = &mut self.histories[queued.lane.index()];
         history.waits[position_in_history].causes = causes.clone();
-        if comparison.is_truncated {
-            self.truncated_count += 1;
-        }
+        history.waits[position_in_history].is_certain = is_certain;
+        counts.truncated += u64::from(comparison.is_truncated);
+        counts.uncertain += u64::from(!is_certain);
         let Comparison { synchronised_at, propagated_ns, longest_propagated_end, .. } = *comparison;
         ExplainedWait {
             wait,
@@ -186,6 +210,21 @@ impl RootCauseAnalysis {
             longest_propagated_end,
             causes: self.causes.get(&causes),
         }
+    }
+
+    #[inline]
+    fn is_certain(
+        &self,
+        wait: &Wait,
+        comparison: &Comparison,
+        passed_on: &[(WaitRef, i64)],
+    ) -> bool {
+        let positions = &comparison.partner_waits;
+        let partner_history = &self.histories[wait.partner.index()].waits;
+        let partner_waits = &partner_history[positions.start as usize..positions.end as usize];
+        comparison.synchronised_at >= self.complete_from
+            && (comparison.propagated_ns == 0 || partner_waits.iter().all(|past| past.is_certain))
+            && passed_on.iter().all(|(past, _)| past.get(&self.histories).is_certain)
     }
 
     /// Combines the direct causes of a wait with the root causes of its partner's waits.

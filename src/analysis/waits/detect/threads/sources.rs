@@ -29,6 +29,10 @@ impl ThreadSources {
         ThreadSources { processes: all.filter(|lanes| lanes.len() > 1).map(sources_of).collect() }
     }
 
+    pub fn has_any_process(&self) -> bool {
+        !self.processes.is_empty()
+    }
+
     /// Slices must come in time order.
     pub fn find<C: Collector>(&mut self, slice: &TimeSlice) -> Result<Vec<C>> {
         if self.processes.is_empty() {
