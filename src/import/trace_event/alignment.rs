@@ -12,11 +12,16 @@ const MIN_MATCHED_SHARE: f64 = 0.8;
 /// Fewer operations can be made to fit by some offset of a clock, whether they are partners or not.
 const MIN_OPERATIONS_FOR_OFFSET: usize = 3;
 
+/// Clocks that turn out to be this near are so by no chance.
+const MAX_SMALL_OFFSET_NS: u64 = 50_000;
+
 #[derive(Clone, Copy)]
 pub(super) struct Interval {
     pub start: i64,
     pub end: i64,
     pub sequence: Option<u64>,
+    /// The number of the training step in which the host has started it.
+    pub step: Option<u64>,
 }
 
 /// One rank's operations of one kind and group, in the order of their starts.
@@ -33,24 +38,36 @@ pub(super) type Match = Vec<usize>;
 pub(super) struct Offsets(BTreeMap<u32, i64>);
 
 impl Offsets {
-    /// Chooses the offsets with which most operations find partners. All sides of a list must end
-    /// together, as those of an all-reduce do.
-    pub fn estimate(lists: &[&[Side]]) -> Offsets {
-        let count = |offsets: &Offsets| -> usize {
-            lists.iter().map(|sides| offsets.match_by_overlap(sides).len()).sum()
-        };
-        let possible: usize = lists.iter().map(|sides| shortest(sides)).sum();
+    /// Chooses the offsets with which most operations find partners, as `count` tells. They come from
+    /// the ends of the operations, at first only of those in which all ranks must end together.
+    pub fn estimate(
+        synchronising: &[&[Side]],
+        all: &[&[Side]],
+        count: impl Fn(&Offsets) -> usize,
+    ) -> Offsets {
+        let possible: usize = all.iter().map(|sides| shortest(sides)).sum();
         let mut best = Offsets::default();
-        let by_nearest_ends = Offsets::from_differences(lists, differences_of_nearest_ends);
-        if count(&by_nearest_ends) > count(&best) {
-            best = by_nearest_ends;
-        }
-        // This comes last, since an offset of one whole step makes the wrong operations fit.
-        let by_order = Offsets::from_differences(lists, differences_in_order);
-        if !is_enough(count(&best), possible) && is_enough(count(&by_order), possible) {
-            best = by_order;
+        for lists in [synchronising, all] {
+            let better = |best: Offsets, differences_of| {
+                let other = Offsets::from_differences(lists, differences_of);
+                if count(&other) > count(&best) { other } else { best }
+            };
+            best = better(best, differences_of_nearest_ends);
+            // An offset of one whole step makes the wrong operations fit nearly as well.
+            let have_near_ends =
+                Offsets::from_differences(lists, differences_of_nearest_ends).are_small();
+            if !(have_near_ends && is_enough(count(&best), possible)) {
+                best = better(best, differences_by_step);
+            }
+            if !is_enough(count(&best), possible) {
+                best = better(best, differences_in_order);
+            }
         }
         best
+    }
+
+    fn are_small(&self) -> bool {
+        self.0.values().all(|ns| ns.unsigned_abs() <= MAX_SMALL_OFFSET_NS)
     }
 
     /// Goes from clock to clock, each time by the median of the differences to those that are known.
@@ -185,9 +202,28 @@ fn differences_of_nearest_ends(side: &Side, known: &Side) -> Vec<i64> {
     side.intervals.iter().filter_map(difference).collect()
 }
 
+fn differences_by_step(side: &Side, known: &Side) -> Vec<i64> {
+    let known_steps: BTreeMap<u64, &[Interval]> = steps_of(known).collect();
+    let of_step = |(step, own)| Some(differences_of_pairs(own, known_steps.get(&step)?));
+    steps_of(side).filter_map(of_step).flatten().collect()
+}
+
+fn steps_of(side: &Side) -> impl Iterator<Item = (u64, &[Interval])> {
+    let by_step = side.intervals.chunk_by(|a, b| a.step == b.step);
+    by_step.filter_map(|intervals| Some((intervals[0].step?, intervals)))
+}
+
+/// Where steps have numbers, those are the better guide.
 fn differences_in_order(side: &Side, known: &Side) -> Vec<i64> {
-    if side.intervals.len() != known.intervals.len() {
+    if steps_of(side).next().is_some() && steps_of(known).next().is_some() {
         return Vec::new();
     }
-    side.intervals.iter().zip(&known.intervals).map(|(own, other)| own.end - other.end).collect()
+    differences_of_pairs(&side.intervals, &known.intervals)
+}
+
+fn differences_of_pairs(own: &[Interval], others: &[Interval]) -> Vec<i64> {
+    if own.len() != others.len() {
+        return Vec::new();
+    }
+    own.iter().zip(others).map(|(own, other)| own.end - other.end).collect()
 }

@@ -1,7 +1,7 @@
 //! Recognises Trace Event JSON. The main path of a run is its file, or the folder of its files.
 
 use super::open::open;
-use super::text::{head, is_json};
+use super::text::{has_json_name, head, is_json};
 use crate::import::format::{Candidate, Format};
 use crate::import::paths::{is_apple_double, list_folder};
 use crate::import::{OpenContext, Source};
@@ -83,11 +83,6 @@ fn traces_among(entries: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
     entries
         .iter()
         .filter(|entry| has_json_name(entry) && !is_apple_double(entry) && is_trace(entry))
-}
-
-fn has_json_name(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.ends_with(".json") || name.ends_with(".json.gz")
 }
 
 fn is_trace(path: &Path) -> bool {

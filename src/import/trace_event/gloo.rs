@@ -113,6 +113,7 @@ impl Gloo {
                 tag: if is_broadcast { 0 } else { posting.tag },
                 bytes_in: note.bytes_in,
                 bytes_out: None,
+                launched: posting.item.start,
                 start,
                 end: range.end,
                 posting_call: posting.item.offset,

@@ -93,8 +93,7 @@ impl Joiner<'_> {
             }
             has_partner
         });
-        let synchronising = lists.iter().filter(|list| list.synchronises());
-        let offsets = Offsets::estimate(&Vec::from_iter(synchronising.map(|list| &*list.sides)));
+        let offsets = estimate_offsets(&lists);
 
         let mut matched = Vec::new();
         for list in &lists {
@@ -193,10 +192,12 @@ impl Joiner<'_> {
     }
 
     fn side(&self, rank: u32, operations: &[&Operation]) -> Side {
-        let shift = self.files[self.file_of(rank)].contents.header.base_ns - self.origin_ns;
+        let contents = &self.files[self.file_of(rank)].contents;
+        let shift = contents.header.base_ns - self.origin_ns;
         let interval = |operation: &&Operation| Interval {
             start: operation.start + shift,
             end: operation.end + shift,
+            step: contents.notes.step_at(operation.launched),
             // Sends and receives are numbered on each rank alone.
             sequence: operation
                 .sequence
@@ -299,6 +300,18 @@ impl Joiner<'_> {
         self.comms.entry(key).or_default().push(OrderedComm { id, last_posts });
         id
     }
+}
+
+fn estimate_offsets(lists: &[List]) -> Offsets {
+    let joins_clocks =
+        |list: &&List| list.sides.iter().any(|side| side.clock != list.sides[0].clock);
+    let lists = Vec::from_iter(lists.iter().filter(joins_clocks));
+    let synchronising = lists.iter().filter(|list| list.synchronises());
+    Offsets::estimate(
+        &Vec::from_iter(synchronising.map(|list| &*list.sides)),
+        &Vec::from_iter(lists.iter().map(|list| &*list.sides)),
+        |offsets| lists.iter().map(|list| list.find_matches(offsets).len()).sum(),
+    )
 }
 
 fn posts(parts: &[(u32, &Operation)]) -> Vec<(i64, u64)> {

@@ -29,7 +29,8 @@ pub(super) fn operations(file: &TraceFile) -> (Vec<Operation>, Vec<&Note>) {
             let range = *ranges[..before].last()?;
             (range.item.track == launch.track && launch.start <= range.item.end).then_some(range)
         });
-        match operation(file, kernel, range) {
+        let launched = launch.unwrap_or(kernel.item).start;
+        match operation(file, kernel, range, launched) {
             Some(operation) => operations.push(operation),
             None => unknown.push(kernel),
         }
@@ -37,7 +38,12 @@ pub(super) fn operations(file: &TraceFile) -> (Vec<Operation>, Vec<&Note>) {
     (operations, unknown)
 }
 
-fn operation(file: &TraceFile, kernel: &Note, range: Option<&Note>) -> Option<Operation> {
+fn operation(
+    file: &TraceFile,
+    kernel: &Note,
+    range: Option<&Note>,
+    launched: i64,
+) -> Option<Operation> {
     let range_name = range.map_or("", |range| &file.name_of(&range.item).text);
     let names = [&*kernel.collective, range_name, &file.name_of(&kernel.item).text];
     let action = names.into_iter().find_map(Action::named)?;
@@ -49,6 +55,7 @@ fn operation(file: &TraceFile, kernel: &Note, range: Option<&Note>) -> Option<Op
         tag: 0,
         bytes_in: kernel.bytes_in.or(range.and_then(|range| range.bytes_in)),
         bytes_out: kernel.bytes_out,
+        launched,
         start: kernel.item.start,
         end: kernel.item.end,
         posting_call: kernel.item.offset,

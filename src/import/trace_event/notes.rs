@@ -4,6 +4,7 @@ use super::header::MAX_RANKS;
 use super::item::Item;
 use super::json::{Arguments, Raw};
 use serde_json::Value as Json;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// One of PyTorch's process groups.
@@ -98,4 +99,12 @@ pub(super) struct Notes {
     /// Those that communicate.
     pub kernels: Vec<Note>,
     pub flow_ends: Vec<FlowEnd>,
+    /// The number of each of PyTorch's steps, by its start.
+    pub steps: BTreeMap<i64, u64>,
+}
+
+impl Notes {
+    pub fn step_at(&self, time: i64) -> Option<u64> {
+        self.steps.range(..=time).next_back().map(|(_, &number)| number)
+    }
 }

@@ -54,7 +54,8 @@ pub(super) struct Operation {
     pub tag: u32,
     pub bytes_in: Option<u64>,
     pub bytes_out: Option<u64>,
-    /// In the file's own time.
+    /// When the host starts it. All three are in the file's own time.
+    pub launched: i64,
     pub start: i64,
     pub end: i64,
     /// The offset of the call in which it is posted, at `start`.

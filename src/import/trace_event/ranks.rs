@@ -2,7 +2,9 @@
 
 use super::file::{TraceFile, file_name};
 use super::header::MAX_RANKS;
+use super::text::has_json_name;
 use super::tracks::{Layer, Track};
+use crate::import::paths::list_folder;
 use crate::model::{DiagnosticKind, Diagnostics, Error, NumberSet, Result, units};
 use regex::Regex;
 use std::collections::BTreeMap;
@@ -79,9 +81,13 @@ impl Ranks {
             let missing = (0..world_size).filter(|rank| !processes.contains_key(rank));
             let missing = NumberSet::from_numbers(missing);
             let place = || {
-                format!(
-                    "Of {world_size} ranks, these are missing: {missing}. Open a folder with all files."
-                )
+                let advice = match first_empty_file(&files[0].path) {
+                    Some(name) => {
+                        format!("{name} is empty, as after a killed job or on a full disk.")
+                    }
+                    None => "Open a folder with all files.".into(),
+                };
+                format!("Of {world_size} ranks, these are missing: {missing}. {advice}")
             };
             diagnostics.report(DiagnosticKind::MissingRanks, place);
         }
@@ -99,6 +105,13 @@ impl Ranks {
         }
         owners
     }
+}
+
+/// Looks in the folder of `file`.
+fn first_empty_file(file: &Path) -> Option<String> {
+    let is_empty = |path: &Path| path.metadata().is_ok_and(|file| file.len() == 0);
+    let entries = list_folder(file.parent()?);
+    entries.iter().find(|path| has_json_name(path) && is_empty(path)).map(|path| file_name(path))
 }
 
 /// Orders numbers by their value, and before any other text.

@@ -186,6 +186,9 @@ impl<'a, 'b> Survey<'a, 'b> {
             self.groups.insert(group.clone());
             let list = if name.library.is_some() { &mut notes.ranges } else { &mut notes.kernels };
             list.push(Note::new(call, group, &arguments));
+        } else if name.role == RegionRole::Step {
+            let number = name.text.strip_prefix("ProfilerStep#").and_then(|text| text.parse().ok());
+            notes.steps.extend(number.map(|number| (call.start, number)));
         } else if name.category == Category::GpuSync
             && let Some(correlation) = call.value
         {

@@ -39,6 +39,11 @@ pub(super) fn head(path: &Path, bytes: u64) -> String {
     String::from_utf8_lossy(&head).trim_start_matches(BYTE_ORDER_MARK).trim_start().to_owned()
 }
 
+pub(super) fn has_json_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.ends_with(".json") || name.ends_with(".json.gz")
+}
+
 pub(in crate::import) fn is_json(path: &Path) -> bool {
     head(path, 256).starts_with(['{', '['])
 }

@@ -41,6 +41,9 @@ fn missing_ranks_and_numbers_are_named() {
     assert_eq!(home.columns("gpu", &folder, "rank waiting_ns"), "0 450000, 5 0");
     assert_eq!(home.json("info", &folder)["processes"], 2);
     assert_contains(&home.run("report findings", &folder).errors, "these are missing: 1-4.");
+
+    fs::write(folder.join("rank1.json"), "").unwrap();
+    assert_contains(&home.run("info", &folder).out, "rank1.json is empty");
 }
 
 #[test]
