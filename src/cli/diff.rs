@@ -8,7 +8,8 @@ use crate::analysis::diff::{ChangesBy, ComparedRuns};
 use crate::analysis::{Scope, Table};
 use crate::engine::Options;
 use crate::model::units::{duration, percent};
-use crate::output::{RunPair, TableFormat, TablePrinter, write_table};
+use crate::model::{DiagnosticKind, Error};
+use crate::output::{BlockingSession, RunPair, TableFormat, TablePrinter, write_table};
 use std::io::Write;
 
 const ROWS_PER_PAGE: usize = 4096;
@@ -23,8 +24,14 @@ pub(super) fn run(arguments: &DiffArguments, options: &Options, out: &mut impl W
 }
 
 fn check_run_times(runs: RunPair, limit: f64) -> Outcome {
-    let [before_ns, after_ns] = runs.0.map(|run| run.status.end.0);
+    let [before_ns, after_ns] = runs.0.each_ref().map(|run| run.status.end.0);
     let growth = (after_ns - before_ns) as f64 / before_ns.max(1) as f64;
+    // A run that is cut short has lasted even longer.
+    let [before_fault, after_fault] = runs.0.each_ref().map(|run| why_incomplete(run));
+    if let Some(cause) = before_fault.or(after_fault.filter(|_| growth <= limit)) {
+        let advice = "Its run time is not known, so it cannot pass --fail-if-slower.";
+        return Err(Error::unusable(cause, advice).into());
+    }
     if growth <= limit {
         return Ok(());
     }
@@ -33,6 +40,17 @@ fn check_run_times(runs: RunPair, limit: f64) -> Outcome {
         "The run is {} slower: it takes {after}, and took {before}.",
         percent(growth)
     )))
+}
+
+fn why_incomplete(run: &BlockingSession) -> Option<String> {
+    let fault_of = |kind| match kind {
+        DiagnosticKind::NoEvents => Some("has no events"),
+        DiagnosticKind::CutOffFile => Some("is cut short"),
+        DiagnosticKind::DamagedData => Some("is damaged"),
+        _ => None,
+    };
+    let fault = run.status.diagnostics.iter().find_map(|diagnostic| fault_of(diagnostic.kind))?;
+    Some(format!("{} {fault}.", run.info.path.display()))
 }
 
 fn write_changes(arguments: &DiffArguments, options: &Options, out: &mut impl Write) -> Outcome {

@@ -222,7 +222,10 @@ pub(crate) fn quantity(value: f64, unit: &str) -> String {
 
 /// Says how a second run compares with a first, as in `1.64 times as fast`.
 pub(crate) fn speed_up(before_ns: i64, after_ns: i64) -> String {
-    let factor = before_ns.max(1) as f64 / after_ns.max(1) as f64;
+    if before_ns.min(after_ns) <= 0 {
+        return "not comparable".into();
+    }
+    let factor = before_ns as f64 / after_ns as f64;
     let times =
         |factor: f64| if factor < 10.0 { format!("{factor:.2}") } else { format!("{factor:.0}") };
     match factor {

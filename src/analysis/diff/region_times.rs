@@ -2,7 +2,7 @@
 
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::Waits;
-use crate::model::{LaneId, Rank, RegionId, Result, Span};
+use crate::model::{LaneId, LaneKind, Rank, RegionId, Result, Span};
 use crate::store::ProfileAccumulator;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -57,7 +57,7 @@ pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<
     let lanes_per_task = lanes.len().div_ceil(TASK_COUNT).max(1);
     let by_task: Vec<Vec<RegionTime>> = lanes
         .par_chunks(lanes_per_task)
-        .map(|lanes| exclusive_times(context, lanes, &waiting, rank_of))
+        .map(|lanes| exclusive_times(context, waits, lanes, &waiting, rank_of))
         .collect::<Result<_>>()?;
     let mut times: Vec<RegionTime> = by_task.into_iter().flatten().collect();
     times.retain(|time| context.scope.filter.has_region(time.region));
@@ -67,9 +67,23 @@ pub(crate) fn region_times(context: &QueryContext, waits: &Waits) -> Result<Vec<
 
 type WaitTimes = FxHashMap<(LaneId, RegionId), i128>;
 
+/// Between its calls a stream or a helper thread is idle. A stream's extra lanes repeat the host's
+/// ranges and waits.
+fn is_own_time(context: &QueryContext, waits: &Waits, lane: LaneId, region: RegionId) -> bool {
+    let definitions = context.definitions();
+    if region == RegionId::OUTSIDE {
+        return waits.threads().counts(lane);
+    }
+    let base_lane = definitions.base_lane(lane);
+    let is_beside_stream =
+        base_lane != lane && definitions.lane(base_lane).kind == LaneKind::Stream;
+    !is_beside_stream || context.index.roles[region.index()].runs_on_gpu()
+}
+
 /// Sums the exclusive time of `lanes`, each between its own first and last event.
 fn exclusive_times(
     context: &QueryContext,
+    waits: &Waits,
     lanes: &[LaneId],
     waiting: &WaitTimes,
     rank_of: impl Fn(LaneId) -> Option<Rank>,
@@ -88,6 +102,9 @@ fn exclusive_times(
         let (first_event, last_event) = reader.info().lifetime.unwrap_or_default();
         let span = context.scope.span.intersect(Span::new(first_event, last_event));
         reader.exclusive(span, &mut accumulator, |region, ns| {
+            if !is_own_time(context, waits, lane, region) {
+                return;
+            }
             // A polling loop waits between its calls too, and a worker before its first event.
             let all_wait_ns = waiting.get(&(lane, region)).copied().unwrap_or_default();
             let wait_ns = all_wait_ns.min(ns.into()) as i64;
