@@ -45,7 +45,11 @@ pub(super) fn for_shape(
              other processes, or paging."
         ),
         (FindingKind::Serialisation, _) if matches!(shape.evidence, Evidence::Pipeline) => {
-            "Pass on smaller pieces, so that the later stages can begin sooner.".into()
+            if context.waits.threads().is_gpu_run {
+                "Cut each batch into more micro-batches, or use an interleaved schedule.".into()
+            } else {
+                "Pass on smaller pieces, so that the later stages can begin sooner.".into()
+            }
         }
         (FindingKind::Serialisation, Class::Files) => {
             "Let all ranks write at once: with collective MPI-IO, or each to a file of its own."

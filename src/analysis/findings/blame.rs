@@ -4,7 +4,9 @@ use super::context::FindingsContext;
 use crate::analysis::losses::{Account, Entry};
 use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::{CauseKey, LaneRegion, WaitTotal};
-use crate::model::{EventPosition, LaneId, Mechanism, RegionId, RegionRole, Result};
+use crate::model::{
+    DiagnosticKind, EventPosition, LaneId, Mechanism, RegionId, RegionRole, Result,
+};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -55,6 +57,8 @@ struct Classifier<'a> {
     roles: &'a [RegionRole],
     threads: &'a Threads,
     account: &'a Account,
+    /// If not, what looks like slow communication may be waiting.
+    are_partners_certain: bool,
 }
 
 impl Classifier<'_> {
@@ -81,7 +85,7 @@ impl Classifier<'_> {
             (Entry::Useful | Entry::Gpu, LateRank) => Class::Ranks,
             (Entry::Useful | Entry::Gpu, LateThread) => Class::Threads,
             (Entry::Files, _) => Class::Files,
-            (Entry::Transfer, _) => Class::Transfer,
+            (Entry::Transfer, _) if self.are_partners_certain => Class::Transfer,
             _ => return Some(Subject::Entry(entry)),
         };
         Some(Subject::Region(class, region))
@@ -175,6 +179,8 @@ impl<'a> Blame<'a> {
             roles: &context.query.index.roles,
             threads: context.waits.threads(),
             account: context.account,
+            are_partners_certain: !context.has_diagnostic(DiagnosticKind::UncertainMatch)
+                && !context.has_diagnostic(DiagnosticKind::MissingRanks),
         };
         let mut blame = Blame {
             classifier,

@@ -4,7 +4,7 @@ use crate::analysis::losses::{Account, Entry};
 use crate::analysis::query::QueryContext;
 use crate::analysis::structure::iterations::MainLoop;
 use crate::analysis::waits::{WaitKey, Waits};
-use crate::model::{Definitions, RegionId, RegionRole, Result};
+use crate::model::{Definitions, DiagnosticKind, RegionId, RegionRole, Result};
 use std::cell::OnceCell;
 
 /// However much of the range is start-up, a finding costs at least this share of all of it.
@@ -37,6 +37,11 @@ impl<'a> FindingsContext<'a> {
         cost_ns > 0.0
             && cost_ns >= min_share * self.account.main_times.total_ns() as f64
             && self.account.share_of(cost_ns) >= MIN_SHARE_OF_RANGE
+    }
+
+    pub fn has_diagnostic(&self, kind: DiagnosticKind) -> bool {
+        let diagnostics = self.query.index.diagnostics();
+        diagnostics.is_some_and(|all| all.iter().any(|found| found.kind == kind))
     }
 
     /// Returns the share of the waiting that is lost. On a GPU, some is hidden behind computing.

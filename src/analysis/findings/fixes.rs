@@ -3,6 +3,7 @@
 use super::blame::Class;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind, Fix};
+use super::gpu_excess::factors_without_excess;
 use super::shape::{Evidence, Shape};
 use crate::analysis::losses::Entry;
 use crate::analysis::replay::{Edit, Factor, Scenario, balance, regions_where};
@@ -17,6 +18,13 @@ const SEPARATE_SHARE: f64 = 0.15;
 pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> {
     Ok(match shape.kind {
         FindingKind::Stall => Fix::new("Without the stalls", vec![without_stalls(context, shape)?]),
+        FindingKind::SlowRank if is_work_of_gpu_rank(context, shape) => {
+            let ranks = shape.lanes.iter().map(|&lane| context.definitions().lane(lane).rank);
+            let regions = work_regions(context, shape);
+            let range = context.query.scope.span;
+            let factors = factors_without_excess(context, &ranks.collect(), &regions, range)?;
+            Fix::new("Without the excess", vec![Edit::Scale { regions, factors }])
+        }
         FindingKind::SlowRank => Fix::new("Without the excess", without_excess(context, shape)),
         FindingKind::LockContention if shape.has_one_holder(context) => Fix::new(
             "If it held the lock no longer than the others do",
@@ -36,6 +44,12 @@ pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> 
         }
         _ => Fix::new("If that work were shared evenly", vec![shared_evenly(context, shape)]),
     })
+}
+
+fn is_work_of_gpu_rank(context: &FindingsContext, shape: &Shape) -> bool {
+    context.waits.threads().linked_lanes(shape.lanes[0]).is_some()
+        && !context.role(shape.region()).is_mpi()
+        && context.definitions().process_count() > 1
 }
 
 fn regions_of(shape: &Shape) -> Vec<RegionId> {
@@ -82,7 +96,6 @@ fn without_excess(context: &FindingsContext, shape: &Shape) -> Scenario {
     slow.sort_unstable();
     slow.dedup();
 
-    // A host and its streams have no call in common at which to cut their iterations.
     let drives_gpu = context.waits.threads().linked_lanes(shape.lanes[0]).is_some();
     if drives_gpu {
         slow = context.account.working_lanes.clone();
@@ -140,6 +153,15 @@ fn without_stalls(context: &FindingsContext, shape: &Shape) -> Result<Edit> {
         }
         overlaps
     });
+    if is_work_of_gpu_rank(context, shape) {
+        let mut factors = Vec::new();
+        for stall in stalls {
+            let rank = [rank_of(stall.lane)].into();
+            factors.extend(factors_without_excess(context, &rank, &regions, stall.arose)?);
+        }
+        return Ok(Edit::Scale { regions, factors });
+    }
+
     let mut buffer = ProfileAccumulator::new(index.roles.len());
     let mut own_time = |lane: LaneId, span: Span| -> Result<f64> {
         let mut own_ns = 1.0;

@@ -13,7 +13,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// Ranks are named if they have this share of the idle time, and are at most half of all.
-const NAMED_RANKS_SHARE: f64 = 0.9;
+const NAMED_RANKS_SHARE: f64 = 0.75;
+/// Each of them has at least one part in this many of what the first has.
+const NAMED_RANK_DIVISOR: f64 = 3.0;
 /// A call of the host is a finding by itself only if its gaps are this long on average.
 const MIN_NAMED_GAP_NS: f64 = 1e6;
 /// From this share on, a finding is about one call of the host.
@@ -165,20 +167,17 @@ impl Idleness {
         self.longest = gap.into_iter().chain(self.longest).max_by_key(|gap| gap.span.ns());
     }
 
-    /// Returns the main threads of the few ranks that have nearly all of it, or none.
+    /// Returns the main threads of the few ranks that have most of it, or none.
     fn culprits(&self, rank_count: usize) -> Vec<LaneId> {
+        let most_ns = self.by_rank.values().copied().fold(0.0, f64::max);
         let mut ranks = Vec::from_iter(&self.by_rank);
+        ranks.retain(|(_, ns)| **ns >= most_ns / NAMED_RANK_DIVISOR);
         ranks.sort_by_key(|(_, ns)| Reverse(**ns as i64));
-        let mut named_ns = 0.0;
-        let mut named = Vec::new();
-        for (&lane, ns) in ranks.into_iter().take(rank_count / 2) {
-            named.push(lane);
-            named_ns += ns;
-            if named_ns >= NAMED_RANKS_SHARE * self.ns {
-                return named;
-            }
+        let named_ns: f64 = ranks.iter().map(|(_, ns)| **ns).sum();
+        if ranks.len() > rank_count / 2 || named_ns < NAMED_RANKS_SHARE * self.ns {
+            return Vec::new();
         }
-        Vec::new()
+        ranks.into_iter().map(|(&lane, _)| lane).collect()
     }
 }
 
@@ -215,7 +214,7 @@ fn describe(
     let lanes = idleness.culprits(context.account.lanes.len());
     if !lanes.is_empty() {
         text += &format!(
-            " Nearly all are on {}.",
+            " Most of that time is on {}.",
             Who::new(definitions, &lanes, true).within_sentence()
         );
     }

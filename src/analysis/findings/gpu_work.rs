@@ -42,8 +42,7 @@ pub(super) fn find(context: &FindingsContext, blame: &Blame) -> Result<Vec<Findi
 }
 
 fn communication(context: &FindingsContext, cost_ns: f64) -> Finding {
-    let diagnostics = context.query.index.diagnostics();
-    let has = |kind| diagnostics.is_some_and(|all| all.iter().any(|found| found.kind == kind));
+    let has = |kind| context.has_diagnostic(kind);
     let is_alone = context.definitions().process_count() == 1;
     let mut text = String::from("The GPU communicates while it computes nothing.");
     let mut advice = "Overlap it with computing, by smaller buckets or by prefetching. Or communicate \
@@ -54,6 +53,11 @@ fn communication(context: &FindingsContext, cost_ns: f64) -> Finding {
                   overlap the communication with computing.";
     } else if has(DiagnosticKind::UncertainMatch) {
         text += " Some of that may be waiting: not every operation has a certain partner.";
+    } else if has_unmatched_kernels(context) {
+        text += " Some of that may be waiting: the trace does not say which kernels of the ranks \
+                 belong together.";
+        advice = "Compare the ranks in `ranklane report gpu`: the one that communicates least may be \
+                  late. If all are alike, overlap the communication with computing.";
     } else {
         text += " No rank is late for it.";
     }
@@ -62,6 +66,15 @@ fn communication(context: &FindingsContext, cost_ns: f64) -> Finding {
         advice: advice.into(),
         ..Finding::new(FindingKind::GpuCommunication, title, cost_ns, text)
     }
+}
+
+fn has_unmatched_kernels(context: &FindingsContext) -> bool {
+    let kernels =
+        regions_where(context.query.index, |role| role == RegionRole::CommunicationKernel);
+    kernels.into_iter().any(|kernel| {
+        context.account.regions[kernel.index()].calls > 0
+            && !context.waits.partners().has_any(kernel)
+    })
 }
 
 fn copies(cost_ns: f64) -> Finding {

@@ -21,6 +21,7 @@ mod entries;
 mod finding;
 mod fixes;
 mod gains;
+mod gpu_excess;
 mod gpu_idle;
 mod gpu_work;
 mod imbalance;

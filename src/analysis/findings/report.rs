@@ -4,7 +4,7 @@ use super::blame::Blame;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind};
 use super::gains::{self, Gain};
-use super::phrases::Who;
+use super::phrases::{Who, short_name};
 use super::{delays, entries, gpu_idle, gpu_work, shapes, start_up, tracer};
 use crate::analysis::losses::report::PER_RANK;
 use crate::analysis::losses::{Account, Entry};
@@ -15,7 +15,7 @@ use crate::analysis::replay::what_if::GAIN;
 use crate::analysis::waits::Waits;
 use crate::analysis::waits::reports::common::add_caveats;
 use crate::model::units::{duration, percent};
-use crate::model::{Activity, RegionRole, Result};
+use crate::model::{Activity, Group, RegionRole, Result};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
@@ -55,7 +55,9 @@ pub(in crate::analysis) fn write(
     let context = FindingsContext::new(&main_part, waits, &account);
     let findings = find_all(&context)?;
     add_caveats(query, waits, table);
-
+    if let Some(caveat) = blind_spot_on_gpu(&context) {
+        table.add_caveat(caveat.into());
+    }
     let gains = match by {
         FindingsBy::Gain => gains::predict(query, &context, &findings, table)?,
         FindingsBy::Cost => findings.iter().map(|_| None).collect(),
@@ -86,6 +88,7 @@ fn find_all(context: &FindingsContext) -> Result<Vec<Finding>> {
     }
     findings.extend(entries::find(context, &blame, &findings)?);
     findings.extend(start_up::find(context));
+    tell_titles_apart(context, &mut findings);
     findings.sort_by(|a, b| b.cost_ns.total_cmp(&a.cost_ns));
     Ok(findings)
 }
@@ -161,6 +164,9 @@ fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
     if !has_no_findings {
         return entries;
     }
+    if blind_spot_on_gpu(context).is_some() {
+        return entries;
+    }
     if is_blind_to_waiting(context) {
         return BLIND_TO_WAITING.into();
     }
@@ -170,6 +176,35 @@ fn summary(context: &FindingsContext, has_no_findings: bool) -> String {
     let aside = context.definitions().mpi_or(", start-up aside", ", the edges aside");
     let aside = if has_start_up { aside } else { "" };
     format!("Nothing stands out: {useful} of the time is useful work{aside}.\n{entries}")
+}
+
+/// Says why the account of a run with kernels may miss what is lost, if it may.
+fn blind_spot_on_gpu(context: &FindingsContext) -> Option<&'static str> {
+    let index = context.query.index;
+    let links = index.links()?;
+    if !links.gpu_work.is_empty() && links.driven_lanes.is_empty() {
+        return Some(
+            "No launch leads to any kernel, so only the hosts are judged. `ranklane report gpu` says \
+             what the GPUs do.",
+        );
+    }
+    let has_several_gpus =
+        context.waits.threads().is_gpu_run && context.definitions().process_count() > 1;
+    (has_several_gpus && !index.groups.contains(&Group::Mpi)).then_some(
+        "No kernel is known to communicate, so waiting for another rank counts as work. \
+         --communication names such kernels.",
+    )
+}
+
+/// Two findings with one title get the names of their regions.
+fn tell_titles_apart(context: &FindingsContext, findings: &mut [Finding]) {
+    let titles = Vec::from_iter(findings.iter().map(|finding| finding.title.clone()));
+    for finding in findings {
+        let is_repeated = titles.iter().filter(|title| **title == finding.title).count() > 1;
+        if let Some(region) = finding.region.filter(|_| is_repeated) {
+            finding.title += &format!(" in {}", short_name(context.definitions(), region));
+        }
+    }
 }
 
 /// In a framework's own timeline, for one, a receive is a call like any other.

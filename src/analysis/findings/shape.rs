@@ -146,6 +146,10 @@ impl Shape {
             // A thread that holds up its team, or a lock's queue, holds up other ranks too.
             return (self.kind == FindingKind::Stall) == (smaller.kind == FindingKind::Stall);
         }
+        let is_pipeline = |shape: &Shape| matches!(shape.evidence, Evidence::Pipeline);
+        if is_pipeline(self) && is_pipeline(smaller) {
+            return true;
+        }
         let stands_alone = context.is_at_least(smaller.cost_ns, SEPARATE_SHARE)
             && (!smaller.is_pool || smaller.class != self.class);
         self.kind == smaller.kind && (shares_lanes || !self.kind.names_all_lanes()) && !stands_alone

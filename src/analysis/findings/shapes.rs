@@ -172,7 +172,7 @@ impl Splitter<'_> {
         let first = lanes[0].lane;
         let peers = self.workload.peers(context, number, group.class, first);
         shape.lanes = lanes_taking_part(first, &peers);
-        if order == Order::Pipeline && timeline.is_only_at_the_ends() {
+        if order == Order::Pipeline {
             shape.evidence = Evidence::Pipeline;
         } else if order != Order::Together && shape.lanes.len() < peers.len() {
             shape.evidence = Evidence::TurnsOfSome;

@@ -48,7 +48,20 @@ pub(super) fn take_stalls(
     }
     let main_loop = context.main_loop()?;
     let max_stalls = iteration_count(context, main_loop) / ITERATIONS_PER_STALL;
-    let Some(peaks) = Peaks::find(timeline, max_stalls.min(MAX_STALLS)) else { return Ok(None) };
+    // One stall can end several waits, as those for the buckets of a gradient.
+    let is_in_few_iterations = |peaks: &Peaks| {
+        let Some(spans) = main_loop.and_then(|main_loop| peaks.by_iteration(timeline, main_loop))
+        else {
+            return false;
+        };
+        // A host that runs ahead of its GPU has most of the run in its last iteration.
+        let all_ns: i64 = spans.iter().map(|span| span.ns()).sum();
+        spans.len() <= max_stalls && 2 * all_ns <= context.query.scope.span.ns()
+    };
+    let peaks = Peaks::find(timeline, MAX_STALLS).filter(is_in_few_iterations);
+    let Some(peaks) = peaks.or_else(|| Peaks::find(timeline, max_stalls.min(MAX_STALLS))) else {
+        return Ok(None);
+    };
 
     let mut culprits: Vec<LaneDelay> = Vec::new();
     let mut spans = Vec::new();
@@ -70,13 +83,25 @@ pub(super) fn take_stalls(
         timeline.lower(bin, peaks.floor_ns);
         spans.push(first.arose);
     }
-    let Some(longest_ns) = culprits.iter().map(|delay| delay.largest_ns).max() else {
-        return Ok(None);
-    };
+    let Some(longest_ns) = longest_stall_ns(main_loop, &culprits) else { return Ok(None) };
     spans.sort_by_key(|span| span.end);
     let when = describe_times(main_loop, &mut spans);
     let lanes = move_blame(lanes, &culprits);
     Ok(Some(Stalls { lanes, delays: culprits, count: spans.len(), longest_ns, when }))
+}
+
+/// Delays of one lane that follow each other within an iteration add up.
+fn longest_stall_ns(main_loop: Option<&MainLoop>, delays: &[LaneDelay]) -> Option<i64> {
+    let middle = |delay: &LaneDelay| delay.arose.start + delay.arose.ns() / 2;
+    let iteration_of = |delay: &LaneDelay| main_loop?.number_at(middle(delay));
+    let mut delays = delays.to_vec();
+    delays.sort_by_key(|delay| (delay.lane, delay.arose.end));
+    let follows = |a: &LaneDelay, b: &LaneDelay| {
+        a.lane == b.lane
+            && middle(b) >= a.arose.end
+            && iteration_of(a).is_some_and(|number| iteration_of(b) == Some(number))
+    };
+    delays.chunk_by(follows).map(|stall| stall.iter().map(|delay| delay.largest_ns).sum()).max()
 }
 
 /// Without a loop, the most waits of any one lane stand in for the number of iterations, but they
@@ -112,6 +137,16 @@ impl Peaks {
         Some(Peaks { bins, floor_ns })
     }
 
+    /// Returns the time from the first peak to the last in each iteration that has any.
+    fn by_iteration(&self, timeline: &Timeline, main_loop: &MainLoop) -> Option<Vec<Span>> {
+        let mut spans = FxHashMap::default();
+        for span in self.bins.iter().map(|&bin| timeline.span_of(bin)) {
+            let hull = spans.entry(main_loop.number_at(span.start)?).or_insert(span);
+            *hull = hull.hull(span);
+        }
+        Some(spans.into_values().collect())
+    }
+
     fn excess_ns(&self, timeline: &Timeline) -> f64 {
         self.bins.iter().map(|&bin| timeline.direct_bins[bin] - self.floor_ns).sum()
     }
@@ -134,13 +169,16 @@ fn move_blame(lanes: &mut [LaneBlame], culprits: &[LaneDelay]) -> Vec<LaneBlame>
 }
 
 /// Returns a phrase such as "in iteration 37, at 0.61 s". The spans must be in order, and those of
-/// one delay become one.
+/// one delay or one iteration become one.
 fn describe_times(main_loop: Option<&MainLoop>, spans: &mut Vec<Span>) -> String {
-    spans.dedup_by(|next, kept| next.start + next.ns() / 2 < kept.end);
     let middle = |span: &Span| span.start + span.ns() / 2;
+    let iteration_of = |span: &Span| main_loop?.number_at(middle(span));
+    spans.dedup_by(|next, kept| {
+        middle(next) < kept.end
+            || iteration_of(next).is_some_and(|own| iteration_of(kept) == Some(own))
+    });
     let first = instant(spans[0].start, (spans[0].ns() / 10).max(1));
-    let number_of =
-        |span: &Span| main_loop?.number_at(middle(span)).map(|number| number.to_string());
+    let number_of = |span: &Span| iteration_of(span).map(|number| number.to_string());
     let numbers: Option<Vec<String>> = spans.iter().map(number_of).collect();
     match numbers.as_deref() {
         Some([only]) => format!("in iteration {only}, at {first}"),

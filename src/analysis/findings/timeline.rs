@@ -29,14 +29,20 @@ pub(super) struct Timeline {
     /// The part that is directly for the late lane. A wait ends when its partner arrives, so these
     /// all end with the delay, however far its effects spread later.
     pub direct_bins: Vec<f64>,
+    /// The longest of the delays that end in each bin.
+    longest_ns: Vec<i64>,
 }
 
 impl Timeline {
     /// Returns the timeline of each group.
     pub fn of_groups(context: &FindingsContext, blame: &Blame) -> Result<Vec<Timeline>> {
         let span = context.query.scope.span;
-        let empty =
-            Timeline { span, bins: vec![0.0; BIN_COUNT], direct_bins: vec![0.0; BIN_COUNT] };
+        let empty = Timeline {
+            span,
+            bins: vec![0.0; BIN_COUNT],
+            direct_bins: vec![0.0; BIN_COUNT],
+            longest_ns: vec![0; BIN_COUNT],
+        };
         let add = |timelines: &mut Vec<Timeline>, cause: TimedCause| {
             let Some(group) = blame.group_of(cause.key) else { return };
             if timelines.is_empty() {
@@ -52,6 +58,7 @@ impl Timeline {
                 for bin in 0..BIN_COUNT {
                     sum.bins[bin] += timeline.bins[bin];
                     sum.direct_bins[bin] += timeline.direct_bins[bin];
+                    sum.longest_ns[bin] = sum.longest_ns[bin].max(timeline.longest_ns[bin]);
                 }
             }
         }
@@ -65,6 +72,11 @@ impl Timeline {
         };
         let bins = bin_of(cause.ends.start)..bin_of(cause.ends.end + -1) + 1;
         let ns_per_bin = cause.ns as f64 / bins.len() as f64;
+        let is_one_wait = cause.ends.ns() == 1;
+        if is_one_wait {
+            let longest_ns = &mut self.longest_ns[bins.start];
+            *longest_ns = (*longest_ns).max(cause.ns as i64);
+        }
         for bin in bins {
             self.bins[bin] += ns_per_bin;
             if cause.key.is_direct() {
@@ -77,6 +89,7 @@ impl Timeline {
     pub fn lower(&mut self, bin: usize, direct_ns: f64) {
         self.bins[bin] *= direct_ns / self.direct_bins[bin];
         self.direct_bins[bin] = direct_ns;
+        self.longest_ns[bin] = 0;
     }
 
     pub fn span_of(&self, bin: usize) -> Span {
@@ -103,7 +116,10 @@ impl Timeline {
             return None;
         }
         if ((end - first) as f64) < STEADY_SHARE * BIN_COUNT as f64 {
-            return Some(between(self.span_of(first).hull(self.span_of(end - 1))));
+            let ends = self.span_of(first).hull(self.span_of(end - 1));
+            let starts = (first..end).map(|bin| self.span_of(bin).start + -self.longest_ns[bin]);
+            let start = starts.fold(ends.start, Time::min).max(self.span.start);
+            return Some(between(Span::new(start, ends.end)));
         }
         if self.is_only_at_the_ends() {
             return Some("near the start and the end".into());
@@ -112,7 +128,7 @@ impl Timeline {
     }
 
     /// Returns whether the middle half of the range has hardly any of the waiting.
-    pub fn is_only_at_the_ends(&self) -> bool {
+    fn is_only_at_the_ends(&self) -> bool {
         let total_ns: f64 = self.bins.iter().sum();
         let middle_ns: f64 = self.bins[BIN_COUNT / 4..BIN_COUNT * 3 / 4].iter().sum();
         middle_ns < QUIET_SHARE * total_ns

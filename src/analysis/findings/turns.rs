@@ -75,6 +75,12 @@ impl Turns<'_> {
 
         let is_for_message =
             matches!(wait.kind, WaitKind::LateSender | WaitKind::Probe | WaitKind::Polling);
+        // Between GPUs, sends and receives are what joins the stages of a pipeline.
+        if self.context.waits.threads().is_gpu_run
+            && (is_for_message || wait.kind == WaitKind::LateReceiver)
+        {
+            return Ok(Order::Pipeline);
+        }
         if is_for_message && fills(self.time_in_regions(wait.lane, after)?, after) {
             if !fills(self.time_in_regions(late, after)?, after) {
                 return Ok(Order::OneAfterAnother);

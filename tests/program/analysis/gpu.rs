@@ -4,8 +4,9 @@
 use crate::runner::{Home, assert_contains, finish, lines_of};
 use crate::support::training::{DATA_LOADER, GEMM, Step, Training};
 use crate::traces::fixture;
-use serde_json::Value;
-use std::path::PathBuf;
+use serde_json::{Value, json};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 const MS: u64 = 1_000_000;
 /// The host stays in step with its GPU, as when it logs the loss.
@@ -112,6 +113,124 @@ fn a_slow_gpu_and_a_checkpoint_on_another_rank_are_told_apart() {
 }
 
 #[test]
+fn the_gain_is_right_where_a_gpu_is_slow_only_for_a_while() {
+    for (steps, kernel_ns, kind) in [(5..6, 2 * MS, "stall 1"), (5..10, MS, "slow_rank 1")] {
+        let slow = Step { kernel_ns, ..LOGGING };
+        let step_of =
+            |rank, number| if rank == 1 && steps.contains(&number) { slow } else { LOGGING };
+        let run = Run::of(Training::SMALL, step_of);
+        run.assert_gain(&run.findings(&[kind])[0], |_, _| LOGGING);
+        // The gain is the same if only the ranks that wait are looked at.
+        run.assert_gain(&run.home.rows("findings --ranks 2-3", &run.trace)[0], |_, _| LOGGING);
+    }
+}
+
+#[test]
+fn a_comparison_does_not_take_an_idle_stream_for_work() {
+    let before = Run::of(Training::SMALL, |_, _| LOGGING);
+    let after = Run::of(Training { transfer_ns: 6 * MS, ..Training::SMALL }, |_, _| LOGGING);
+    let said = finish(before.home.command("diff", Some(&before.trace)).arg(&after.trace)).out;
+    assert_contains(&said, "No rank's work has changed much.");
+    assert!(!said.contains("uninstrumented code"), "{said}");
+}
+
+#[test]
+fn a_run_that_is_cut_short_does_not_pass_as_fast() {
+    let [before, after] = [(); 2].map(|()| Run::of(Training::SMALL, |_, _| LOGGING));
+    for rank in 0..4 {
+        let file = after.trace.join(format!("rank{rank}.json"));
+        let text = fs::read(&file).unwrap();
+        fs::write(&file, &text[..text.len() / 2]).unwrap();
+    }
+    let mut command = before.home.command("diff --fail-if-slower 5%", Some(&before.trace));
+    let ran = finish(command.arg(&after.trace));
+    assert_eq!(ran.status, 1);
+    assert_contains(&ran.errors, "is cut short");
+}
+
+/// Writes a pipeline, in which each stage takes 1 ms for a micro-batch. Each pair of
+/// stages is on a host of its own.
+fn write_pipeline(folder: &Path, stages: u64, batches: u64, steps: u64, clock_offset_us: u64) {
+    const STAGE_US: u64 = 1000;
+    const TRANSFER_US: u64 = 20;
+    const LAUNCHING_US: u64 = 300;
+    const TURN_US: u64 = STAGE_US + TRANSFER_US;
+    fs::create_dir(folder).unwrap();
+    for stage in 0..stages {
+        let zero = 1000 + stage / 2 * clock_offset_us;
+        let host_call = |name: &str, [start, length]: [u64; 2], arguments: Value| {
+            json!({"ph": "X", "cat": "cuda_runtime", "name": name, "pid": 1, "tid": 1,
+                "ts": zero + start, "dur": length, "args": arguments})
+        };
+        let mut events = Vec::new();
+        let mut kernel = |name: &str, stream: u64, [start, end]: [u64; 2], mut arguments: Value| {
+            let id = events.len() as u64;
+            arguments["correlation"] = id.into();
+            events.push(host_call("cudaLaunchKernel", [id, 1], json!({"correlation": id})));
+            events.push(json!({"ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": stream,
+                "ts": zero + LAUNCHING_US + start, "dur": end - start, "args": arguments}));
+        };
+        for step in 0..steps {
+            let step_start = step * (stages + batches - 1) * TURN_US;
+            let step_end = step_start + (stages + batches - 1) * TURN_US;
+            let mut ready = step_start;
+            for batch in 0..batches {
+                let start = step_start + (stage + batch) * TURN_US;
+                if stage > 0 {
+                    let receive = json!({"Collective name": "recv", "Src Rank": stage - 1});
+                    kernel("ncclDevKernel_SendRecv", 20, [ready, start], receive);
+                }
+                ready = start + STAGE_US;
+                kernel("stage", 7, [start, ready], json!({}));
+                if stage + 1 < stages {
+                    let send = json!({"Collective name": "send", "Dst Rank": stage + 1});
+                    kernel("ncclDevKernel_SendRecv", 21, [ready, ready + TRANSFER_US], send);
+                }
+            }
+            kernel("ncclDevKernel_AllReduce", 22, [ready, step_end], json!({}));
+        }
+        let length = steps * (stages + batches - 1) * TURN_US + 5;
+        events.push(host_call("cudaDeviceSynchronize", [LAUNCHING_US, length], json!({})));
+        let file = json!({"distributedInfo": {"rank": stage, "world_size": stages},
+            "host_name": format!("node{}", stage / 2), "traceEvents": events});
+        fs::write(folder.join(format!("rank{stage}.json")), file.to_string()).unwrap();
+    }
+}
+
+#[test]
+fn the_bubble_of_a_pipeline_is_named_whatever_the_clocks() {
+    for clock_offset_us in [0, 300] {
+        let home = Home::new();
+        let trace = home.path("run");
+        write_pipeline(&trace, 4, 5, 6, clock_offset_us);
+        assert!(!home.diagnostics(&trace).contains("uncertain_match"));
+        let findings = home.rows("findings", &trace);
+        assert_eq!(lines_of(&findings, "title"), ["The pipeline fills and drains"]);
+        // Each stage is idle for three turns in eight.
+        let share = findings[0]["share"].as_f64().unwrap();
+        assert!((share - 3.0 / 8.0).abs() < 0.03, "{share}");
+    }
+}
+
+#[test]
+fn a_run_is_not_called_healthy_where_its_waiting_cannot_be_seen() {
+    for (from, to, text) in [
+        ("ncclDevKernel", "custom", "No kernel is known to communicate"),
+        ("cuda_runtime", "cpu_op", "No launch leads to any kernel"),
+    ] {
+        let home = Home::new();
+        let trace = home.path("run");
+        write_pipeline(&trace, 2, 1, 6, 0);
+        for file in ["rank0.json", "rank1.json"].map(|name| trace.join(name)) {
+            fs::write(&file, fs::read_to_string(&file).unwrap().replace(from, to)).unwrap();
+        }
+        let ran = home.run("report findings", &trace).assert_success();
+        assert_contains(&ran.errors, text);
+        assert!(!ran.out.contains("Nothing stands out"), "{}", ran.out);
+    }
+}
+
+#[test]
 fn each_reason_for_an_idle_gpu_has_its_finding_and_its_gain() {
     let small = Step { kernel_ns: 22_000, load_ns: 1000, ..Step::HEALTHY };
     let cases = [
@@ -182,7 +301,7 @@ fn a_prediction_crosses_between_host_and_gpu() {
 
 #[test]
 fn the_clocks_of_two_hosts_are_aligned_by_the_collectives() {
-    for clock_offset_ns in [700_000, 3000 * MS] {
+    for clock_offset_ns in [700_000, 15 * MS, 28 * MS, 3000 * MS] {
         let slow = Step { load_ns: 8 * MS, ..LOGGING };
         let training = Training { clock_offset_ns, ..Training::SMALL };
         let run = Run::of(training, |rank, _| if rank == 2 { slow } else { LOGGING });
