@@ -121,3 +121,17 @@ fn the_slowest_rank_equals_a_count_even_if_its_calls_span_many_iterations() {
         assert_eq!([rank, work_ns], [slowest.rank.into(), work_of(slowest)], "at {start}");
     }
 }
+
+#[test]
+fn a_checkpoint_every_few_steps_is_not_taken_for_the_step() {
+    let mut run = Simulator::new(4, 1);
+    for step in 0..120 {
+        (0..4).for_each(|rank| run.compute(rank, 1, 1000));
+        run.meet(Meeting::Allreduce);
+        if step % 10 == 9 {
+            run.compute(0, 3, 6000);
+        }
+    }
+    run.finalize();
+    assert_eq!(TestTrace::new(run.lanes()).table(FOUND_LOOP, &Scope::whole(), "index").len(), 120);
+}

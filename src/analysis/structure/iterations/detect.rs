@@ -3,9 +3,11 @@
 
 use super::main_work::main_work;
 use super::period::{MIN_TURNS, calls_per_turn};
-use super::survey::{RegionSurvey, Signature, survey};
+use super::survey::{RegionSurvey, Signature, is_for_output, survey};
 use crate::analysis::query::QueryContext;
-use crate::model::{Group, LaneId, RegionId, RegionRole, Result, RoleSet, Time};
+use crate::model::{Group, LaneId, RegionId, RegionRole, Result, RoleSet, Span, Time};
+use crate::store::ProfileAccumulator;
+use rustc_hash::FxHashSet;
 
 /// A loop with fewer turns may be an occasional one around the real one, such as for output.
 const MANY_TURNS: u64 = 10;
@@ -42,13 +44,34 @@ impl LoopMarker {
 
 pub(super) fn detect_marker(context: &QueryContext, lane: LaneId) -> Result<Option<LoopMarker>> {
     // Receivers tell the phases of a halo exchange apart.
-    let marker = choose(context, &survey(context, lane, Signature::CallsAndReceivers)?);
+    let is_output = output_regions(context, lane)?;
+    let marker = choose(context, &survey(context, lane, Signature::CallsAndReceivers)?, &is_output);
     let has_mpi = context.index.lane(lane).info().mpi_ns > 0;
     if marker.is_some() || !has_mpi {
         return Ok(marker);
     }
     // The receivers may change from turn to turn, and then the calls alone must decide.
-    Ok(choose(context, &survey(context, lane, Signature::Calls)?))
+    Ok(choose(context, &survey(context, lane, Signature::Calls)?, &is_output))
+}
+
+/// Flags the regions that seem to serve output: by their role, or because another rank, which
+/// otherwise does the same, never calls them.
+fn output_regions(context: &QueryContext, lane: LaneId) -> Result<Vec<bool>> {
+    let index = context.index;
+    let mut is_output = Vec::from_iter(index.roles.iter().map(|&role| is_for_output(role)));
+    let lanes = index.definitions.drawn_lanes().iter();
+    let others =
+        lanes.filter(|&other| other != lane && index.definitions.main_thread(other) == other);
+    let Some(other) = others.max_by_key(|&other| index.lane(other).info().events) else {
+        return Ok(is_output);
+    };
+    let mut profile = ProfileAccumulator::new(index.roles.len());
+    index.lane(other).tally(Span::ALL, &mut profile)?;
+    let called: FxHashSet<RegionId> = profile.totals().map(|(region, _)| region).collect();
+    for (region, is_output) in (0..).map(RegionId).zip(&mut is_output) {
+        *is_output |= !called.contains(&region);
+    }
+    Ok(is_output)
 }
 
 struct Candidate {
@@ -58,8 +81,19 @@ struct Candidate {
 }
 
 /// Decides how many turns the main loop has, and then which region marks them best.
-fn choose(context: &QueryContext, surveys: &[RegionSurvey]) -> Option<LoopMarker> {
-    let candidates = candidates(context, surveys);
+fn choose(
+    context: &QueryContext,
+    surveys: &[RegionSurvey],
+    is_output: &[bool],
+) -> Option<LoopMarker> {
+    let mut candidates = candidates(context, surveys);
+    // A checkpoint every few steps is no step.
+    let is_of_step = |candidate: &Candidate| !is_output[candidate.marker.region.index()];
+    let step_turns =
+        candidates.iter().filter(|candidate| is_of_step(candidate)).map(|step| step.turns);
+    if let Some(steps) = step_turns.filter(|&turns| turns >= MANY_TURNS).min() {
+        candidates.retain(|candidate| is_of_step(candidate) || 2 * candidate.turns > steps);
+    }
     let turns = turns_of_main_loop(&candidates)?;
     let tolerance = 1 + turns / 100;
     let of_main_loop =

@@ -74,7 +74,10 @@ fn summary(
     let median = units::duration(durations.median_ns);
     if marker.role == RegionRole::Step && main_loop.marker.is_loop_body {
         let steps = units::counted(count, "step");
-        return format!("{steps}, from {} on {lane}. The median takes {median}.", marker.label());
+        return format!(
+            "{steps} on {lane}; iteration 0 is {}. The median takes {median}.",
+            marker.label()
+        );
     }
     let calls = match main_loop.marker.calls_per_turn {
         1 => "one call".into(),

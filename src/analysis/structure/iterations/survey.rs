@@ -7,7 +7,7 @@
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::try_read_excerpt;
 use crate::model::{
-    Group, LaneId, Message, Region, RegionRole, Result, RoleSet, Span, StackEvent, Time,
+    Activity, Group, LaneId, Message, Region, RegionRole, Result, RoleSet, Span, StackEvent, Time,
 };
 use crate::store::{Bounds, Excerpt, LinkRecord};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -24,6 +24,7 @@ const READ_PARTS: i128 = 64;
 #[derive(Clone, Copy)]
 pub(super) enum Signature {
     Calls,
+    /// It leaves out the calls that usually serve output, which need not be in every iteration.
     CallsAndReceivers,
 }
 
@@ -90,7 +91,7 @@ pub(super) fn survey(
     lane: LaneId,
     kind: Signature,
 ) -> Result<Vec<RegionSurvey>> {
-    let region_hashes = region_hashes(context, lane);
+    let region_hashes = region_hashes(context, lane, kind);
     let receivers = match kind {
         Signature::Calls => ReceiverHashes::none(),
         Signature::CallsAndReceivers => ReceiverHashes::read(context, lane)?,
@@ -157,15 +158,23 @@ pub(super) fn for_each_stack_event(
     Ok(())
 }
 
+/// Returns whether calls are on files, or are collectives with a root.
+pub(super) fn is_for_output(role: RegionRole) -> bool {
+    role == RegionRole::Collective || matches!(role.activity(), Activity::File | Activity::MpiFile)
+}
+
 const LOOKING_FOR_MESSAGES: RoleSet =
     RoleSet::of(&[RegionRole::Test, RegionRole::Probe, RegionRole::ProbeOnce]);
 
 /// Returns what a call of each region adds to a signature. On a lane with MPI, only MPI calls
 /// count, and of those no tests or probes, whose number differs from turn to turn.
-fn region_hashes(context: &QueryContext, lane: LaneId) -> Vec<u64> {
+fn region_hashes(context: &QueryContext, lane: LaneId, kind: Signature) -> Vec<u64> {
     let has_mpi = context.index.lane(lane).info().mpi_ns > 0;
-    let is_regular_mpi_call =
-        |region: &Region| region.role.is_mpi() && !LOOKING_FOR_MESSAGES.contains(region.role);
+    let is_regular_mpi_call = |region: &Region| {
+        let is_left_out =
+            matches!(kind, Signature::CallsAndReceivers) && is_for_output(region.role);
+        region.role.is_mpi() && !LOOKING_FOR_MESSAGES.contains(region.role) && !is_left_out
+    };
     let hash = |(region, number): (&Region, u64)| {
         if !has_mpi || is_regular_mpi_call(region) { FxBuildHasher.hash_one(number) } else { 0 }
     };
