@@ -2,7 +2,7 @@
 
 use crate::analysis::query::QueryContext;
 use crate::analysis::waits::Waits;
-use crate::model::{LaneId, LaneKind, Rank, RegionId, Result, Span};
+use crate::model::{Group, LaneId, LaneKind, Rank, RegionId, Result, Span};
 use crate::store::ProfileAccumulator;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -73,6 +73,11 @@ fn is_own_time(context: &QueryContext, waits: &Waits, lane: LaneId, region: Regi
     let definitions = context.definitions();
     if region == RegionId::OUTSIDE {
         return waits.threads().counts(lane);
+    }
+    // gloo's threads repeat the waits of the main thread.
+    let is_communication = context.index.groups[region.index()] == Group::Mpi;
+    if definitions.has_torch_ranks && is_communication && !waits.threads().works(lane) {
+        return false;
     }
     let base_lane = definitions.base_lane(lane);
     let is_beside_stream =
