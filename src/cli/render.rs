@@ -1,7 +1,7 @@
 //! `ranklane render`.
 
 use super::arguments::{RenderArguments, ThemeName, ViewKind};
-use super::failure::{Failure, Outcome};
+use super::failure::{Failure, Outcome, warn};
 use super::loaded::Loaded;
 use crate::analysis::ChosenCounter;
 use crate::engine::{MapPositionQuery, Options, ViewPosition};
@@ -42,14 +42,27 @@ fn draw_timeline(
     if !changes.is_empty() {
         let trace = &mut loaded.open_prediction(&changes)?;
         let lower = LowerRun { trace, view: &picture.view, offset_ns: 0 };
-        return Ok(picture.write(&mut loaded.trace, Some(lower), &arguments.output)?);
+        return write(&mut loaded.trace, Some(lower), picture, arguments);
     }
     let Some(second) = &loaded.saved.second else {
-        return Ok(picture.write(&mut loaded.trace, None, &arguments.output)?);
+        return write(&mut loaded.trace, None, picture, arguments);
     };
     let trace = &mut loaded.open_second(second, false)?;
     let lower = LowerRun { trace, view: &second.view, offset_ns: second.offset_ns };
-    Ok(picture.write(&mut loaded.trace, Some(lower), &arguments.output)?)
+    write(&mut loaded.trace, Some(lower), picture, arguments)
+}
+
+fn write(
+    trace: &mut BlockingSession,
+    lower: Option<LowerRun>,
+    picture: &PictureSpec,
+    arguments: &RenderArguments,
+) -> Outcome {
+    let has_all_lanes = picture.write(trace, lower, &arguments.output)?;
+    if !has_all_lanes {
+        warn("Not all lanes fit in the picture. Choose a larger --size, or fewer --ranks.");
+    }
+    Ok(())
 }
 
 fn view_to_draw(loaded: &Loaded, arguments: &RenderArguments) -> Outcome<Snapshot> {
@@ -116,12 +129,12 @@ fn draw_graph(loaded: &Loaded, mut picture: PictureSpec, arguments: &RenderArgum
     // A prediction has the graph of the recorded run.
     let Some(second) = loaded.saved.second.as_ref().filter(|second| second.changes.is_empty())
     else {
-        return Ok(picture.write(&mut graph, None, &arguments.output)?);
+        return write(&mut graph, None, &picture, arguments);
     };
     let lower = LowerRun {
         trace: &mut loaded.open_second(second, true)?,
         view: &picture.view,
         offset_ns: 0,
     };
-    Ok(picture.write(&mut graph, Some(lower), &arguments.output)?)
+    write(&mut graph, Some(lower), &picture, arguments)
 }

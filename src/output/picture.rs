@@ -32,17 +32,19 @@ pub(crate) struct LowerRun<'a> {
 }
 
 impl PictureSpec {
+    /// Returns whether every lane has found room.
     pub fn write(
         &self,
         trace: &mut BlockingSession,
         lower: Option<LowerRun>,
         file: &Path,
-    ) -> Result<()> {
-        let scene = match lower {
+    ) -> Result<bool> {
+        let (scene, has_all_lanes) = match lower {
             Some(lower) => self.scene_of_two(trace, lower)?,
             None => self.scene_of_one(trace)?,
         };
-        self.size.write(&scene, file)
+        self.size.write(&scene, file)?;
+        Ok(has_all_lanes)
     }
 
     /// Returns a PNG of the view, or of a finding's worst case as a click on that would show it.
@@ -64,14 +66,14 @@ impl PictureSpec {
         Ok(bytes)
     }
 
-    fn scene_of_one(&self, trace: &mut BlockingSession) -> Result<Scene> {
+    fn scene_of_one(&self, trace: &mut BlockingSession) -> Result<(Scene, bool)> {
         let mut view = self.new_view(trace, self.size.pixels()[1]);
         restore(&mut view, &self.view, trace)?;
         view.settle(&mut trace.session)?;
-        Ok(view.scene(isize::MAX))
+        Ok((view.scene(isize::MAX), view.viewport().lanes.are_all_visible()))
     }
 
-    fn scene_of_two(&self, upper: &mut BlockingSession, lower: LowerRun) -> Result<Scene> {
+    fn scene_of_two(&self, upper: &mut BlockingSession, lower: LowerRun) -> Result<(Scene, bool)> {
         let [width, height] = self.size.pixels();
         let title_px = TITLE_POINTS * self.size.scale();
         let upper_px = (height / 2).saturating_sub(title_px);
@@ -87,6 +89,7 @@ impl PictureSpec {
         SharedAxis::with_offset(lower.offset_ns).follow(&mut first, &mut second);
 
         let mut scene = Scene { size: [width as i32, 0], shapes: Vec::new() };
+        let mut has_all_lanes = true;
         let [upper_title, lower_title] = titles(upper, lower.trace);
         for (title, mut view, trace) in
             [(upper_title, first, upper), (lower_title, second, lower.trace)]
@@ -95,8 +98,9 @@ impl PictureSpec {
             let title = units::printable(&title).into();
             scene.add_title(title, title_px as i32, self.theme);
             scene.add_below(view.scene(isize::MAX));
+            has_all_lanes &= view.viewport().lanes.are_all_visible();
         }
-        Ok(scene)
+        Ok((scene, has_all_lanes))
     }
 
     pub fn new_view(&self, trace: &BlockingSession, height: u32) -> View {
@@ -129,7 +133,7 @@ fn titles(upper: &BlockingSession, lower: &BlockingSession) -> [String; 2] {
     let changes = Change::describe_all(&prediction.changes);
     [
         format!("Recorded: {}", upper.info.short_name()),
-        format!("Prediction with {changes}. It takes {}", prediction.run_time()),
+        format!("Predicted: {}, with {changes}", prediction.run_time()),
     ]
 }
 

@@ -144,7 +144,7 @@ impl ExportJob {
                 saved.bookmarks = bookmarks;
             })?,
             (Export::Pdf | Export::Svg | Export::Png, None) => {
-                picture.write(&mut loaded(session)?, None, &file)?
+                picture.write(&mut loaded(session)?, None, &file)?;
             }
             (
                 Export::Pdf | Export::Svg | Export::Png,

@@ -11,7 +11,7 @@ use crate::engine::Options;
 use crate::model::{Result, expand_home};
 use crate::remote::Address;
 use crate::settings::{SavedView, trace_exists};
-use crate::view::SharedAxis;
+use crate::view::{Command, SharedAxis};
 use egui::{Context, ViewportCommand};
 use std::path::{Path, PathBuf};
 
@@ -163,6 +163,10 @@ impl App {
     pub(super) fn open_second(&mut self, context: &Context, trace: &Path) {
         self.close_graph();
         self.close_second();
+        // The first run keeps only half of its height.
+        if let Some(view) = self.document.as_mut().and_then(|document| document.view.as_mut()) {
+            view.apply(Command::FitLanes);
+        }
         self.comparison = Some(SplitView::new(Document::open(context, trace, &self.options)));
     }
 

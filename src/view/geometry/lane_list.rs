@@ -196,6 +196,11 @@ impl LaneList {
         self.area.height() as f32 / self.scale - needed
     }
 
+    pub fn are_all_visible(&self) -> bool {
+        let visible = self.visible_ys();
+        self.layout.height <= visible.end - visible.start
+    }
+
     pub fn is_pinned(&self, lane: LaneId) -> bool {
         self.folding.pinned.contains(&self.definitions.lane(lane).rank)
     }

@@ -144,6 +144,7 @@ impl Scene {
         let size = [self.size[0], height];
         let rect = Rect::new([0, size[0]], [0, height]);
         let middle = height as f32 / 2.0;
+        let text = font::fit(&text, middle, size[0] as f32 - 2.0 * middle).unwrap_or_default();
         let shapes = vec![
             Shape::Fill { rect, color: theme.panel, alpha: OPAQUE },
             Shape::Text { at: [middle, middle], size: middle, text, color: theme.text },

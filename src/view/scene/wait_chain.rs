@@ -8,8 +8,10 @@ use crate::analysis::Chain;
 use crate::model::units;
 use crate::view::geometry::Rect;
 use crate::view::state::ViewContext;
+use crate::view::style::font;
 
 const FRAME_POINTS: f32 = 2.0;
+const MAX_NAME_POINTS: f32 = 220.0;
 
 pub(super) fn draw(view: &ViewContext, pen: &mut Pen, chain: &Chain) {
     let area = view.areas().lanes;
@@ -49,6 +51,8 @@ pub(super) fn draw(view: &ViewContext, pen: &mut Pen, chain: &Chain) {
         && !rect.intersect(area).is_empty()
     {
         let region = view.definitions().region(delay.region).label();
+        let region = font::fit_name(region, pen.text_size, pen.px(MAX_NAME_POINTS) as f32)
+            .unwrap_or_default();
         let text = format!("Cause: {} in {region}", units::duration(delay.span.ns()));
         draw_badge(pen, &text, rect, area);
     }
@@ -69,7 +73,7 @@ fn draw_arrow(pen: &mut Pen, cause: Rect, effect: Rect) {
 /// Writes a text above the frame of `rect`, or below it if there is no room above.
 fn draw_badge(pen: &mut Pen, text: &str, rect: Rect, area: Rect) {
     let framed = rect.grown(pen.px(FRAME_POINTS));
-    let width = pen.width_of(text).min(pen.px(320.0)) + pen.px(12.0);
+    let width = pen.width_of(text) + pen.px(12.0);
     let height = pen.px(17.0);
     let left = framed.left.min(area.right - width).max(area.left);
     let top = if framed.top - height >= area.top { framed.top - height } else { framed.bottom };

@@ -60,7 +60,7 @@ fn a_saved_view_keeps_its_changes() {
     let saved = json!({"version": 1, "trace": sample(), "view": {}, "second": second});
     fs::write(&view, saved.to_string()).unwrap();
     assert_eq!(home.rows("what-if", &view), home.rows(&format!("what-if {FIX}"), &sample()));
-    let title = "Prediction with sweep_interior at 0.6 times its time on rank 5";
+    let title = ", with sweep_interior at 0.6 times its time on rank 5";
     assert_contains(&home.output_file("render", "v.svg", &view), title);
 }
 

@@ -122,3 +122,16 @@ fn a_picture_that_cannot_be_written_is_named() {
     let ran = Home::new().run("render -o missing/t.png", &sample());
     ran.assert_failure(1, &["missing/t.png cannot be written"]);
 }
+
+#[test]
+fn a_picture_that_is_too_small_for_its_lanes_says_so() {
+    let home = Home::new();
+    let (trace, _) = crate::traces::report_input(&home, "counters");
+    let errors_at = |size: &str| {
+        let command =
+            format!("render --counter energy --counter temperature --size {size} -o a.png");
+        home.run(&command, &trace).assert_success().errors
+    };
+    assert_contains(&errors_at("400x200"), "Not all lanes fit");
+    assert!(!errors_at("400x1200").contains("Not all lanes fit"));
+}
