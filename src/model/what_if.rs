@@ -90,7 +90,8 @@ pub(crate) struct Prediction {
 
 impl Prediction {
     pub const ASSUMPTIONS: &str = "This assumes the recorded matches of messages, order of locks and \
-        assignment of tasks, and that all other code takes as long as it did.";
+        assignment of tasks, that all other code takes as long as it did, and that sends of up to 64 KiB \
+        need not wait for their receives unless they did.";
 
     pub fn gain_ns(&self) -> i64 {
         self.before_ns.saturating_sub(self.after_ns)

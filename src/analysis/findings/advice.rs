@@ -11,6 +11,7 @@ use crate::model::{RegionId, RegionRole};
 /// A call that takes less than this on average is bound by latency, and not by bandwidth.
 const SHORT_MPI_CALL_NS: f64 = 50e3;
 const SHORT_FILE_CALL_NS: f64 = 1e6;
+const NEARLY_ALL_SHARE: f64 = 0.9;
 
 /// `peers` is "ranks" or "threads".
 pub(super) fn for_shape(
@@ -40,6 +41,9 @@ pub(super) fn for_shape(
         (FindingKind::Stall, Class::Files) => {
             "Write in the background, or let all ranks write in the same iteration.".into()
         }
+        (FindingKind::Stall, _) if runs_only_in_stalls(context, shape) => {
+            format!("Do that work less often or in the background, or share it among all {peers}.")
+        }
         (FindingKind::Stall, _) => format!(
             "Look at what is different in {name} at that time. If nothing is, suspect the node: \
              other processes, or paging."
@@ -50,6 +54,9 @@ pub(super) fn for_shape(
             } else {
                 "Pass on smaller pieces, so that the later stages can begin sooner.".into()
             }
+        }
+        (FindingKind::Serialisation, _) if matches!(shape.evidence, Evidence::StaggeredStarts) => {
+            "Hand out the work to all at once, or prepare the next round while they work.".into()
         }
         (FindingKind::Serialisation, Class::Files) => {
             "Let all ranks write at once: with collective MPI-IO, or each to a file of its own."
@@ -88,6 +95,20 @@ pub(super) fn for_shape(
     }
 }
 
+/// Returns whether the stalls are nearly all the time of their region, as with a checkpoint.
+fn runs_only_in_stalls(context: &FindingsContext, shape: &Shape) -> bool {
+    let stalled_ns: f64 = shape.stalls.iter().map(|stall| stall.largest_ns as f64).sum();
+    let own_ns = context.account.regions[shape.region().index()].own_ns as f64;
+    context.role(shape.region()).is_own_code() && stalled_ns >= NEARLY_ALL_SHARE * own_ns
+}
+
+pub(super) fn for_slow_nodes(nodes: &str) -> String {
+    format!(
+        "Check {nodes} for other processes, a lower clock or slower memory, or run without. If the \
+         work is really larger there, share it more evenly."
+    )
+}
+
 fn for_slow_lanes(shape: &Shape, name: &str, who: &Who, is_among_threads: bool) -> String {
     // The finding has just listed them.
     let whom = match (who.is_plural(), is_among_threads) {
@@ -103,6 +124,9 @@ fn for_slow_lanes(shape: &Shape, name: &str, who: &Who, is_among_threads: bool) 
         Class::Transfer => format!(
             "Spread the messages of {whom} over more ranks, or look at the link that they take."
         ),
+        _ if shape.is_of_most_lanes() => {
+            format!("The few others have too little to do. Give them more of the work in {name}.")
+        }
         _ if is_alone => {
             format!(
                 "Nobody else runs {name}. Share it among all, or give {whom} less of the other work."

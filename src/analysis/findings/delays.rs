@@ -10,13 +10,15 @@ use super::timeline::between;
 use super::{advice, fixes};
 use crate::analysis::query::RowTarget;
 use crate::model::units::{counted, duration, percent};
-use crate::model::{RegionId, RegionRole, Result, Span};
+use crate::model::{ExplainedWait, LaneId, Rank, RegionId, RegionRole, Result, Span, WaitKind};
+use std::collections::BTreeSet;
 
 /// Other regions are mentioned if the first has less than this share of the cost.
 const MAIN_REGION_SHARE: f64 = 0.9;
 /// That waiting is inferred is mentioned from this share of it, and without a figure from the next.
 const SOME_INFERRED_SHARE: f64 = 0.15;
 const ALL_INFERRED_SHARE: f64 = 0.95;
+const MAX_NAMED_NODES: usize = 3;
 
 pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Finding> {
     let worst_case = shape.worst_case(context)?;
@@ -27,12 +29,12 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
         who: Who::new(context.definitions(), &shape.lanes, shape.is_about_ranks),
         place: located(context.definitions(), shape.region()),
     };
-    let arose =
-        |case: &WorstCase| between(Span::new(case.wait.synchronised_at, case.wait.wait.end()));
-    let when = shape.when.clone().or(worst_case.as_ref().map(arose));
+    let when = when_it_happens(context, shape, worst_case.as_ref());
+    let slow_nodes = slow_nodes(context, shape);
     let (title, lead) = writer.title_and_lead();
     let sentences = [
         Some(lead),
+        slow_nodes.as_ref().map(|nodes| format!("They are all the ranks of {nodes}.")),
         writer.other_regions(),
         writer.surroundings(),
         when.as_ref().map(|when| format!("It happens {when}.")),
@@ -46,9 +48,54 @@ pub(super) fn describe(context: &FindingsContext, shape: &Shape) -> Result<Findi
         region: Some(shape.region()),
         when,
         fix: Some(fixes::of_shape(context, shape)?),
-        advice: advice::for_shape(context, shape, &writer.who, writer.peers()),
+        advice: match slow_nodes {
+            Some(nodes) => advice::for_slow_nodes(&nodes),
+            None => advice::for_shape(context, shape, &writer.who, writer.peers()),
+        },
         ..Finding::new(shape.kind, title, shape.cost_ns, text)
     })
+}
+
+/// Returns `None` if the delay may have built up before it shows, over any length of time.
+fn when_it_happens(
+    context: &FindingsContext,
+    shape: &Shape,
+    worst_case: Option<&WorstCase>,
+) -> Option<String> {
+    let Some(ExplainedWait { wait, synchronised_at, .. }) = worst_case.map(|case| &case.wait)
+    else {
+        return shape.when.clone();
+    };
+    let is_at_the_end = matches!(wait.kind, WaitKind::Finalize | WaitKind::EndedEarly);
+    let has_most =
+        2.0 * wait.duration_ns as f64 * context.account.lanes.len() as f64 > shape.cost_ns;
+    if is_at_the_end && has_most && shape.kind != FindingKind::Stall {
+        return None;
+    }
+    let is_start_known = !wait.kind.is_in_mpi() || *synchronised_at < wait.start;
+    let arose = is_start_known.then(|| between(Span::new(*synchronised_at, wait.end())));
+    shape.when.clone().or(arose)
+}
+
+/// Names the nodes, if the slow ranks are exactly those of a few nodes that each have several.
+fn slow_nodes(context: &FindingsContext, shape: &Shape) -> Option<String> {
+    if shape.kind != FindingKind::SlowRank || !shape.is_about_ranks || shape.is_of_most_lanes() {
+        return None;
+    }
+    let definitions = context.definitions();
+    let rank_of = |lane: LaneId| definitions.lane(lane).rank;
+    let slow: BTreeSet<Rank> = shape.lanes.iter().map(|&lane| rank_of(lane)).collect();
+    let mut names = Vec::new();
+    let mut rank_count = 0;
+    for node in &definitions.nodes {
+        let ranks: BTreeSet<Rank> = node.lanes.iter().map(rank_of).collect();
+        if ranks.len() > 1 && ranks.is_subset(&slow) {
+            names.push(node.name.as_str());
+            rank_count += ranks.len();
+        }
+    }
+    let are_few = names.len() <= MAX_NAMED_NODES && names.len() < definitions.nodes.len();
+    (rank_count == slow.len() && are_few).then(|| names.join(", "))
 }
 
 struct Writer<'a> {
@@ -72,6 +119,12 @@ impl Writer<'_> {
                 "The pipeline fills and drains".into(),
                 format!(
                     "The {peers} begin with {place} one after another, and end one after another."
+                ),
+            ),
+            (_, Evidence::StaggeredStarts) => (
+                format!("The {peers} begin one after another"),
+                format!(
+                    "Each call of {place} takes about equally long, but they do not begin together."
                 ),
             ),
             (_, Evidence::TurnsOfSome) => self.turns_of_some(),

@@ -18,12 +18,12 @@ const SEPARATE_SHARE: f64 = 0.15;
 pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> {
     Ok(match shape.kind {
         FindingKind::Stall => Fix::new("Without the stalls", vec![without_stalls(context, shape)?]),
+        // Cutting most ranks down to a few that have little to do would lose most of the work.
+        FindingKind::SlowRank if shape.is_of_most_lanes() => {
+            Fix::new("If that work were shared evenly", vec![shared_evenly(context, shape)])
+        }
         FindingKind::SlowRank if is_work_of_gpu_rank(context, shape) => {
-            let ranks = shape.lanes.iter().map(|&lane| context.definitions().lane(lane).rank);
-            let regions = work_regions(context, shape);
-            let range = context.query.scope.span;
-            let factors = factors_without_excess(context, &ranks.collect(), &regions, range)?;
-            Fix::new("Without the excess", vec![Edit::Scale { regions, factors }])
+            Fix::new("Without the excess", vec![without_excess_on_gpu(context, shape)?])
         }
         FindingKind::SlowRank => Fix::new("Without the excess", without_excess(context, shape)),
         FindingKind::LockContention if shape.has_one_holder(context) => Fix::new(
@@ -32,6 +32,9 @@ pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> 
         ),
         FindingKind::Serialisation if matches!(shape.evidence, Evidence::Pipeline) => {
             Fix::new("If all stages began at once", vec![all_at_once(context, shape)])
+        }
+        FindingKind::Serialisation if matches!(shape.evidence, Evidence::StaggeredStarts) => {
+            Fix::new("If all began at once", vec![all_at_once(context, shape)])
         }
         FindingKind::Serialisation if matches!(shape.evidence, Evidence::TurnsOfSome) => {
             Fix::new("If all shared it, at the same time", vec![all_at_once(context, shape)])
@@ -50,6 +53,18 @@ fn is_work_of_gpu_rank(context: &FindingsContext, shape: &Shape) -> bool {
     context.waits.threads().linked_lanes(shape.lanes[0]).is_some()
         && !context.role(shape.region()).is_mpi()
         && context.definitions().process_count() > 1
+}
+
+fn without_excess_on_gpu(context: &FindingsContext, shape: &Shape) -> Result<Edit> {
+    let ranks = shape.lanes.iter().map(|&lane| context.definitions().lane(lane).rank).collect();
+    let regions = work_regions(context, shape);
+    let share = match shape.evidence {
+        Evidence::Work(work) => 1.0 - work.others_ns / work.slow_ns.max(1.0),
+        _ => 0.0,
+    };
+    let factors =
+        factors_without_excess(context, &ranks, &regions, context.query.scope.span, share)?;
+    Ok(Edit::Scale { regions, factors })
 }
 
 fn regions_of(shape: &Shape) -> Vec<RegionId> {
@@ -157,7 +172,7 @@ fn without_stalls(context: &FindingsContext, shape: &Shape) -> Result<Edit> {
         let mut factors = Vec::new();
         for stall in stalls {
             let rank = [rank_of(stall.lane)].into();
-            factors.extend(factors_without_excess(context, &rank, &regions, stall.arose)?);
+            factors.extend(factors_without_excess(context, &rank, &regions, stall.arose, 0.0)?);
         }
         return Ok(Edit::Scale { regions, factors });
     }

@@ -14,11 +14,14 @@ const PARTS: i64 = 32;
 /// The usual time is the mean of at most this many ranks.
 const SAMPLED_RANKS: usize = 16;
 
+/// At least `least_share` of each slow rank's time in the regions is taken away. The times that are
+/// compared here include the waits for a GPU, which can hide an excess.
 pub(super) fn factors_without_excess(
     context: &FindingsContext,
     slow: &BTreeSet<Rank>,
     regions: &[RegionId],
     range: Span,
+    least_share: f64,
 ) -> Result<Vec<Factor>> {
     let cut = |part: i64| {
         range.start + (i128::from(range.ns()) * i128::from(part) / i128::from(PARTS)) as i64
@@ -44,13 +47,11 @@ pub(super) fn factors_without_excess(
         // A rank that does the same work a little later leads in one part, and lags in another.
         let excess_ns = leads.iter().sum::<f64>().max(0.0);
         let all_leads_ns: f64 = leads.iter().map(|ns| ns.max(0.0)).sum();
-        for lane in meter.lanes_of(rank) {
-            for ((&span, own_ns), lead_ns) in parts.iter().zip(&own).zip(&leads) {
-                if *lead_ns > 0.0 {
-                    let removed_ns = excess_ns * lead_ns / all_leads_ns;
-                    factors.push(Factor { lane, span, value: 1.0 - removed_ns / own_ns });
-                }
-            }
+        let even_share = (least_share - excess_ns / own.iter().sum::<f64>().max(1.0)).max(0.0);
+        for ((&span, own_ns), lead_ns) in parts.iter().zip(&own).zip(&leads) {
+            let removed_ns = excess_ns * lead_ns.max(0.0) / all_leads_ns.max(1.0);
+            let value = (1.0 - removed_ns / own_ns.max(1.0) - even_share).max(0.0);
+            factors.extend(meter.lanes_of(rank).map(|lane| Factor { lane, span, value }));
         }
     }
     Ok(factors)

@@ -28,6 +28,7 @@ pub(super) struct SlowLanes {
 pub(super) struct WorkComparison {
     pub slow_ns: f64,
     pub others_ns: f64,
+    pub slow_lanes_are_most: bool,
 }
 
 /// Returns the slow lanes around the first of `blamed`, which is sorted by blame. `lane_count` is
@@ -80,6 +81,10 @@ pub(super) fn slow_lanes(
     }
     let mean_ns =
         |peers: &[Peer]| peers.iter().map(|peer| peer.group_ns).sum::<f64>() / peers.len() as f64;
-    let work = WorkComparison { slow_ns: mean_ns(&slow), others_ns: mean_ns(&others) };
+    let work = WorkComparison {
+        slow_ns: mean_ns(&slow),
+        others_ns: mean_ns(&others),
+        slow_lanes_are_most: slow.len() > others.len(),
+    };
     Some(SlowLanes { lanes, work: Some(work) })
 }

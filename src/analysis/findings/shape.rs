@@ -26,6 +26,8 @@ pub(super) enum Evidence {
     Pipeline,
     /// Only some of the lanes take turns. The others have little of that work.
     TurnsOfSome,
+    /// Each lane takes equally long, but they begin at different times.
+    StaggeredStarts,
     Stalls {
         count: usize,
         longest_ns: i64,
@@ -111,6 +113,12 @@ impl Shape {
     pub fn region(&self) -> RegionId {
         let (region, _) = self.regions[0];
         region
+    }
+
+    /// Returns whether more lanes have more work than do not.
+    pub fn is_of_most_lanes(&self) -> bool {
+        matches!(self.class, Class::Ranks | Class::Threads)
+            && matches!(self.evidence, Evidence::Work(work) if work.slow_lanes_are_most)
     }
 
     /// A wait keeps only a sample of its small causes. Returns whether those matter to this shape.

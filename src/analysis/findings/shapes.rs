@@ -164,19 +164,22 @@ impl Splitter<'_> {
         }
         let order = order_of(context, group, &lanes)?;
         let kind = match order {
-            Order::Together if group.class == Class::Files => return Ok(shapes),
+            Order::Together | Order::Staggered if group.class == Class::Files => return Ok(shapes),
             Order::Together => FindingKind::MovingImbalance,
-            Order::OneAfterAnother | Order::Pipeline => FindingKind::Serialisation,
+            Order::OneAfterAnother | Order::Pipeline | Order::Staggered => {
+                FindingKind::Serialisation
+            }
         };
         let mut shape = Shape::new(kind, group, &lanes, timeline.describe());
         let first = lanes[0].lane;
         let peers = self.workload.peers(context, number, group.class, first);
         shape.lanes = lanes_taking_part(first, &peers);
-        if order == Order::Pipeline {
-            shape.evidence = Evidence::Pipeline;
-        } else if order != Order::Together && shape.lanes.len() < peers.len() {
-            shape.evidence = Evidence::TurnsOfSome;
-        }
+        shape.evidence = match order {
+            Order::Pipeline => Evidence::Pipeline,
+            Order::Staggered => Evidence::StaggeredStarts,
+            Order::OneAfterAnother if shape.lanes.len() < peers.len() => Evidence::TurnsOfSome,
+            _ => Evidence::None,
+        };
         shapes.push(shape);
         Ok(shapes)
     }

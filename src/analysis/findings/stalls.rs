@@ -14,6 +14,9 @@ const ITERATIONS_PER_STALL: usize = 8;
 const MAX_STALLS: usize = 12;
 /// The bin of a stall has this many times the waiting of any other.
 const PEAK_FACTOR: f64 = 3.0;
+/// Its delay is this many times as long as those of all but so many other bins.
+const LONGER_FACTOR: f64 = 1.3;
+const MIN_USUAL_DELAYS: usize = 3;
 /// A delay that arises over more iterations than this has built up, and only shows at one time.
 const MAX_ITERATIONS_OF_DELAY: usize = 3;
 /// A lane takes part in a stall if it causes at least one part in this many of what the first does.
@@ -85,7 +88,7 @@ pub(super) fn take_stalls(
     }
     let Some(longest_ns) = longest_stall_ns(main_loop, &culprits) else { return Ok(None) };
     spans.sort_by_key(|span| span.end);
-    let when = describe_times(main_loop, &mut spans);
+    let when = describe_times(main_loop, context.query.scope.span, &mut spans);
     let lanes = move_blame(lanes, &culprits);
     Ok(Some(Stalls { lanes, delays: culprits, count: spans.len(), longest_ns, when }))
 }
@@ -134,7 +137,15 @@ impl Peaks {
         let highest_ns = ns_of(0);
         bins.truncate(count);
         bins.retain(|&bin| timeline.direct_bins[bin] > highest_ns / MAX_STALLS as f64);
-        Some(Peaks { bins, floor_ns })
+        // More lanes may wait for a delay that is no longer than usual, as at the end of the run.
+        let others = (0..timeline.longest_ns.len()).filter(|bin| !bins.contains(bin));
+        let mut other_delays = Vec::from_iter(others.map(|bin| timeline.longest_ns[bin]));
+        other_delays.sort_unstable();
+        let usual_ns = other_delays[other_delays.len() - MIN_USUAL_DELAYS];
+        bins.retain(|&bin| {
+            usual_ns == 0 || timeline.longest_ns[bin] as f64 > LONGER_FACTOR * usual_ns as f64
+        });
+        (!bins.is_empty()).then_some(Peaks { bins, floor_ns })
     }
 
     /// Returns the time from the first peak to the last in each iteration that has any.
@@ -170,9 +181,14 @@ fn move_blame(lanes: &mut [LaneBlame], culprits: &[LaneDelay]) -> Vec<LaneBlame>
 
 /// Returns a phrase such as "in iteration 37, at 0.61 s". The spans must be in order, and those of
 /// one delay or one iteration become one.
-fn describe_times(main_loop: Option<&MainLoop>, spans: &mut Vec<Span>) -> String {
+fn describe_times(main_loop: Option<&MainLoop>, range: Span, spans: &mut Vec<Span>) -> String {
     let middle = |span: &Span| span.start + span.ns() / 2;
-    let iteration_of = |span: &Span| main_loop?.number_at(middle(span));
+    // During a long delay, the lane that marks the iterations may get into the next.
+    let iteration_of = |span: &Span| {
+        let main_loop = main_loop?;
+        let usual_ns = range.ns() / main_loop.numbers_in(range).len().max(1) as i64;
+        main_loop.number_at(span.start + span.ns().min(usual_ns) / 2)
+    };
     spans.dedup_by(|next, kept| {
         middle(next) < kept.end
             || iteration_of(next).is_some_and(|own| iteration_of(kept) == Some(own))

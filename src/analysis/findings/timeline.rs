@@ -11,7 +11,7 @@ const BIN_COUNT: usize = 128;
 /// The bins at each end that have this share of the waiting are left out of the time that it spans.
 const TAIL_SHARE: f64 = 0.03;
 /// Waiting that spans this share of the range goes on throughout.
-const STEADY_SHARE: f64 = 0.6;
+const STEADY_SHARE: f64 = 0.75;
 /// Half of the range is quiet if it has less than this share of the waiting.
 const QUIET_SHARE: f64 = 0.1;
 /// Waiting grows or shrinks if the first and the last third differ by this factor.
@@ -30,7 +30,7 @@ pub(super) struct Timeline {
     /// all end with the delay, however far its effects spread later.
     pub direct_bins: Vec<f64>,
     /// The longest of the delays that end in each bin.
-    longest_ns: Vec<i64>,
+    pub longest_ns: Vec<i64>,
 }
 
 impl Timeline {
@@ -115,16 +115,17 @@ impl Timeline {
         if end <= first + 2 {
             return None;
         }
-        if ((end - first) as f64) < STEADY_SHARE * BIN_COUNT as f64 {
-            let ends = self.span_of(first).hull(self.span_of(end - 1));
-            let starts = (first..end).map(|bin| self.span_of(bin).start + -self.longest_ns[bin]);
-            let start = starts.fold(ends.start, Time::min).max(self.span.start);
-            return Some(between(Span::new(start, ends.end)));
+        let ends = self.span_of(first).hull(self.span_of(end - 1));
+        let starts = (first..end).map(|bin| self.span_of(bin).start + -self.longest_ns[bin]);
+        let span = Span::new(starts.fold(ends.start, Time::min), ends.end).intersect(self.span);
+        if (span.ns() as f64) < STEADY_SHARE * self.span.ns() as f64 {
+            return Some(between(span));
         }
         if self.is_only_at_the_ends() {
             return Some("near the start and the end".into());
         }
-        Some(trend(&self.bins[first..end]).into())
+        // A steady delay reaches ever more ranks at first, so only its direct effect counts.
+        Some(trend(&self.direct_bins[first..end]).into())
     }
 
     /// Returns whether the middle half of the range has hardly any of the waiting.

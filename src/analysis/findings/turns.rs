@@ -2,17 +2,22 @@
 //! In serialisation, one lane's delay follows right on another's. After a mere imbalance,
 //! all go on working together.
 
-use super::blame::{Example, Group, LaneBlame};
+use super::blame::{Example, Group, LaneBlame, total_ns};
 use super::context::FindingsContext;
-use crate::analysis::query::{Filter, Scope};
+use crate::analysis::calls::longest_call_of;
+use crate::analysis::query::{Filter, RowTarget, Scope};
 use crate::model::{LaneId, Lanes, RegionId, Result, Span, WaitKind};
 use crate::store::ProfileAccumulator;
 use rustc_hash::FxHashSet;
+use std::ops::Range;
 
 /// The worst case of each of this many lanes is examined.
 const SAMPLED_LANES: usize = 16;
 /// A lane is taken up with something if that fills this share of the time in question.
 const FILLING_SHARE: f64 = 0.75;
+
+/// Two calls are staggered if the share of the one that overlaps the other is within this range.
+const STAGGERED_OVERLAP: Range<f64> = 0.1..0.9;
 
 /// How lanes that are not slow come to wait for each other.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +27,8 @@ pub(super) enum Order {
     OneAfterAnother,
     /// They start one after another, and then work at the same time.
     Pipeline,
+    /// They work at the same time and for equally long, but some begin later.
+    Staggered,
 }
 
 /// Returns the order that is behind most of `lanes`, which is what is left of the blame of `group`.
@@ -38,13 +45,13 @@ pub(super) fn order_of(
     for blame in lanes.iter().step_by(lanes.len().div_ceil(SAMPLED_LANES).max(1)) {
         let Some(example) = blame.example else { continue };
         match turns.order_in(example)? {
-            Order::Together => together_ns += blame.ns,
+            Order::Together | Order::Staggered => together_ns += blame.ns,
             Order::OneAfterAnother => in_turn_ns += blame.ns,
             Order::Pipeline => pipeline_ns += blame.ns,
         }
     }
     Ok(if in_turn_ns + pipeline_ns <= together_ns {
-        Order::Together
+        if turns.are_staggered(group, lanes)? { Order::Staggered } else { Order::Together }
     } else if pipeline_ns > in_turn_ns {
         Order::Pipeline
     } else {
@@ -98,6 +105,42 @@ impl Turns<'_> {
             return Ok(Order::OneAfterAnother);
         }
         Ok(Order::Together)
+    }
+
+    /// Returns whether the calls of the group's one region differ too little in length to explain half
+    /// of the blame, and the worst delay is one such call that only begins later than others.
+    fn are_staggered(&self, group: &Group, lanes: &[LaneBlame]) -> Result<bool> {
+        let context = self.context;
+        let ([(region, _)], Some(example)) = (&group.regions[..], lanes[0].example) else {
+            return Ok(false);
+        };
+        let Some(explained) = context.waits.wait_at(example.position)? else { return Ok(false) };
+        let time = context.account.regions[region.index()];
+        // One call around the whole run says nothing.
+        if time.calls <= context.account.lanes.len() as i64 {
+            return Ok(false);
+        }
+        let mean_ns = time.own_ns as f64 / time.calls as f64;
+        let end = explained.wait.end();
+        let late_ns =
+            self.time_in_regions(lanes[0].lane, Span::new(explained.synchronised_at, end))?;
+        if FILLING_SHARE * late_ns as f64 > mean_ns {
+            return Ok(false);
+        }
+        let last_call = Span::new(end + -(mean_ns as i64), end);
+        let mut has_staggered_peer = false;
+        for other in lanes.iter().skip(1).take(SAMPLED_LANES) {
+            let overlap = self.time_in_regions(other.lane, last_call)? as f64 / mean_ns;
+            has_staggered_peer |= STAGGERED_OVERLAP.contains(&overlap);
+        }
+        if !has_staggered_peer {
+            return Ok(false);
+        }
+        let RowTarget::Call(_, longest) = longest_call_of(context.query, *region)? else {
+            return Ok(false);
+        };
+        let explained_ns = (longest.duration_ns() as f64 - mean_ns) * time.calls as f64;
+        Ok(2.0 * explained_ns < total_ns(lanes))
     }
 
     fn waits_for_regions(&self, lane: LaneId, span: Span) -> Result<bool> {

@@ -75,9 +75,21 @@ impl Resolver<'_> {
             return Err(Error::unusable(cause, "Balance the code that it waits for."));
         }
         let running = self.lanes_that_run(name, &regions, &self.context.selected_lanes())?;
-        if !running.is_empty() {
-            self.resolved.scenario.push(balance(self.context, &self.threads, regions, &running));
+        if running.is_empty() {
+            return Ok(());
         }
+        let edit = balance(self.context, &self.threads, regions, &running);
+        // Where most run it, the rest may be meant for other work, as a master is.
+        if let Edit::Balance { lanes, .. } = &edit
+            && (running.len() + 1..2 * running.len()).contains(&lanes.len())
+        {
+            self.resolved.warnings.push(format!(
+                "{} of the {} that get a share of {name} did not run it. --ranks chooses who shares it.",
+                lanes.len() - running.len(),
+                lanes.len()
+            ));
+        }
+        self.resolved.scenario.push(edit);
         Ok(())
     }
 

@@ -152,6 +152,68 @@ fn where_only_some_ranks_take_turns_they_are_named() {
     assert!(rows[0].contains("The other ranks have little of that work."), "{rows:?}");
 }
 
+fn with_gains(run: &Simulator, keys: &str) -> Vec<String> {
+    TestTrace::new(run.lanes()).table(Report::Findings(FindingsBy::Gain), &Scope::whole(), keys)
+}
+
+#[test]
+fn where_most_ranks_have_more_work_the_gain_is_that_of_sharing_it() {
+    let run = iterations_with(|rank, _| if rank > 0 { 4_000_000 } else { 0 });
+    let shared = iterations_with(|_, _| 3_000_000);
+    let [row] = &with_gains(&run, "gain_ns")[..] else { panic!("one finding is expected") };
+    let true_ns = run.end() - shared.end();
+    assert!((row.parse::<i64>().unwrap() - true_ns).abs() < true_ns / 20, "{row} for {true_ns}");
+}
+
+#[test]
+fn two_slow_ranks_that_hide_each_other_get_their_joint_gain() {
+    let mut run = Simulator::new(8, 1);
+    for iteration in 0..40 {
+        // Now the one is a little later, and now the other.
+        let jitter_ns = if iteration % 2 == 0 { 100 } else { -100 };
+        for rank in 0..8 {
+            run.compute(rank, 1, if rank == 2 { 2_000_000 + jitter_ns } else { 1_000_000 });
+            run.compute(rank, 3, if rank == 5 { 2_000_000 } else { 1_000_000 });
+        }
+        run.meet(Meeting::Allreduce);
+    }
+    run.finalize();
+    let predictions = with_gains(&run, "prediction");
+    assert_eq!(predictions.len(), 2);
+    for prediction in predictions {
+        assert!(
+            prediction.contains("With both findings of this kind fixed, it would be 40"),
+            "{prediction}"
+        );
+    }
+}
+
+#[test]
+fn a_rank_that_is_slow_in_half_of_the_iterations_is_not_slow_throughout() {
+    let run =
+        iterations_with(|rank, iteration| if rank == 2 && iteration >= 20 { 1_000_000 } else { 0 });
+    let rows = findings(&run, &Scope::whole(), "when");
+    assert!(rows[0].starts_with("between 2"), "{rows:?}");
+}
+
+#[test]
+fn a_regular_checkpoint_is_not_put_down_to_the_node() {
+    let mut run = Simulator::new(4, 1);
+    for step in 0..100 {
+        (0..4).for_each(|rank| run.compute(rank, 1, 1_000_000));
+        if step % 10 == 4 {
+            run.compute(0, 3, 6_000_000);
+        }
+        run.meet(Meeting::Allreduce);
+    }
+    run.finalize();
+    let advice = findings(&run, &Scope::whole(), "advice");
+    assert_eq!(
+        advice,
+        ["Do that work less often or in the background, or share it among all ranks."]
+    );
+}
+
 #[test]
 fn the_findings_of_a_range_are_about_that_range() {
     let run = iterations_with(
