@@ -5,7 +5,7 @@ use crate::figures::{Column, Samples};
 use crate::support::training::{Step, Training};
 use std::fs;
 
-const RUNS: usize = 3;
+const RUNS: usize = 7;
 
 /// The title, the ranks and the steps. One rank's step takes about 1 MB.
 pub const SIZES: [(&str, usize, usize); 3] =
