@@ -69,7 +69,7 @@ fn when_it_happens(
     let is_at_the_end = matches!(wait.kind, WaitKind::Finalize | WaitKind::EndedEarly);
     let has_most =
         2.0 * wait.duration_ns as f64 * context.account.lanes.len() as f64 > shape.cost_ns;
-    if is_at_the_end && has_most && shape.kind != FindingKind::Stall {
+    if is_at_the_end && has_most && shape.kind == FindingKind::SlowRank {
         return None;
     }
     let is_start_known = !wait.kind.is_in_mpi() || *synchronised_at < wait.start;
