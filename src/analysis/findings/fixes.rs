@@ -246,6 +246,18 @@ fn without_runtime(context: &FindingsContext) -> Scenario {
     ]
 }
 
+/// A message is in its send and in its receive, so neither can be faster by itself.
+fn calls_of_operation(context: &FindingsContext, call: RegionId) -> Vec<RegionId> {
+    let is_of_message = |region: &RegionId| {
+        let name = &context.definitions().region(*region).name;
+        context.role(*region).is_mpi() && (name.contains("send") || name.contains("recv"))
+    };
+    if !is_of_message(&call) {
+        return vec![call];
+    }
+    (0..context.account.regions.len() as u32).map(RegionId).filter(is_of_message).collect()
+}
+
 /// Where another finding is about the same calls, as when ranks take turns to write, its gain is
 /// left to it. `largest` is the region that has most of the entry's time.
 pub(super) fn of_entry(
@@ -259,7 +271,7 @@ pub(super) fn of_entry(
         // gloo reduces and copies on the host's cores, so no network would make it free.
         Entry::Transfer if !context.definitions().has_mpi => (
             "If that operation were twice as fast",
-            vec![Edit::scale(vec![largest?], &account.lanes, 0.5)],
+            vec![Edit::scale(calls_of_operation(context, largest?), &account.lanes, 0.5)],
         ),
         Entry::Transfer => {
             ("On an ideal network", vec![Edit::IdealNetwork { includes_files: false }])
