@@ -63,16 +63,20 @@ fn of_recorded_windows(context: &FindingsContext) -> Option<Finding> {
     if context.account.share_of(cost_ns) < FindingKind::SmallLosses.min_share() {
         return None;
     }
+    let rank_of = |lane| context.definitions().lane(lane).rank.0;
+    let ends_earlier_ns = context.query.index.end() - done.time;
+    let (lane, difference) = if ready.time.0 >= ends_earlier_ns {
+        (ready.lane, format!("begins {} after the first", duration(ready.time.0)))
+    } else {
+        (done.lane, format!("ends {} before the last", duration(ends_earlier_ns)))
+    };
     let text = format!(
-        "The recording of rank {} begins {} after the first, and the last ends {} after the first. \
-         Only the time that all ranks share is examined.",
-        context.definitions().lane(ready.lane).rank.0,
-        duration(ready.time.0),
-        duration(context.query.index.end() - done.time)
+        "The recording of rank {} {difference}. Only the time that all ranks share is examined.",
+        rank_of(lane)
     );
     let title = "The ranks are recorded at different times";
     Some(Finding {
-        target: RowTarget::TimeRange(Span::new(ready.time, done.time), Some(ready.lane)),
+        target: RowTarget::TimeRange(Span::new(ready.time, done.time), Some(lane)),
         advice: "Record more steps, with some for warming up before them.".into(),
         ..Finding::new(FindingKind::StartUp, title, cost_ns, text)
     })
