@@ -4,5 +4,5 @@
 mod phases;
 mod threads;
 
-pub(super) use phases::Phases;
+pub(super) use phases::{Phases, has_ranks_running_ahead, may_lack_events};
 pub(super) use threads::{ThreadKind, Threads};

@@ -1,6 +1,6 @@
 //! Cuts the run into start-up, the main part, and shut-down.
 
-use crate::model::{LaneId, LaneKind, Process, Span, Time};
+use crate::model::{DiagnosticKind, LaneId, LaneKind, Process, Span, Time};
 use crate::store::Index;
 use serde::{Deserialize, Serialize};
 
@@ -40,18 +40,54 @@ impl Phases {
     }
 }
 
-/// PyTorch records a window of each rank's run. The main part is what all windows share.
+/// PyTorch records a window of each rank's run. The main part is what all windows share. If some
+/// ranks run ahead, it lasts until the others have caught up.
 fn of_recorded_windows(index: &Index) -> Option<Phases> {
-    let processes =
-        index.definitions.processes.iter().filter(|_| index.definitions.has_torch_ranks);
-    let windows = processes.filter_map(|process| {
-        let Span { start, end } = life_with_streams(index, process)?;
-        Some([start, end].map(|time| LastRank { time, lane: process.lanes.first() }))
-    });
-    let windows: Vec<[LastRank; 2]> = windows.collect();
-    let ready = windows.iter().map(|[start, _]| *start).max()?;
-    let done = windows.iter().map(|[_, end]| *end).filter(|end| end.time > ready.time).min()?;
+    let windows = recorded_windows(index);
+    let ready = windows.iter().map(|window| window.start).max()?;
+    let ends = windows.iter().map(|window| window.end).filter(|end| end.time > ready.time);
+    let done = if has_ranks_running_ahead(index) { ends.max()? } else { ends.min()? };
     Some(Phases { ready, done })
+}
+
+struct RecordedWindow {
+    start: LastRank,
+    end: LastRank,
+}
+
+/// It is empty if the ranks are not PyTorch's.
+fn recorded_windows(index: &Index) -> Vec<RecordedWindow> {
+    if !index.definitions.has_torch_ranks {
+        return Vec::new();
+    }
+    let window_of = |process: &Process| {
+        let life = life_with_streams(index, process)?;
+        let at = |time| LastRank { time, lane: process.lanes.first() };
+        Some(RecordedWindow { start: at(life.start), end: at(life.end) })
+    };
+    index.definitions.processes.iter().filter_map(window_of).collect()
+}
+
+/// Returns whether one of PyTorch's ranks ends while others still pass on messages for the same
+/// steps, as the stages before a slow one in a pipeline do. In the time that all windows share, it
+/// would seem to have more work.
+pub(in crate::analysis) fn has_ranks_running_ahead(index: &Index) -> bool {
+    let first_end = recorded_windows(index).iter().map(|window| window.end.time).min();
+    let end_of_messages = index.links().and_then(|links| links.end_of_messages());
+    let (Some(first_end), Some(end_of_messages)) = (first_end, end_of_messages) else {
+        return false;
+    };
+    first_end < end_of_messages && index.definitions.has_equal_steps && !may_lack_events(index)
+}
+
+/// Returns whether a rank's events may end although the rank went on.
+pub(in crate::analysis) fn may_lack_events(index: &Index) -> bool {
+    use DiagnosticKind::{CutOffFile, DamagedData, UnclosedCall};
+    index.diagnostics().is_some_and(|diagnostics| {
+        diagnostics
+            .iter()
+            .any(|found| matches!(found.kind, CutOffFile | DamagedData | UnclosedCall))
+    })
 }
 
 /// Returns the time from the first to the last event of a process's main thread and its streams.

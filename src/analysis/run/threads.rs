@@ -3,7 +3,7 @@
 //! Ranks and the threads of their teams count. A stream does not, and neither does a thread that
 //! hardly ever works: its time would dilute every share.
 
-use super::phases::{calls_mpi, life_with_streams};
+use super::phases::{calls_mpi, has_ranks_running_ahead, life_with_streams};
 use crate::model::{Activity, LaneId, LaneKind, Lanes, Process, RegionRole, Span, Time, Wait};
 use crate::store::{Index, LaneReader};
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,11 @@ impl Threads {
             threads.add_process(index, process, run);
         }
         threads.add_driven_lanes(index);
+        if !threads.is_gpu_run && has_ranks_running_ahead(index) {
+            for main in threads.all.iter_mut().filter(|thread| thread.kind == ThreadKind::Main) {
+                main.available.end = run.end;
+            }
+        }
         threads
     }
 

@@ -45,6 +45,9 @@ pub(super) fn open(
     let regions = define_regions(&files, &mut definitions)?;
     let counters = define_counters(&files, &mut definitions);
     definitions.has_torch_ranks = ranks.are_pytorchs;
+    let step_count = |file: &TraceFile| file.contents.notes.steps.len();
+    definitions.has_equal_steps =
+        files.iter().all(|file| step_count(file) == step_count(&files[0]));
     definitions.has_mpi = definitions.regions.iter().any(|region| region.name.starts_with("MPI_"));
 
     let events = files.iter().map(|_| CommEvents::default()).collect();

@@ -1,7 +1,7 @@
 //! What the manifest holds about links: the roots of their series, and totals.
 
 use super::sparsity::TIERS;
-use crate::model::{AsyncSliceFamily, ClockRepair, LaneId, RmaWindow, Span};
+use crate::model::{AsyncSliceFamily, ClockRepair, LaneId, RmaWindow, Span, Time};
 use crate::store::disk::{Bounds, Series};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,11 @@ impl LinkIndex {
     pub fn communication(&self) -> Option<Span> {
         let bounds = bounds_of(&self.messages).or(bounds_of(&self.collectives))?;
         Some(Span::through(bounds.first, bounds.last))
+    }
+
+    /// Returns when the last message is received.
+    pub fn end_of_messages(&self) -> Option<Time> {
+        bounds_of(&self.messages).map(|bounds| bounds.last)
     }
 
     /// Adds what another worker has written.

@@ -2,8 +2,9 @@
 
 use crate::runner::{Home, assert_contains, copy_folder};
 use crate::traces::fixture;
+use serde_json::json;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Copies a fixture, and replaces a text in the file of rank 1.
 fn changed(home: &Home, name: &str, from: &str, to: &str) -> PathBuf {
@@ -90,4 +91,85 @@ fn a_send_of_nccl_finds_its_receive() {
         home.columns("waits --by pattern --regions nccl", &folder, "pattern wait_ns"),
         "late_sender 450000"
     );
+}
+
+/// Writes a pipeline of four ranks and 40 steps with no collective. In a step, each stage receives,
+/// works and sends for the given microseconds. The recording of rank 0 has `first_steps` of them.
+fn pipeline(home: &Home, work_us: [i64; 4], send_us: i64, first_steps: usize) -> PathBuf {
+    let folder = home.path("pipeline");
+    fs::create_dir_all(&folder).unwrap();
+    let mut arrivals = [0; 40];
+    for (rank, work_us) in (0_i64..).zip(work_us) {
+        let mut events = Vec::new();
+        let mut now = 0;
+        let step_count = if rank == 0 { first_steps } else { arrivals.len() };
+        for (step, arrival) in arrivals.iter_mut().enumerate() {
+            let mut call = |name: &str, start: i64, end: i64, peer: i64| {
+                let category = if name.contains("::") { "cpu_op" } else { "user_annotation" };
+                let inputs = json!({"Concrete Inputs": ["", "", peer.to_string(), "0"]});
+                if step < step_count {
+                    events
+                        .push(json!({"ph": "X", "cat": category, "name": name, "pid": 1, "tid": 1,
+                        "ts": start, "dur": end - start, "args": inputs}));
+                }
+            };
+            let step_start = now;
+            if rank > 0 {
+                let received = (now + 10).max(*arrival);
+                call("c10d::recv_", now, now + 5, rank - 1);
+                call("gloo:recv", now + 4, received, 0);
+                now = received;
+            }
+            call("aten::mm", now, now + work_us, 0);
+            now += work_us;
+            if rank < 3 {
+                call("c10d::send", now, now + send_us, rank + 1);
+                now += send_us;
+                call("gloo:send", now - 2, now - 1, 0);
+                *arrival = now;
+            }
+            call(&format!("ProfilerStep#{step}"), step_start, now, 0);
+        }
+        let header = json!({"backend": "gloo", "rank": rank, "world_size": 4});
+        let file = json!({"distributedInfo": header, "host_name": "n", "traceEvents": events});
+        fs::write(folder.join(format!("rank{rank}.json")), file.to_string()).unwrap();
+    }
+    folder
+}
+
+/// Asserts the first finding's title, and that it gains the given time to within 5%.
+fn assert_first_finding(home: &Home, trace: &Path, title: &str, gain_ms: f64) {
+    let rows = home.rows("findings", trace);
+    assert_eq!(rows[0]["title"], title, "{rows:?}");
+    let predicted_ms = rows[0]["gain_ns"].as_f64().unwrap() / 1e6;
+    assert!((predicted_ms / gain_ms - 1.0).abs() < 0.05, "{rows:?}");
+}
+
+#[test]
+fn the_slow_stage_is_named_and_not_those_that_run_ahead() {
+    for slow in 0..4 {
+        let home = Home::new();
+        let mut work_us = [4000; 4];
+        work_us[slow] = 9000;
+        let trace = pipeline(&home, work_us, 10, 40);
+        assert_first_finding(&home, &trace, &format!("Rank {slow} has more work"), 40.0 * 5.0);
+    }
+}
+
+#[test]
+fn a_faster_message_is_faster_at_both_ends() {
+    let home = Home::new();
+    let trace = pipeline(&home, [4000; 4], 6000, 40);
+    // The last message leaves rank 0 after 40 sends, and passes two more.
+    assert_first_finding(&home, &trace, "Communication itself takes long", 42.0 * 3.0);
+}
+
+#[test]
+fn a_recording_with_fewer_steps_is_no_rank_that_runs_ahead() {
+    let home = Home::new();
+    let trace = pipeline(&home, [4000; 4], 10, 20);
+    let findings = home.run("report findings", &trace).assert_success().out;
+    assert!(!findings.contains("more work"), "{findings}");
+    let patterns = home.columns("waits --by pattern", &trace, "pattern");
+    assert!(!patterns.contains("ended_early"), "{patterns}");
 }

@@ -2,22 +2,17 @@
 //! rank is done, so they wait for that one, whether or not a call shows it.
 
 use super::dependency::{Arrival, Blocked, Dependency};
-use crate::analysis::run::{Phases, ThreadKind, Threads};
-use crate::model::{DiagnosticKind, LaneId, RegionRole, Span, WaitKind};
+use crate::analysis::run::{Phases, ThreadKind, Threads, has_ranks_running_ahead, may_lack_events};
+use crate::model::{LaneId, RegionRole, Span, WaitKind};
 use crate::store::Index;
 
-/// With any of these, a rank's events may end although the rank went on.
-const SIGNS_OF_LOST_EVENTS: &[DiagnosticKind] =
-    &[DiagnosticKind::CutOffFile, DiagnosticKind::DamagedData, DiagnosticKind::UnclosedCall];
-
 pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dependency> {
-    // PyTorch's ranks go on after their windows.
-    if index.definitions.has_torch_ranks || threads.is_gpu_run {
+    // PyTorch's ranks go on after their windows, but one that is ahead must wait sooner or later.
+    let are_ends_arbitrary = index.definitions.has_torch_ranks && !has_ranks_running_ahead(index);
+    if are_ends_arbitrary || threads.is_gpu_run {
         return Vec::new();
     }
-    let may_lack_events = index.diagnostics().is_some_and(|diagnostics| {
-        diagnostics.iter().any(|diagnostic| SIGNS_OF_LOST_EVENTS.contains(&diagnostic.kind))
-    });
+    let may_lack_events = may_lack_events(index);
     let last = phases.done;
     let dependency_of = |lane: LaneId| {
         let reader = index.lane(lane);
