@@ -3,7 +3,7 @@
 //! Ranks and the threads of their teams count. A stream does not, and neither does a thread that
 //! hardly ever works: its time would dilute every share.
 
-use super::phases::{calls_mpi, has_ranks_running_ahead, life_with_streams};
+use super::phases::{Phases, calls_mpi, has_ranks_running_ahead, life_with_streams};
 use crate::model::{Activity, LaneId, LaneKind, Lanes, Process, RegionRole, Span, Time, Wait};
 use crate::store::{Index, LaneReader};
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,8 @@ struct Thread {
     kind: ThreadKind,
     /// When it could work.
     available: Span,
-    /// When it leaves `MPI_Init`, or zero.
+    /// When it leaves `MPI_Init`, or zero. Where PyTorch's ranks run ahead, it is when the last
+    /// recording begins: no cause can be found before that.
     init_end: Time,
 }
 
@@ -67,8 +68,10 @@ impl Threads {
         }
         threads.add_driven_lanes(index);
         if !threads.is_gpu_run && has_ranks_running_ahead(index) {
+            let ready = Phases::of(index).ready.time;
             for main in threads.all.iter_mut().filter(|thread| thread.kind == ThreadKind::Main) {
                 main.available.end = run.end;
+                main.init_end = ready;
             }
         }
         threads

@@ -1,6 +1,6 @@
 //! Folders with a file of PyTorch for each rank.
 
-use crate::runner::{Home, assert_contains, copy_folder};
+use crate::runner::{Home, assert_contains, copy_folder, lines_of};
 use crate::traces::fixture;
 use serde_json::json;
 use std::fs;
@@ -94,20 +94,24 @@ fn a_send_of_nccl_finds_its_receive() {
 }
 
 /// Writes a pipeline of four ranks and 40 steps with no collective. In a step, each stage receives,
-/// works and sends for the given microseconds. The recording of rank 0 has `first_steps` of them.
-fn pipeline(home: &Home, work_us: [i64; 4], send_us: i64, first_steps: usize) -> PathBuf {
+/// works and sends for the given microseconds. `is_recorded` is given a rank and a step.
+fn pipeline(
+    home: &Home,
+    work_us: [i64; 4],
+    send_us: i64,
+    is_recorded: fn(i64, usize) -> bool,
+) -> PathBuf {
     let folder = home.path("pipeline");
     fs::create_dir_all(&folder).unwrap();
     let mut arrivals = [0; 40];
     for (rank, work_us) in (0_i64..).zip(work_us) {
         let mut events = Vec::new();
         let mut now = 0;
-        let step_count = if rank == 0 { first_steps } else { arrivals.len() };
         for (step, arrival) in arrivals.iter_mut().enumerate() {
             let mut call = |name: &str, start: i64, end: i64, peer: i64| {
                 let category = if name.contains("::") { "cpu_op" } else { "user_annotation" };
                 let inputs = json!({"Concrete Inputs": ["", "", peer.to_string(), "0"]});
-                if step < step_count {
+                if is_recorded(rank, step) {
                     events
                         .push(json!({"ph": "X", "cat": category, "name": name, "pid": 1, "tid": 1,
                         "ts": start, "dur": end - start, "args": inputs}));
@@ -151,15 +155,27 @@ fn the_slow_stage_is_named_and_not_those_that_run_ahead() {
         let home = Home::new();
         let mut work_us = [4000; 4];
         work_us[slow] = 9000;
-        let trace = pipeline(&home, work_us, 10, 40);
+        let trace = pipeline(&home, work_us, 10, |_, _| true);
         assert_first_finding(&home, &trace, &format!("Rank {slow} has more work"), 40.0 * 5.0);
+    }
+}
+
+#[test]
+fn the_time_before_a_recording_begins_is_no_cause() {
+    let recordings: [fn(i64, usize) -> bool; 2] = [|_, step| step >= 5, |_, step| step >= 20];
+    for is_recorded in recordings {
+        let home = Home::new();
+        let trace = pipeline(&home, [4000, 4000, 9000, 4000], 10, is_recorded);
+        let mut rows = home.rows("findings", &trace);
+        rows.retain(|row| row["kind"] != "start_up");
+        assert_eq!(lines_of(&rows, "kind ranks"), ["slow_rank 2"], "{rows:?}");
     }
 }
 
 #[test]
 fn a_faster_message_is_faster_at_both_ends() {
     let home = Home::new();
-    let trace = pipeline(&home, [4000; 4], 6000, 40);
+    let trace = pipeline(&home, [4000; 4], 6000, |_, _| true);
     // The last message leaves rank 0 after 40 sends, and passes two more.
     assert_first_finding(&home, &trace, "Communication itself takes long", 42.0 * 3.0);
 }
@@ -167,7 +183,7 @@ fn a_faster_message_is_faster_at_both_ends() {
 #[test]
 fn a_recording_with_fewer_steps_is_no_rank_that_runs_ahead() {
     let home = Home::new();
-    let trace = pipeline(&home, [4000; 4], 10, 20);
+    let trace = pipeline(&home, [4000; 4], 10, |rank, step| rank > 0 || step < 20);
     let findings = home.run("report findings", &trace).assert_success().out;
     assert!(!findings.contains("more work"), "{findings}");
     let patterns = home.columns("waits --by pattern", &trace, "pattern");

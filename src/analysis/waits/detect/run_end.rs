@@ -21,7 +21,8 @@ pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dep
         if !has_ended || threads.available(lane).end <= last_event {
             return None;
         }
-        let blocked = Blocked { lane, call: None, span: Span::new(last_event, last.time) };
+        let span = Span::new(last_event.max(threads.init_end(lane)), last.time);
+        let blocked = Blocked { lane, call: None, span };
         Some(Dependency::new(WaitKind::EndedEarly, blocked, Arrival::at(last.lane, last.time)))
     };
     let lanes = index.definitions.drawn_lanes().iter();
