@@ -1,9 +1,9 @@
-//! Applies a repair of the clocks to a trace while it is read.
+//! Applies a repair of the clocks to a trace while its own files are read.
 
 use super::source::{DefinitionSink, RecordSink, Sink, Source};
 use crate::model::{
     AsyncSlice, Batch, Call, ClockCorrection, ClockRepair, CommEvent, Correlation, Definitions,
-    Diagnostics, Endpoint, EventPosition, LaneId, Record, Result, Sample, Span, StackEvent, Time,
+    Diagnostics, Endpoint, EventPosition, LaneId, Record, Result, Sample, StackEvent, Time,
 };
 use std::sync::Arc;
 
@@ -17,27 +17,12 @@ pub(crate) struct RetimedSource {
 
 impl RetimedSource {
     pub fn new(recorded: Arc<dyn Source>, repair: &ClockRepair) -> RetimedSource {
-        let mut definitions = recorded.definitions().clone();
-        let mut annotations = definitions.annotations.clone();
-        for annotation in &mut annotations {
-            // An annotation on several lanes follows the clock of the first.
-            let Some(lane) = definitions.lanes.get(annotation.lanes.first().index()) else {
-                continue;
-            };
-            let clock = repair.clock(lane.rank);
-            let start = clock.repaired(annotation.span.start).max(Time::ZERO);
-            let end = clock.repaired(annotation.span.end).max(Time::ZERO);
-            annotation.span = Span::new(start, end);
-        }
-        annotations.sort_by_key(|annotation| annotation.span.start);
-        if !annotations.is_empty() {
-            Arc::make_mut(&mut definitions).annotations = annotations;
-        }
+        let definitions = repair.apply_to_definitions(recorded.definitions());
         RetimedSource { recorded, repair: repair.clone(), definitions }
     }
 
     fn clock(&self, lane: LaneId) -> ClockCorrection {
-        self.repair.clock(self.definitions.lane(lane).rank)
+        self.repair.clock_of_lane(&self.definitions, lane)
     }
 }
 
@@ -56,7 +41,7 @@ impl Source for RetimedSource {
     fn read_lane(&self, lane: LaneId, diagnostics: &mut Diagnostics, sink: Sink) -> Result<()> {
         let clock = self.clock(lane);
         let mut buffers = BatchBuffers::default();
-        let repaired = |_, time| Ok(clock.repaired(time).clamp(Time::ZERO, Time::MAX));
+        let repaired = |_, time| Ok(clock.apply(time));
         self.recorded
             .read_lane(lane, diagnostics, &mut |batch| sink(&buffers.retime(batch, repaired)?))
     }

@@ -2,6 +2,9 @@
 //!
 //! Its folder holds the segments, any layers, and `Manifest` as a checked file. The manifest is
 //! written last and renamed into place, so a folder without one is unfinished.
+//!
+//! If the trace's clocks need a repair, the folder has a second manifest, for the repaired times.
+//! Both refer to the same segments, and each has layers of its own.
 
 use super::cache::{Cache, CacheKey, IndexFolder, MANIFEST};
 use super::disk::{
@@ -10,7 +13,8 @@ use super::disk::{
 use super::lane::{LaneIndex, LaneInfo, LaneReader};
 use super::links::LinkIndex;
 use crate::model::{
-    Definitions, Diagnostics, Error, Group, LaneId, LaneKind, RegionRole, Result, Span, Time,
+    ClockRepair, Definitions, Diagnostics, Error, Group, LaneId, LaneKind, RegionRole, Result,
+    Span, Time,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,6 +22,8 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::{fs, io};
+
+const REPAIRED_MANIFEST: &str = "manifest-repaired";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest<'a> {
@@ -41,13 +47,14 @@ pub(crate) struct Index {
     pub groups: Vec<Group>,
     /// The role of each region.
     pub roles: Vec<RegionRole>,
-    pub segments: Segments,
+    pub segments: Arc<Segments>,
     /// During import, each lane is replaced by ever longer snapshots.
     lanes: Vec<RwLock<Arc<LaneIndex>>>,
     finished: OnceLock<Finished>,
+    pub has_repaired_clocks: bool,
     /// It is the last field, so that the segments are closed before an unfinished folder is
     /// removed.
-    folder: IndexFolder,
+    folder: Arc<IndexFolder>,
 }
 
 impl Index {
@@ -60,16 +67,28 @@ impl Index {
     ) -> Result<Index> {
         let folder = cache.create(key)?;
         let segments = Segments::create(folder.path(), workers)?;
-        Ok(Index::empty(definitions, segments, folder))
+        Ok(Index::empty(definitions, Arc::new(segments), Arc::new(folder)))
     }
 
     /// Opens an index that another process has created in `folder`, to build it together.
     pub fn join(folder: &Path, definitions: &Arc<Definitions>, workers: usize) -> Result<Index> {
         let segments = Segments::join(folder, workers)?;
-        Ok(Index::empty(definitions, segments, IndexFolder::of_another_process(folder)))
+        let folder = IndexFolder::of_another_process(folder);
+        Ok(Index::empty(definitions, Arc::new(segments), Arc::new(folder)))
     }
 
-    fn empty(definitions: &Arc<Definitions>, segments: Segments, folder: IndexFolder) -> Index {
+    /// Returns an index with empty lanes in the same files, which is to get the repaired times.
+    pub fn for_repair(&self, repair: &ClockRepair) -> Index {
+        let definitions = repair.apply_to_definitions(&self.definitions);
+        let empty = Index::empty(&definitions, self.segments.clone(), self.folder.clone());
+        Index { has_repaired_clocks: true, ..empty }
+    }
+
+    fn empty(
+        definitions: &Arc<Definitions>,
+        segments: Arc<Segments>,
+        folder: Arc<IndexFolder>,
+    ) -> Index {
         let empty_lane = Arc::new(LaneIndex::default());
         Index {
             definitions: definitions.clone(),
@@ -78,14 +97,24 @@ impl Index {
             segments,
             lanes: definitions.lanes.iter().map(|_| RwLock::new(empty_lane.clone())).collect(),
             finished: OnceLock::new(),
+            has_repaired_clocks: false,
             folder,
         }
     }
 
     /// Opens the finished index for `key`, if there is a sound one. Damaged ones are discarded.
     pub fn open(cache: &Cache, key: &CacheKey) -> Result<Option<Index>> {
+        Index::open_with_clocks(cache, key, false)
+    }
+
+    /// Like `open`. With `repairs_clocks` it has the repaired times, if the clocks need a repair.
+    pub fn open_with_clocks(
+        cache: &Cache,
+        key: &CacheKey,
+        repairs_clocks: bool,
+    ) -> Result<Option<Index>> {
         for folder in cache.find(key) {
-            match read_published(folder.path()) {
+            match read_published(folder.path(), repairs_clocks) {
                 Ok((manifest, segments)) => {
                     return Ok(Some(Index::from_manifest(manifest, segments, folder)));
                 }
@@ -99,6 +128,8 @@ impl Index {
     }
 
     fn from_manifest(manifest: Manifest, segments: Segments, folder: IndexFolder) -> Index {
+        let has_repaired_clocks =
+            manifest.links.repair.as_ref().is_some_and(|repair| repair.is_applied);
         let finished = Finished {
             links: manifest.links.into_owned(),
             diagnostics: manifest.diagnostics.into_owned(),
@@ -108,18 +139,26 @@ impl Index {
             groups: manifest.definitions.groups(),
             roles: manifest.definitions.roles(),
             definitions: manifest.definitions,
-            segments,
+            segments: Arc::new(segments),
             lanes: manifest.lanes.into_iter().map(RwLock::new).collect(),
             finished: OnceLock::from(finished),
-            folder,
+            has_repaired_clocks,
+            folder: Arc::new(folder),
         }
     }
 
-    /// Completes the index, and lets other processes find it.
-    pub fn publish(&self, mut links: LinkIndex, diagnostics: Diagnostics) -> Result<()> {
+    /// Completes the index for this process alone.
+    pub fn finish(&self, mut links: LinkIndex, diagnostics: Diagnostics) {
         links.arrange_windows();
         let end = self.end();
-        let finished = self.finished.get_or_init(|| Finished { links, diagnostics, end });
+        self.finished.get_or_init(|| Finished { links, diagnostics, end });
+    }
+
+    /// Lets other processes find the finished index. All its segments must be complete, and so
+    /// must the manifest of any repair.
+    pub fn publish(&self) -> Result<()> {
+        let finished = self.finished.get();
+        let finished = finished.ok_or_else(|| Error::Internal("the index is unfinished".into()))?;
         self.write_manifest(finished).map_err(|cause| Error::cache(self.folder(), cause))
     }
 
@@ -131,6 +170,9 @@ impl Index {
             links: Cow::Borrowed(&finished.links),
             diagnostics: Cow::Borrowed(&finished.diagnostics),
         };
+        if self.has_repaired_clocks {
+            return write_checked(&self.folder().join(REPAIRED_MANIFEST), &manifest);
+        }
         let draft = self.folder().join("manifest.draft");
         write_checked(&draft, &manifest)?;
         self.folder.finish(&draft)
@@ -209,14 +251,23 @@ impl Index {
 
 /// Layers and scratch files.
 impl Index {
+    /// Returns the folder for a result that depends on the times.
+    pub fn subfolder(&self, name: &str) -> PathBuf {
+        self.folder().join(self.subfolder_name(name))
+    }
+
+    fn subfolder_name(&self, name: &str) -> String {
+        if self.has_repaired_clocks { format!("repaired-{name}") } else { name.into() }
+    }
+
     /// Starts to build the layer `name`.
     pub fn draft(&self, name: &str, writers: usize) -> Result<LayerDraft> {
-        LayerDraft::create(self.folder(), name, writers)
+        LayerDraft::create(self.folder(), &self.subfolder_name(name), writers)
     }
 
     /// Returns the root value and the segments of the layer `name`, if it has been built.
     pub fn layer<T: DeserializeOwned>(&self, name: &str) -> Option<(T, Segments)> {
-        open_layer(&self.folder().join(name))
+        open_layer(&self.subfolder(name))
     }
 
     /// Creates temporary segments beside the index. If that is in somebody else's cache, they go to
@@ -252,8 +303,15 @@ fn end_of(lanes: impl Iterator<Item = LaneInfo>) -> Time {
     lanes.filter_map(|lane| lane.lifetime).map(|(_, last)| last).max().unwrap_or_default()
 }
 
-fn read_published(folder: &Path) -> io::Result<(Manifest<'static>, Segments)> {
-    let manifest: Manifest = read_checked(&folder.join(MANIFEST))?;
+fn read_published(
+    folder: &Path,
+    repairs_clocks: bool,
+) -> io::Result<(Manifest<'static>, Segments)> {
+    let mut manifest: Manifest = read_checked(&folder.join(MANIFEST))?;
+    if repairs_clocks && manifest.links.repair.is_some() {
+        drop(manifest);
+        manifest = read_checked(&folder.join(REPAIRED_MANIFEST))?;
+    }
     let segments = Segments::open_published(folder, &manifest.segment_bytes)?;
     Ok((manifest, segments))
 }

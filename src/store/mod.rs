@@ -27,7 +27,7 @@ pub(crate) use derived::{
 };
 pub(crate) use disk::{
     Blob, Bounds, ByteBlob, Cursor, LayerDraft, Packed, RecordReader, RecordWriter, SegmentWriter,
-    Segments, Series, pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
+    Segments, Series, map_records, pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
 };
 pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;
@@ -35,10 +35,10 @@ pub(crate) use lane::{
     Block, Cell, CellPart, ColumnAccumulator, DURATION_BINS, EventCursor, Excerpt, FULL_SHARE,
     GroupShares, IntervalProfile, LaneIndex, LaneInfo, LaneReader, LaneWriter, LaneWriterBuffers,
     MovingExcerpt, PrefixTimes, ProfileAccumulator, RegionTotal, SUMMARY_DEPTHS, SampleSummary,
-    StackReplay, StoredInterval, Summary, Track, duration_bin, duration_bin_start,
+    StackReplay, StoredInterval, Summary, Track, duration_bin, duration_bin_start, repair_lane,
 };
 pub(crate) use links::{
     LinkIndex, LinkRecord, LinkWriter, MessageCounts, SPARSITY_PER_TIER, async_slice_grid,
-    scan_epoch_pairs,
+    repair_local_links, scan_epoch_pairs,
 };
 pub(crate) use unfinished::{Unfinished, remove_unfinished_on_signal};

@@ -4,9 +4,12 @@
 //! 2. Merge by time the comm events of each process that has several threads, into the buckets too.
 //!    Link each process to its GPU.
 //! 3. Match the sends, receives and collectives in each bucket.
+//!
+//! If the clocks then turn out to disagree, `repair` adds the repaired times to the same files.
 
 use super::lane_reading::{LaneReading, Worker};
 use super::process_group::Shard;
+use super::repair::Repairer;
 use super::workers::{self, catch_panic};
 use crate::engine::session::Phase;
 use crate::import::{Source, TraceFiles};
@@ -31,25 +34,25 @@ pub(super) fn events_per_interval(files: &TraceFiles) -> Option<u64> {
     (files.bytes >= MIN_TRACE_BYTES_FOR_INTERVALS).then_some(EVENTS_PER_INTERVAL)
 }
 
-/// Which times a source gives.
-#[derive(Clone, Copy)]
-pub(crate) enum Times<'a> {
-    Recorded,
-    Repaired(&'a ClockRepair),
-    Predicted,
-}
-
 pub(crate) struct IndexBuilder<'a> {
     pub source: &'a dyn Source,
     pub index: &'a Index,
     pub files: &'a TraceFiles,
     pub budget: Budget,
     pub cancel: &'a Cancel,
-    pub times: Times<'a>,
+    /// Whether clocks that disagree are repaired.
+    pub checks_clocks: bool,
     pub events_per_interval: Option<u64>,
     pub shard: &'a Shard<'a>,
     /// Is told, now and then, the share of the whole import that is done.
     pub report: &'a dyn Fn(Phase, f32),
+}
+
+pub(crate) struct Built {
+    /// The index with the repaired times, if the clocks need that. Only that of rank 0 is finished.
+    pub repaired: Option<Index>,
+    /// The time of the work that is divided among the processes.
+    pub parallel_time: Duration,
 }
 
 /// What the other processes need from one process's steps 1 and 2.
@@ -59,41 +62,64 @@ struct ReadResult {
     buckets: Vec<Bucket>,
 }
 
-/// What rank 0 needs from one worker's step 3.
-#[derive(Serialize, Deserialize)]
-struct MatchResult {
-    links: LinkIndex,
-    diagnostics: Diagnostics,
+/// What one or more workers have written, and what they have found wrong.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Linked {
+    pub links: LinkIndex,
+    pub diagnostics: Diagnostics,
+}
+
+impl Linked {
+    /// Completes what a worker has written. It can then start anew.
+    pub fn take_from(worker: &mut Worker) -> Result<Linked> {
+        let links = std::mem::replace(&mut worker.links, LinkWriter::new());
+        let diagnostics = std::mem::take(&mut worker.diagnostics);
+        Ok(Linked { links: links.finish(&mut worker.out)?, diagnostics })
+    }
+
+    pub fn add(&mut self, other: Linked) {
+        self.links.merge(other.links);
+        self.diagnostics.merge(other.diagnostics);
+    }
 }
 
 impl<'a> IndexBuilder<'a> {
-    /// Builds and publishes the index. `diagnostics` are those of the definitions. Returns the time
-    /// of the work that is divided among the processes.
-    pub fn build(&self, mut diagnostics: Diagnostics) -> Result<Duration> {
+    /// Builds and publishes the index. `diagnostics` are those of the definitions.
+    pub fn build(&self, diagnostics: Diagnostics) -> Result<Built> {
         let group = self.shard.group;
         let scratch = group.all_succeed(self.open_scratch())?;
         let mut workers = self.workers(&scratch);
 
         let started = Instant::now();
-        let own_result = catch_panic(|| self.read(&mut workers));
+        let outcome = catch_panic(|| self.read(&mut workers));
         let mut parallel_time = started.elapsed();
-        let buckets = self.combine(group.all_gather_results(own_result)?);
+        let (own_result, local) = group.all_succeed(outcome)?;
+        let buckets = self.own_buckets(group.all_gather_results(Ok(own_result))?);
 
         let started = Instant::now();
-        let own_results = catch_panic(|| self.match_buckets(workers, buckets));
+        let report =
+            |share| (self.report)(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share);
+        let matched =
+            catch_panic(|| self.match_buckets(self.index, None, &mut workers, &buckets, &report));
         parallel_time += started.elapsed();
-        let mut links = LinkIndex::default();
-        for result in group.all_gather_results(own_results)?.into_iter().flatten() {
-            links.merge(result.links);
-            diagnostics.merge(result.diagnostics);
+        let linked = self.gather(&local, matched, &diagnostics)?;
+        let repair = group.on_root(|| self.finish_recorded(linked))?.flatten();
+
+        let mut repaired = None;
+        if let Some(repair) = group.broadcast(repair)? {
+            let repairer = Repairer::new(self, &repair);
+            parallel_time += repairer.write(&mut workers, &local, &buckets, &diagnostics)?;
+            repaired = Some(repairer.index);
         }
 
+        drop(workers);
         drop(scratch);
         if group.rank() == 0 {
             self.index.remove_shared_scratch();
-            self.publish(links, diagnostics)?;
+            repaired.as_ref().map(Index::publish).transpose()?;
+            self.index.publish()?;
         }
-        Ok(parallel_time)
+        Ok(Built { repaired, parallel_time })
     }
 
     fn open_scratch(&self) -> Result<Segments> {
@@ -128,28 +154,34 @@ impl<'a> IndexBuilder<'a> {
         workers
     }
 
-    /// Steps 1 and 2.
-    fn read(&self, workers: &mut [Worker]) -> Result<ReadResult> {
+    /// Steps 1 and 2. Also returns each worker's links that stay within a process.
+    fn read(&self, workers: &mut [Worker]) -> Result<(ReadResult, Vec<Linked>)> {
         let own_lanes = self.own_lanes();
         self.read_lanes(workers, &own_lanes)?;
         self.merge_threads(workers)?;
         self.link_gpus(workers)?;
 
-        let mut result = ReadResult { lanes: Vec::new(), buckets: Vec::new() };
+        let mut buckets = Vec::new();
+        let mut local = Vec::new();
         for worker in workers {
-            worker.router.finish(&mut result.buckets);
+            worker.router.finish(&mut buckets);
             worker.router.scratch.flush()?;
+            local.push(Linked::take_from(worker)?);
         }
-        if self.shard.is_shared() {
-            for lane in own_lanes {
-                result.lanes.push((lane, LaneIndex::clone(&self.index.lane_index(lane))));
-            }
+        Ok((ReadResult { lanes: self.lanes_for_others(self.index), buckets }, local))
+    }
+
+    /// Returns the lanes that this process has written, if any other needs them.
+    pub(super) fn lanes_for_others(&self, index: &Index) -> Vec<(LaneId, LaneIndex)> {
+        if !self.shard.is_shared() {
+            return Vec::new();
         }
-        Ok(result)
+        let lanes = self.own_lanes().into_iter();
+        lanes.map(|lane| (lane, LaneIndex::clone(&index.lane_index(lane)))).collect()
     }
 
     /// All lanes of a traced process are read in one place, because they share their MPI requests.
-    fn own_lanes(&self) -> Vec<LaneId> {
+    pub(super) fn own_lanes(&self) -> Vec<LaneId> {
         let mut own = Vec::new();
         for (position, lane) in self.index.definitions.lanes.iter().enumerate() {
             if self.shard.owns(lane.rank.index()) {
@@ -223,7 +255,8 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Takes over the lanes that other processes have read, and joins the parts of each bucket.
-    fn combine(&self, results: Vec<ReadResult>) -> Vec<Bucket> {
+    /// Returns the buckets that fall to this process.
+    fn own_buckets(&self, results: Vec<ReadResult>) -> Vec<Bucket> {
         let mut buckets: Vec<Bucket> = Vec::new();
         for result in results {
             for (lane, lane_index) in result.lanes {
@@ -234,71 +267,81 @@ impl<'a> IndexBuilder<'a> {
                 bucket.append(part);
             }
         }
-        buckets
+        let filled = buckets.into_iter().filter(|bucket| bucket.records() > 0);
+        let own = filled.enumerate().filter(|(job, _)| self.shard.owns(*job));
+        own.map(|(_, bucket)| bucket).collect()
     }
 
-    /// Step 3, for the buckets that fall to this process.
-    fn match_buckets<'w>(
+    /// Step 3. With a `repair`, `index` must have the repaired times.
+    pub(super) fn match_buckets(
         &self,
-        mut workers: Vec<Worker<'w>>,
-        all_buckets: Vec<Bucket>,
-    ) -> Result<Vec<MatchResult>>
-    where
-        'a: 'w,
-    {
-        let filled = all_buckets.into_iter().filter(|bucket| bucket.records() > 0);
-        let mut buckets = Vec::new();
-        for (job, bucket) in filled.enumerate() {
-            if self.shard.owns(job) {
-                buckets.push(bucket);
-            }
-        }
-
+        index: &Index,
+        repair: Option<&ClockRepair>,
+        workers: &mut [Worker],
+        buckets: &[Bucket],
+        progress: &dyn Fn(f32),
+    ) -> Result<Vec<Linked>> {
         let all_records: u64 = buckets.iter().map(Bucket::records).sum();
         let matched_records = AtomicU64::new(0);
-        let tick = || {
-            let share = matched_records.load(Relaxed) as f32 / all_records.max(1) as f32;
-            (self.report)(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share);
-        };
-        let IndexBuilder { index, budget, cancel, times, .. } = *self;
-        workers::run(&mut workers, buckets.len(), &tick, |worker, job| {
+        let tick = || progress(matched_records.load(Relaxed) as f32 / all_records.max(1) as f32);
+        let IndexBuilder { budget, cancel, .. } = *self;
+        workers::run(workers, buckets.len(), &tick, |worker, job| {
+            let scratch = &mut worker.router.scratch;
+            let bucket = match repair {
+                Some(repair) => {
+                    buckets[job].repaired(repair, &index.definitions, scratch, cancel)?
+                }
+                None => buckets[job].clone(),
+            };
             let mut matcher = Matcher::new(MatchContext {
                 index,
                 links: &mut worker.links,
                 out: &mut worker.out,
-                scratch: &mut worker.router.scratch,
+                scratch,
                 diagnostics: &mut worker.diagnostics,
                 memory_bytes: budget.join_bytes(),
                 cancel,
-                has_repaired_clocks: matches!(times, Times::Repaired(_)),
             });
-            matcher.match_bucket(&buckets[job])?;
-            matched_records.fetch_add(buckets[job].records(), Relaxed);
+            matcher.match_bucket(&bucket)?;
+            matched_records.fetch_add(bucket.records(), Relaxed);
             Ok(())
         })?;
-
-        let mut results = Vec::new();
-        for mut worker in workers {
-            let links = worker.links.finish(&mut worker.out)?;
-            results.push(MatchResult { links, diagnostics: worker.diagnostics });
-        }
-        Ok(results)
+        workers.iter_mut().map(Linked::take_from).collect()
     }
 
-    /// Checks the trace as a whole, fits its clocks, and makes the index visible in the cache.
-    fn publish(&self, mut links: LinkIndex, mut diagnostics: Diagnostics) -> Result<()> {
-        if self.index.lane_infos().iter().all(|lane| lane.events == 0) {
-            diagnostics.report(DiagnosticKind::NoEvents, || "every lane".into());
+    /// Joins the links and diagnostics of all processes, and checks the trace as a whole.
+    pub(super) fn gather(
+        &self,
+        local: &[Linked],
+        matched: Result<Vec<Linked>>,
+        of_definitions: &Diagnostics,
+    ) -> Result<Linked> {
+        let own = matched.map(|matched| Vec::from_iter(local.iter().cloned().chain(matched)));
+        let mut all = Linked { diagnostics: of_definitions.clone(), ..Linked::default() };
+        for part in self.shard.group.all_gather_results(own)?.into_iter().flatten() {
+            all.add(part);
         }
+        if self.index.lane_infos().iter().all(|lane| lane.events == 0) {
+            all.diagnostics.report(DiagnosticKind::NoEvents, || "every lane".into());
+        }
+        Ok(all)
+    }
+
+    /// Fits the clocks, and completes the index of the recorded times. Returns any repair.
+    fn finish_recorded(&self, mut linked: Linked) -> Result<Option<ClockRepair>> {
+        if self.checks_clocks {
+            linked.links.repair = link::estimate_clocks(self.index, &linked.links, self.cancel)?;
+        }
+        let repair = linked.links.repair.clone();
+        self.finish(self.index, linked);
+        Ok(repair)
+    }
+
+    pub(super) fn finish(&self, index: &Index, Linked { links, mut diagnostics }: Linked) {
         if self.files.has_changed() {
             diagnostics
                 .report(DiagnosticKind::TraceChanged, || self.files.path.display().to_string());
         }
-        links.repair = match self.times {
-            Times::Repaired(repair) => Some(ClockRepair { is_applied: true, ..repair.clone() }),
-            Times::Recorded => link::estimate_clocks(self.index, &links, self.cancel)?,
-            Times::Predicted => None,
-        };
         if let Some(repair) = &links.repair {
             let kind = if repair.is_applied {
                 DiagnosticKind::ClocksRepaired
@@ -307,6 +350,6 @@ impl<'a> IndexBuilder<'a> {
             };
             diagnostics.report(kind, || repair.finding.clone());
         }
-        self.index.publish(links, diagnostics)
+        index.finish(links, diagnostics);
     }
 }

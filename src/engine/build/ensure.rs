@@ -1,19 +1,16 @@
 //! The one way to open a trace: unpack it, find its files, look in the cache, and build what is
 //! missing.
 //!
-//! A trace whose clocks disagree has two indexes: one with the recorded times, from which the
-//! repair is worked out, and one with the repaired times. Switching between them needs no import.
-//!
 //! Every process of the group runs this code. Rank 0 alone touches the cache, decides what to
 //! build, and publishes the index.
 
-use super::builder::{IndexBuilder, Times, events_per_interval};
+use super::builder::{IndexBuilder, events_per_interval};
 use super::indexed::{IndexedTrace, TraceLocation};
 use super::memory_needs;
 use super::process_group::{ProcessGroup, Shard};
 use crate::engine::session::{Options, Phase};
-use crate::import::{self, ArchiveFormat, OpenContext, RetimedSource, Source, TraceFiles};
-use crate::model::{Cancel, ClockRepair, Definitions, Diagnostics, Error, Result};
+use crate::import::{self, ArchiveFormat, OpenContext, Source, TraceFiles};
+use crate::model::{Cancel, Definitions, Diagnostics, Error, Result};
 use crate::store::{CacheKey, Index, Unpacked};
 use rayon::ThreadPool;
 use std::path::Path;
@@ -50,23 +47,6 @@ pub(crate) struct EnsuredIndex {
     pub parallel_time: Option<Duration>,
 }
 
-#[derive(Clone, Copy)]
-enum Clocks {
-    Recorded,
-    Repaired,
-}
-
-/// The reader of a trace's files, with the diagnostics of its definitions.
-struct Reader {
-    source: Arc<dyn Source>,
-    diagnostics: Diagnostics,
-}
-
-struct BuiltIndex {
-    trace: Arc<IndexedTrace>,
-    parallel_time: Duration,
-}
-
 /// Returns the finished index of the trace at `path`, from the cache or newly built.
 pub(crate) fn ensure_index(path: &Path, context: &BuildContext) -> Result<EnsuredIndex> {
     if let Some(format) = ArchiveFormat::of(path) {
@@ -89,15 +69,11 @@ fn naming_archive(error: Error, folder: &Path, archive: &Path) -> Error {
 }
 
 impl BuildContext<'_> {
-    fn cache_key(&self, files: &TraceFiles, clocks: Clocks) -> CacheKey {
+    fn cache_key(&self, files: &TraceFiles) -> CacheKey {
         let kernels = self.options.communication_kernels.iter();
-        let recorded = kernels.fold(files.fingerprint, |hash, text| xxh64(text.as_bytes(), hash));
+        let hash = kernels.fold(files.fingerprint, |hash, text| xxh64(text.as_bytes(), hash));
         let levels = self.options.level_counters.iter();
-        let recorded = levels.fold(recorded, |hash, name| xxh64(name.as_bytes(), !hash));
-        let fingerprint = match clocks {
-            Clocks::Recorded => recorded,
-            Clocks::Repaired => !recorded,
-        };
+        let fingerprint = levels.fold(hash, |hash, name| xxh64(name.as_bytes(), !hash));
         CacheKey { trace: files.path.clone(), fingerprint }
     }
 
@@ -123,7 +99,7 @@ impl BuildContext<'_> {
         let cache = &self.options.cache;
         let progress = |share| self.observer.opening(share);
         let open_context = self.open_context(&progress);
-        Unpacked::obtain(cache, &self.cache_key(archive, Clocks::Recorded), |folder| {
+        Unpacked::obtain(cache, &self.cache_key(archive), |folder| {
             import::unpack(path, format, folder, cache.limit_bytes, open_context)
         })
     }
@@ -152,134 +128,79 @@ impl BuildContext<'_> {
         Ok(files)
     }
 
-    /// Decides what to build, and builds it.
+    /// Finds the index in the cache, or builds it.
     fn ensure(&self, location: &TraceLocation) -> Result<EnsuredIndex> {
-        let mut trace = self.group.on_root(|| self.find_cached(location))?.flatten();
-        let mut reader = None;
-        let mut parallel_time = None;
-
-        let is_cached = self.group.broadcast(Some(trace.is_some()))? == Some(true);
-        if !is_cached {
-            let reader = reader.insert(self.open_reader(location)?);
-            let built = self.build_recorded(location, reader)?;
-            trace = Some(built.trace);
-            parallel_time = Some(built.parallel_time);
+        let cached = self.group.on_root(|| self.find_cached(location))?.flatten();
+        let is_cached = self.group.broadcast(Some(cached.is_some()))? == Some(true);
+        let ensured = if is_cached {
+            EnsuredIndex { trace: cached, parallel_time: None }
+        } else {
+            self.build(location)?
+        };
+        if let Some(trace) = &ensured.trace {
+            self.observer.progress(trace, Phase::Done, 1.0);
         }
-
-        let wanted_repair = trace.as_deref().and_then(|trace| self.wanted_repair(trace));
-        if let Some(repair) = self.group.broadcast(wanted_repair)? {
-            // The recorded times stay on screen until the repaired index is finished.
-            let report = |share| self.report(trace.as_ref(), Phase::Repairing, share);
-            report(0.0);
-            let reader = match reader {
-                Some(reader) => reader,
-                None => self.open_reader(location)?,
-            };
-            let built = self.build_repaired(location, reader, &repair, &report)?;
-            trace = Some(built.trace);
-            parallel_time = Some(parallel_time.unwrap_or_default() + built.parallel_time);
-        }
-
-        let trace = if self.group.rank() == 0 { trace } else { None };
-        self.report(trace.as_ref(), Phase::Done, 1.0);
-        Ok(EnsuredIndex { trace, parallel_time })
+        Ok(ensured)
     }
 
-    fn report(&self, trace: Option<&Arc<IndexedTrace>>, phase: Phase, share: f32) {
-        if let Some(trace) = trace {
-            self.observer.progress(trace, phase, share);
-        }
-    }
-
-    /// Returns the cached index that is nearest to what the options ask for.
     fn find_cached(&self, location: &TraceLocation) -> Result<Option<Arc<IndexedTrace>>> {
-        let open =
-            |clocks| Index::open(&self.options.cache, &self.cache_key(&location.files, clocks));
-        let mut index = None;
-        if self.options.repairs_clocks {
-            index = open(Clocks::Repaired)?;
-        }
-        if index.is_none() {
-            index = open(Clocks::Recorded)?;
-        }
+        let Options { cache, repairs_clocks, .. } = self.options;
+        let key = self.cache_key(&location.files);
+        let index = Index::open_with_clocks(cache, &key, *repairs_clocks)?;
         Ok(index.map(|index| Arc::new(IndexedTrace::new(location.clone(), index))))
     }
 
-    /// Returns the repair that is still to be applied, if any.
-    fn wanted_repair(&self, trace: &IndexedTrace) -> Option<ClockRepair> {
-        let repair = trace.repair()?;
-        if self.options.repairs_clocks && !repair.is_applied { Some(repair.clone()) } else { None }
-    }
-
-    fn open_reader(&self, location: &TraceLocation) -> Result<Reader> {
-        let mut diagnostics = Diagnostics::default();
+    fn open_source(
+        &self,
+        location: &TraceLocation,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Arc<dyn Source>> {
         let progress = |share| self.observer.opening(share);
         let open_context = self.open_context(&progress);
-        let source =
-            self.pool.install(|| import::open(&location.files, &mut diagnostics, open_context));
+        let source = self.pool.install(|| import::open(&location.files, diagnostics, open_context));
         let kernels = &self.options.communication_kernels;
         let source = source.and_then(|source| import::with_communication_kernels(source, kernels));
-        let source = self.group.all_succeed(source)?;
-        Ok(Reader { source, diagnostics })
+        self.group.all_succeed(source)
     }
 
-    /// The index answers queries while it is built.
-    fn build_recorded(&self, location: &TraceLocation, reader: &Reader) -> Result<BuiltIndex> {
-        self.build(location, reader, None, &|trace, phase, share| {
-            self.observer.progress(trace, phase, share)
-        })
-    }
-
-    fn build_repaired(
-        &self,
-        location: &TraceLocation,
-        recorded: Reader,
-        repair: &ClockRepair,
-        report: &dyn Fn(f32),
-    ) -> Result<BuiltIndex> {
-        let source = Arc::new(RetimedSource::new(recorded.source, repair));
-        let reader = Reader { source, diagnostics: recorded.diagnostics };
-        self.build(location, &reader, Some(repair), &|_, _, share| report(share))
-    }
-
-    /// `repair` is the one that the reader applies.
-    fn build(
-        &self,
-        location: &TraceLocation,
-        reader: &Reader,
-        repair: Option<&ClockRepair>,
-        report: &dyn Fn(&Arc<IndexedTrace>, Phase, f32),
-    ) -> Result<BuiltIndex> {
+    /// The index answers queries while it is built, in the recorded times.
+    fn build(&self, location: &TraceLocation) -> Result<EnsuredIndex> {
+        let mut diagnostics = Diagnostics::default();
+        let source = self.open_source(location, &mut diagnostics)?;
         let Options { cache, budget, .. } = self.options;
-        let budget = memory_needs::for_indexing(*budget, reader.source.definitions());
+        let budget = memory_needs::for_indexing(*budget, source.definitions());
         let budget = self.group.all_succeed(budget)?;
         let files = &location.files;
-        let clocks = if repair.is_some() { Clocks::Repaired } else { Clocks::Recorded };
-        let key = self.cache_key(files, clocks);
+        let key = self.cache_key(files);
         let shard = Shard::new(self.group, budget.threads)?;
 
         let expected_bytes = files.bytes / TRACE_BYTES_PER_INDEX_BYTE;
-        let index = self.create_index(&key, reader.source.definitions(), &shard, expected_bytes)?;
-        let trace = IndexedTrace::new(location.clone(), index).with_source(reader.source.clone());
-        let trace = Arc::new(trace);
-        report(&trace, Phase::Reading, 0.0);
+        let index = self.create_index(&key, source.definitions(), &shard, expected_bytes)?;
+        let trace = IndexedTrace::new(location.clone(), index).with_source(source.clone());
+        let mut trace = Arc::new(trace);
+        self.observer.progress(&trace, Phase::Reading, 0.0);
 
         let builder = IndexBuilder {
-            source: reader.source.as_ref(),
+            source: source.as_ref(),
             index: &trace.index,
             files,
             budget,
             cancel: self.cancel,
-            times: repair.map_or(Times::Recorded, Times::Repaired),
+            checks_clocks: true,
             events_per_interval: events_per_interval(files),
             shard: &shard,
-            report: &|phase, share| report(&trace, phase, share),
+            report: &|phase, share| self.observer.progress(&trace, phase, share),
         };
-        let parallel_time = self.group.all_succeed(builder.build(reader.diagnostics.clone()))?;
-        if self.group.rank() == 0 {
-            cache.tidy(&key, 0);
+        let built = self.group.all_succeed(builder.build(diagnostics))?;
+        let parallel_time = Some(built.parallel_time);
+        if self.group.rank() != 0 {
+            return Ok(EnsuredIndex { trace: None, parallel_time });
         }
-        Ok(BuiltIndex { trace, parallel_time })
+        cache.tidy(&key, 0);
+        if let Some(index) = built.repaired.filter(|_| self.options.repairs_clocks) {
+            trace = Arc::new(IndexedTrace::new(location.clone(), index).with_source(source));
+        }
+        Ok(EnsuredIndex { trace: Some(trace), parallel_time })
     }
 
     /// Rank 0 makes room in the cache and creates the index's folder. The others then open it.

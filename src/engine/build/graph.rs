@@ -41,7 +41,7 @@ pub(crate) fn ensure_graph_index(
     progress: &dyn Fn(f32),
 ) -> Result<GraphIndex> {
     // The size limit applies to the trace's index as a whole, with this folder in it.
-    let cache = Cache { folder: timed.folder().join("graph"), limit_bytes: u64::MAX };
+    let cache = Cache { folder: timed.subfolder("graph"), limit_bytes: u64::MAX };
     let key = CacheKey { trace: "graph".into(), fingerprint: 0 };
     if let Some(index) = Index::open(&cache, &key)?
         && let Some(nodes) = GraphNodes::open(&index)
@@ -140,7 +140,8 @@ impl GraphBuilder<'_> {
             Ok(())
         })?;
         drop(lane_workers);
-        index.publish(links, diagnostics)?;
+        index.finish(links, diagnostics);
+        index.publish()?;
         Ok(nodes)
     }
 

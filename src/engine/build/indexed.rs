@@ -48,7 +48,14 @@ impl IndexedTrace {
 
     /// Adds the reader that the index is built from.
     pub(super) fn with_source(self, source: Arc<dyn Source>) -> IndexedTrace {
-        IndexedTrace { source: OnceLock::from(source), ..self }
+        IndexedTrace { source: OnceLock::from(self.with_own_clocks(source)), ..self }
+    }
+
+    fn with_own_clocks(&self, recorded: Arc<dyn Source>) -> Arc<dyn Source> {
+        match self.repair() {
+            Some(repair) if repair.is_applied => Arc::new(RetimedSource::new(recorded, repair)),
+            _ => recorded,
+        }
     }
 
     /// Returns the reader of the trace's own files, opening them on first use.
@@ -76,13 +83,8 @@ impl IndexedTrace {
             scratch_folder: self.index.folder(),
             budget: Budget::new(None, Budget::MIN_MEMORY),
         };
-        let mut source = import::open(files, &mut Diagnostics::default(), open_context)?;
-        if let Some(repair) = self.repair()
-            && repair.is_applied
-        {
-            source = Arc::new(RetimedSource::new(source, repair));
-        }
-        Ok(self.source.get_or_init(|| source).as_ref())
+        let source = import::open(files, &mut Diagnostics::default(), open_context)?;
+        Ok(self.source.get_or_init(|| self.with_own_clocks(source)).as_ref())
     }
 
     /// Returns the repair of the clocks, if the index is finished and the recorded clocks disagree.

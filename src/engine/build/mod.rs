@@ -11,10 +11,11 @@ mod largest_regions;
 pub(super) mod memory_needs;
 mod predicted;
 mod process_group;
+mod repair;
 mod workers;
 
 #[cfg(test)]
-pub(super) use {builder::IndexBuilder, builder::Times, process_group::Shard};
+pub(super) use {builder::IndexBuilder, process_group::Shard};
 #[cfg(feature = "mpi")]
 pub(crate) use {distributed::index_distributed, process_group::ProcessGroup};
 

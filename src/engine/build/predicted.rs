@@ -3,7 +3,7 @@
 //! The trace is read again with the times that the replay gives. So the prediction is a run like any
 //! other, with its own waits, critical path and findings.
 
-use super::builder::{IndexBuilder, Times, events_per_interval};
+use super::builder::{IndexBuilder, events_per_interval};
 use super::ensure::BuildContext;
 use super::indexed::IndexedTrace;
 use super::memory_needs;
@@ -28,7 +28,7 @@ pub(crate) fn ensure_predicted_index(
 ) -> Result<IndexedTrace> {
     let changes = &context.options.changes;
     // Each prediction is as large as the recorded index, so only those in use are kept.
-    let cache = Cache { folder: recorded.index.folder().join("predictions"), limit_bytes: 0 };
+    let cache = Cache { folder: recorded.index.subfolder("predictions"), limit_bytes: 0 };
     let key = cache_key(changes)?;
     if let Some(index) = Index::open(&cache, &key)?
         && let Some((prediction, _)) = index.layer::<Prediction>(LAYER_NAME)
@@ -47,7 +47,7 @@ pub(crate) fn ensure_predicted_index(
         files: &recorded.location.files,
         budget: context.options.budget,
         cancel: context.cancel,
-        times: Times::Predicted,
+        checks_clocks: false,
         events_per_interval: events_per_interval(&recorded.location.files),
         shard: &shard,
         report: &|_, share| context.observer.opening(REPLAY_SHARE + (1.0 - REPLAY_SHARE) * share),

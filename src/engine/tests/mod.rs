@@ -15,6 +15,7 @@ mod matching;
 mod overlay;
 mod predictions;
 mod profile;
+mod repaired_index;
 mod search;
 mod tiles;
 mod traffic;

@@ -7,7 +7,7 @@ use crate::store::{Index, LinkWriter, SegmentWriter};
 /// The inputs and outputs of one worker while it matches a bucket.
 pub(crate) struct MatchContext<'w, 'i> {
     /// The index that is being built. Its lanes must be complete.
-    pub index: &'i Index,
+    pub index: &'w Index,
     pub links: &'w mut LinkWriter,
     /// The segment of the index that `links` writes to.
     pub out: &'w mut SegmentWriter<'i>,
@@ -16,12 +16,10 @@ pub(crate) struct MatchContext<'w, 'i> {
     /// The memory that matching may use.
     pub memory_bytes: usize,
     pub cancel: &'w Cancel,
-    /// Whether the times of the records are those of repaired clocks.
-    pub has_repaired_clocks: bool,
 }
 
-impl<'i> MatchContext<'_, 'i> {
-    pub(super) fn definitions(&self) -> &'i Definitions {
+impl<'w> MatchContext<'w, '_> {
+    pub(super) fn definitions(&self) -> &'w Definitions {
         &self.index.definitions
     }
 

@@ -24,7 +24,7 @@ pub(super) fn write_matched(context: &mut MatchContext, send: &P2pRecord, receiv
 /// Writes a message whose receive is a guess. One that runs backwards is evidence for a repair of
 /// the clocks, and if it still does after the repair, it is wrong.
 pub(super) fn write_inferred(context: &mut MatchContext, send: &P2pRecord, receive: &P2pRecord) {
-    if context.has_repaired_clocks && runs_backwards(send, receive) {
+    if context.index.has_repaired_clocks && runs_backwards(send, receive) {
         write_unmatched_send(context, send);
         return;
     }
@@ -62,7 +62,7 @@ fn write_backwards(context: &mut MatchContext, send: P2pRecord, receive: Endpoin
     let stamp = send.endpoint.start;
     let arrival = receive.finish.time;
     let is_outside_calls = stamp.open_calls == 0 && send.endpoint.finish == stamp;
-    let is_late_stamp = context.has_repaired_clocks
+    let is_late_stamp = context.index.has_repaired_clocks
         && is_outside_calls
         && stamp.time - arrival <= MAX_STAMP_DELAY_NS;
     let send_endpoint = if is_late_stamp {

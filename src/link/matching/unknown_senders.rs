@@ -119,7 +119,7 @@ struct Receiver<'i> {
 }
 
 impl<'i> Receiver<'i> {
-    fn new(rank: Rank, spare_receives: i64, context: &MatchContext<'_, 'i>) -> Receiver<'i> {
+    fn new(rank: Rank, spare_receives: i64, context: &MatchContext<'i, '_>) -> Receiver<'i> {
         Receiver {
             rank,
             spare_receives,

@@ -1,6 +1,8 @@
 //! A bucket: the unit of work that routing hands to matching.
 
-use crate::store::Series;
+use super::{CollectiveRecord, P2pRecord, RmaRecord};
+use crate::model::{Cancel, ClockRepair, Definitions, Endpoint, Result};
+use crate::store::{SegmentWriter, Series, map_records};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -31,6 +33,36 @@ impl Bucket {
         self.collectives.append(other.collectives);
         self.unfinished_receives.append(other.unfinished_receives);
         self.rma.append(other.rma);
+    }
+
+    /// Writes a copy with the times of repaired clocks.
+    pub fn repaired(
+        &self,
+        repair: &ClockRepair,
+        definitions: &Definitions,
+        scratch: &mut SegmentWriter,
+        cancel: &Cancel,
+    ) -> Result<Bucket> {
+        let repaired = |endpoint: Endpoint| {
+            repair.clock_of_lane(definitions, endpoint.start.lane).apply_to_endpoint(endpoint)
+        };
+        let p2p = |record: P2pRecord| P2pRecord { endpoint: repaired(record.endpoint), ..record };
+        let collective = |mut record: CollectiveRecord| {
+            record.member.endpoint = repaired(record.member.endpoint);
+            record
+        };
+        let rma = |record: RmaRecord| record.repaired(repair.clock(record.rank));
+        let bucket = Bucket {
+            sends: map_records(&self.sends, scratch, cancel, p2p)?,
+            receivers: self.receivers.clone(),
+            receives: map_records(&self.receives, scratch, cancel, p2p)?,
+            has_wildcards: self.has_wildcards,
+            collectives: map_records(&self.collectives, scratch, cancel, collective)?,
+            unfinished_receives: map_records(&self.unfinished_receives, scratch, cancel, p2p)?,
+            rma: map_records(&self.rma, scratch, cancel, rma)?,
+        };
+        scratch.flush()?;
+        Ok(bucket)
     }
 
     /// Returns the number of records of all kinds.

@@ -4,7 +4,8 @@
 
 use super::words::{SCRATCH_CHUNK_BYTES, pack_rank, unpack_rank};
 use crate::model::{
-    AsyncSliceKind, CommId, Endpoint, EventPosition, LaneId, MessageKind, Rank, Time,
+    AsyncSliceKind, ClockCorrection, CommId, Endpoint, EventPosition, LaneId, MessageKind, Rank,
+    Time,
 };
 use crate::store::{Packed, SortRecord, pack_endpoint, pair, unpack_endpoint, unpair};
 use std::cmp::Ordering;
@@ -112,6 +113,25 @@ pub(crate) struct RmaRecord {
 }
 
 impl RmaRecord {
+    /// All times of a record are those of its own process.
+    pub(super) fn repaired(mut self, clock: ClockCorrection) -> RmaRecord {
+        self.call = clock.apply_to_endpoint(self.call);
+        if let EpochKey::Local(epoch) = &mut self.epoch {
+            epoch.opened = clock.apply(epoch.opened);
+        }
+        match &mut self.part {
+            RmaPart::Interval(interval) => {
+                interval.opened = clock.apply_to_position(interval.opened)
+            }
+            RmaPart::Access { epoch } => epoch.opened = clock.apply(epoch.opened),
+            RmaPart::ExposureEnd => {}
+            RmaPart::Transfer(transfer) => {
+                transfer.completion = transfer.completion.map(|at| clock.apply_to_position(at));
+            }
+        }
+        self
+    }
+
     pub fn is_in_same_epoch(&self, other: &RmaRecord) -> bool {
         self.window == other.window && self.epoch == other.epoch
     }

@@ -101,6 +101,19 @@ impl<'a> RecordReader<'a> {
     }
 }
 
+/// Writes a copy of a series, with `change` applied to each record.
+pub(crate) fn map_records<T: Packed>(
+    series: &Series,
+    out: &mut SegmentWriter,
+    cancel: &Cancel,
+    change: impl Fn(T) -> T,
+) -> Result<Series> {
+    let mut writer = RecordWriter::default();
+    let segments = out.segments();
+    scan_records(series, segments, cancel, |_| true, |record| writer.push(&change(record), out))?;
+    Ok(writer.finish(out))
+}
+
 /// Visits the records of one chunk.
 #[inline(always)]
 pub(in crate::store) fn decode_chunk<T: Packed>(mut chunk: Decoder, mut visit: impl FnMut(T)) {

@@ -11,7 +11,7 @@
 use super::codec::{Decoder, Encoder};
 use super::prefetch::prefetch_all;
 use super::segment::{Extent, SegmentWriter, Segments};
-use crate::model::{Lanes, Result, Span, Time};
+use crate::model::{ClockCorrection, Lanes, Result, Span, Time};
 use serde::{Deserialize, Serialize};
 
 const ENTRIES_PER_NODE: usize = 48;
@@ -136,7 +136,7 @@ impl Series {
 
     pub(in crate::store) fn reader<'a>(&self, segments: &'a Segments) -> SeriesReader<'a> {
         let unvisited = self.roots.iter().rev().copied().collect();
-        SeriesReader { segments, unvisited, buffer: Vec::new() }
+        SeriesReader { segments, unvisited, buffer: Vec::new(), clock: None }
     }
 }
 
@@ -152,9 +152,19 @@ pub(in crate::store) struct SeriesReader<'a> {
     /// A stack, with the next entry on top.
     unvisited: Vec<Entry>,
     buffer: Vec<u8>,
+    clock: Option<ClockCorrection>,
 }
 
 impl SeriesReader<'_> {
+    /// Has the times of all bounds corrected. The user must do the same to the records.
+    pub fn with_clock(self, clock: Option<ClockCorrection>) -> Self {
+        SeriesReader { clock, ..self }
+    }
+
+    pub fn clock(&self) -> Option<ClockCorrection> {
+        self.clock
+    }
+
     /// Finds the next chunk whose bounds, and those of all nodes above it, are `wanted`.
     pub fn next_entry(&mut self, mut wanted: impl FnMut(&Bounds) -> bool) -> Result<Option<Entry>> {
         self.find(&mut wanted, Direction::Forward)
@@ -172,7 +182,11 @@ impl SeriesReader<'_> {
         wanted: &mut impl FnMut(&Bounds) -> bool,
         direction: Direction,
     ) -> Result<Option<Entry>> {
-        while let Some(entry) = self.unvisited.pop() {
+        while let Some(mut entry) = self.unvisited.pop() {
+            if let Some(clock) = self.clock {
+                entry.bounds.first = clock.apply(entry.bounds.first);
+                entry.bounds.last = clock.apply(entry.bounds.last);
+            }
             if !wanted(&entry.bounds) {
                 continue;
             }

@@ -11,8 +11,8 @@
 use super::long_calls::LongCallWriter;
 use super::pyramid::LEAF_EVENTS;
 use super::summary::SUMMARY_DEPTHS;
-use crate::model::{Call, RegionId, StackEvent, StackEventKind, Time};
-use crate::store::disk::{Bounds, Decoder, SegmentWriter, Series, SeriesWriter};
+use crate::model::{Call, ClockCorrection, RegionId, Result, StackEvent, StackEventKind, Time};
+use crate::store::disk::{Bounds, Decoder, SegmentWriter, Series, SeriesReader, SeriesWriter};
 
 const BLOCK_EVENTS: u64 = 512;
 /// A deep stack gets a longer block, so that it stays a small part of it.
@@ -175,6 +175,9 @@ pub(super) fn innermost(stack: &[RegionId]) -> RegionId {
 /// The state between two events of a block.
 #[derive(Default)]
 pub(super) struct EventDecoder {
+    /// It is applied to the times of the decoded events.
+    clock: Option<ClockCorrection>,
+    /// As recorded.
     now: Time,
     /// `RegionId::OUTSIDE`, and then the `depth` open calls. It has room beyond them, so that a push
     /// is a plain store.
@@ -183,6 +186,10 @@ pub(super) struct EventDecoder {
 }
 
 impl EventDecoder {
+    pub fn new(clock: Option<ClockCorrection>) -> EventDecoder {
+        EventDecoder { clock, ..EventDecoder::default() }
+    }
+
     /// Reads the head of a block, and returns the position of its first event.
     pub fn start_block(&mut self, chunk: &mut Decoder) -> u64 {
         self.now = Time(chunk.get() as i64);
@@ -202,6 +209,11 @@ impl EventDecoder {
         out.resize(old_count + max_count, StackEvent::UNSET);
         let count = self.fill(input, &mut out[old_count..]);
         out.truncate(old_count + count);
+        if let Some(clock) = self.clock {
+            for event in &mut out[old_count..] {
+                event.time = clock.apply(event.time);
+            }
+        }
     }
 
     /// Returns how many events there were.
@@ -254,10 +266,21 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// Replaces this block by the one in `chunk`.
-    pub(super) fn decode(&mut self, mut chunk: Decoder) {
+    /// Replaces this block by the next one whose bounds are `wanted`. Returns false if there is none.
+    pub(super) fn load_next(
+        &mut self,
+        blocks: &mut SeriesReader,
+        wanted: impl FnMut(&Bounds) -> bool,
+    ) -> Result<bool> {
+        let Some(entry) = blocks.next_entry(wanted)? else { return Ok(false) };
+        self.start = entry.bounds.first;
+        self.decoder.clock = blocks.clock();
+        self.decode(blocks.read(entry)?);
+        Ok(true)
+    }
+
+    fn decode(&mut self, mut chunk: Decoder) {
         self.first_position = self.decoder.start_block(&mut chunk);
-        self.start = self.decoder.now;
         self.decoder.open_regions().clone_into(&mut self.stack);
         self.events.clear();
         while !chunk.is_done() {

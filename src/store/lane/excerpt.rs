@@ -42,8 +42,7 @@ impl Excerpt {
         self.initial_region = RegionId::OUTSIDE;
         self.initial_depth = 0;
         let mut block = Block::default();
-        while let Some(chunk) = blocks.next_chunk(|bounds| bounds.touches(span))? {
-            block.decode(chunk);
+        while block.load_next(&mut blocks, |bounds| bounds.touches(span))? {
             let mut start = 0;
             if self.events.is_empty() {
                 start = block.events_before(span.start).saturating_sub(MARGIN_EVENTS);
@@ -178,8 +177,8 @@ impl<'a> MovingExcerpt<'a> {
         MovingExcerpt {
             excerpt: Excerpt::default(),
             usual_count,
+            decoder: EventDecoder::new(blocks.clock()),
             blocks,
-            decoder: EventDecoder::default(),
             position: 0,
         }
     }

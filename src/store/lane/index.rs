@@ -1,7 +1,7 @@
 //! What the manifest holds about one lane: some figures, and the roots of its series.
 
 use super::tracks::Track;
-use crate::model::{ActivityTimes, Call, CounterInstanceId, RoleSet, Time};
+use crate::model::{ActivityTimes, Call, ClockCorrection, CounterInstanceId, RoleSet, Time};
 use crate::store::disk::Series;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,9 @@ pub(crate) struct LaneUse {
 pub(crate) struct LaneIndex {
     pub(in crate::store) info: LaneInfo,
     pub(super) usage: LaneUse,
+    /// Under repaired clocks, `blocks`, `long_calls` and `summaries` have the recorded times, and
+    /// this is applied as they are read.
+    pub(super) clock: Option<ClockCorrection>,
     pub(super) blocks: Series,
     /// Each class of durations that has any long calls, with their series.
     pub(super) long_calls: Vec<(u8, Series)>,

@@ -16,6 +16,7 @@ mod prefix_times;
 mod profile;
 mod pyramid;
 mod reader;
+mod repair;
 mod replay;
 mod runs;
 mod summariser;
@@ -35,6 +36,7 @@ pub(crate) use intervals::{
 pub(crate) use prefix_times::PrefixTimes;
 pub(crate) use profile::{ProfileAccumulator, RegionTotal};
 pub(crate) use reader::LaneReader;
+pub(crate) use repair::repair_lane;
 pub(crate) use replay::StackReplay;
 pub(crate) use summary::{Cell, CellPart, FULL_SHARE, GroupShares, SUMMARY_DEPTHS, Summary};
 pub(crate) use tracks::{SampleSummary, Track};

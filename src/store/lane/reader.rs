@@ -6,6 +6,7 @@ use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::intervals::{self, StoredInterval};
 use super::long_calls::{decode_long_calls, duration_class};
 use super::profile::{ProfileAccumulator, RegionTotal};
+use super::repair::MovedColumns;
 use super::replay::StackReplay;
 use super::summary::Summary;
 use super::tracks::Track;
@@ -14,7 +15,7 @@ use crate::model::{
     Activity, ActivityTimes, Call, Cancel, CounterInstanceId, EventPosition, RegionId, Result,
     Span, Time,
 };
-use crate::store::disk::{Bounds, Segments};
+use crate::store::disk::{Bounds, Segments, SeriesReader};
 use std::sync::Arc;
 
 /// Reads one snapshot of a lane, which stays the same while the import goes on.
@@ -40,9 +41,13 @@ impl<'a> LaneReader<'a> {
         &self.index.tracks
     }
 
+    fn blocks(&self) -> SeriesReader<'a> {
+        self.index.blocks.reader(self.segments).with_clock(self.index.clock)
+    }
+
     /// Starts a replay at the lane's first event.
     pub fn replay(&self) -> StackReplay<'a> {
-        StackReplay::new(self.index.blocks.reader(self.segments))
+        StackReplay::new(self.blocks())
     }
 
     /// Fills `excerpt` with the events of `span`. For each block, `may_add` is asked with the
@@ -53,12 +58,12 @@ impl<'a> LaneReader<'a> {
         excerpt: &mut Excerpt,
         may_add: impl Fn(usize) -> bool,
     ) -> Result<bool> {
-        excerpt.load(self.index.blocks.reader(self.segments), span, may_add)
+        excerpt.load(self.blocks(), span, may_add)
     }
 
     /// Returns an excerpt at the lane's start, which will mostly hold `usual_count` events.
     pub fn moving_excerpt(&self, usual_count: usize) -> MovingExcerpt<'a> {
-        MovingExcerpt::new(self.index.blocks.reader(self.segments), usual_count)
+        MovingExcerpt::new(self.blocks(), usual_count)
     }
 
     /// Visits the stored columns of `level` that start in `span`, each with its number and its
@@ -68,14 +73,28 @@ impl<'a> LaneReader<'a> {
         level: u32,
         span: Span,
         rows: usize,
-        visit: impl FnMut(i64, &Summary),
+        mut visit: impl FnMut(i64, &Summary),
     ) -> Result<()> {
-        match self.index.summaries.iter().find(|(stored, _)| u32::from(*stored) == level) {
-            Some((_, series)) => {
-                pyramid::read_level(series, self.segments, level, span, rows, visit)
-            }
-            None => Ok(()),
-        }
+        let mut levels = self.index.summaries.iter();
+        let Some((_, series)) = levels.find(|(stored, _)| u32::from(*stored) == level) else {
+            return Ok(());
+        };
+        let Some(clock) = self.index.clock else {
+            return pyramid::read_level(series, self.segments, level, span, rows, visit);
+        };
+        let mut columns = MovedColumns::new(clock, self.info(), level, span);
+        pyramid::read_level(
+            series,
+            self.segments,
+            level,
+            columns.recorded,
+            rows,
+            |column, summary| {
+                if let Some(column) = columns.place(column) {
+                    visit(column, summary);
+                }
+            },
+        )
     }
 
     /// Visits the parts of runs that are in `spans`, which must be in order.
@@ -143,11 +162,10 @@ impl LaneReader<'_> {
         long_calls.sort_unstable_by_key(|call| call.enter_index);
         let mut long_calls = long_calls.into_iter().peekable();
 
-        let mut reader = self.index.blocks.reader(self.segments);
+        let mut reader = self.blocks();
         let mut block = Block::default();
         let mut short_calls = Vec::new();
-        while let Some(chunk) = reader.next_chunk(|bounds| bounds.touches(span))? {
-            block.decode(chunk);
+        while block.load_next(&mut reader, |bounds| bounds.touches(span))? {
             block.short_calls(|call| short_calls.push(call));
             short_calls.retain(|call| span.touches(call.start, call.end));
             short_calls.sort_unstable_by_key(|call| call.enter_index);
@@ -165,17 +183,20 @@ impl LaneReader<'_> {
 
     /// Visits the long calls of at least `min_ns` that touch `span`.
     pub fn long_calls(&self, span: Span, min_ns: i64, mut visit: impl FnMut(Call)) -> Result<()> {
+        let clock = self.index.clock;
         let mut visit_if_wanted = |call: Call| {
+            let call = clock.map_or(call, |clock| clock.apply_to_call(call));
             if call.duration_ns() >= min_ns && span.touches(call.start, call.end) {
                 visit(call);
             }
         };
-        let min_class = duration_class(min_ns);
+        // A drift makes a call a little longer than it is filed as.
+        let min_class = duration_class(if clock.is_some() { min_ns / 2 } else { min_ns });
         for (class, series) in &self.index.long_calls {
             if usize::from(*class) < min_class {
                 continue;
             }
-            let mut reader = series.reader(self.segments);
+            let mut reader = series.reader(self.segments).with_clock(clock);
             while let Some(chunk) = reader.next_chunk(|bounds| bounds.touches(span))? {
                 decode_long_calls(chunk, &mut visit_if_wanted);
             }
@@ -207,11 +228,10 @@ impl LaneReader<'_> {
         mut visit: impl FnMut(Call),
     ) -> Result<()> {
         let wanted = |bounds: &Bounds| bounds.touches(span) && wanted(bounds.first, bounds.last);
-        let mut reader = self.index.blocks.reader(self.segments);
+        let mut reader = self.blocks();
         let mut block = Block::default();
-        while let Some(chunk) = reader.next_chunk(wanted)? {
+        while block.load_next(&mut reader, wanted)? {
             cancel.check()?;
-            block.decode(chunk);
             block.short_calls(|call| {
                 if span.touches(call.start, call.end) {
                     visit(call);

@@ -60,10 +60,9 @@ impl<'a> StackReplay<'a> {
 
     /// Decodes the next block that reaches `time`. Returns false if there is none.
     fn load_block(&mut self, time: Time, on_block: &mut impl FnMut(&Block)) -> Result<bool> {
-        let Some(chunk) = self.blocks.next_chunk(|bounds| bounds.last >= time)? else {
+        if !self.block.load_next(&mut self.blocks, |bounds| bounds.last >= time)? {
             return Ok(false);
-        };
-        self.block.decode(chunk);
+        }
         self.passed = 0;
         on_block(&self.block);
         Ok(true)

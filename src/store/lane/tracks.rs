@@ -7,9 +7,9 @@
 //! Both kinds of record are `Packed`, with each field as a delta word. Floats are stored by their
 //! bits.
 
-use crate::model::{Result, Span, Time};
+use crate::model::{ClockCorrection, Result, Span, Time};
 use crate::store::disk::{
-    Bounds, Packed, RecordWriter, SegmentWriter, Segments, Series, decode_chunk,
+    Bounds, Packed, RecordReader, RecordWriter, SegmentWriter, Segments, Series, decode_chunk,
 };
 use serde::{Deserialize, Serialize};
 
@@ -208,6 +208,19 @@ pub(crate) struct Track {
 }
 
 impl Track {
+    /// Writes a copy with the times of another clock.
+    pub(super) fn repaired(
+        &self,
+        clock: ClockCorrection,
+        out: &mut SegmentWriter,
+    ) -> Result<Track> {
+        let mut writer = TrackWriter::default();
+        let samples = RecordReader::new(&self.samples, out.segments());
+        samples
+            .for_each(|sample: Sample| writer.push(clock.apply(sample.time), sample.value, out))?;
+        Ok(writer.finish(out))
+    }
+
     /// Visits the value at the start of `span`, and then the samples in it, in order. Those in one
     /// column of `level` may come as one summary.
     pub fn read(

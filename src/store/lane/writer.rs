@@ -22,11 +22,11 @@ use std::thread::Scope;
 /// lane to lane.
 pub(crate) struct LaneWriterBuffers<'a> {
     roles: &'a [RegionRole],
-    activities: Vec<Activity>,
+    pub(super) activities: Vec<Activity>,
     column: ColumnAccumulator,
-    profile: ProfileAccumulator,
+    pub(super) profile: ProfileAccumulator,
     pending_events: Vec<StackEvent>,
-    intervals: Option<IntervalWriter>,
+    pub(super) intervals: Option<IntervalWriter>,
 }
 
 impl<'a> LaneWriterBuffers<'a> {
@@ -201,6 +201,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         Ok(LaneIndex {
             info,
             usage: self.usage(),
+            clock: None,
             blocks,
             long_calls,
             open_calls: self.blocks.open_calls(),

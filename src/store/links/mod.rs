@@ -15,6 +15,7 @@ mod index;
 mod interleaving;
 mod messages;
 mod record;
+mod repair;
 mod sparsity;
 mod writer;
 
@@ -22,5 +23,6 @@ pub(crate) use async_slices::async_slice_grid;
 pub(crate) use epoch_pairs::scan_epoch_pairs;
 pub(crate) use index::{LinkIndex, MessageCounts};
 pub(crate) use record::LinkRecord;
+pub(crate) use repair::repair_local_links;
 pub(crate) use sparsity::SPARSITY_PER_TIER;
 pub(crate) use writer::LinkWriter;

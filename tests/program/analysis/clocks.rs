@@ -71,6 +71,29 @@ fn recorded_times_need_no_new_import() {
 }
 
 #[test]
+fn one_index_serves_both_clocks_and_keeps_their_results_apart() {
+    let trace_home = Home::new();
+    let trace = write_ping_pong(&trace_home, &TWO_HOSTS);
+    let results = |home: &Home, clocks: &str| {
+        ["waits", "graph-nodes", "what-if --network ideal"]
+            .map(|report| home.rows(&format!("{report} --clocks {clocks}"), &trace))
+    };
+    let home = Home::new();
+    let recorded = results(&home, "recorded");
+    let repaired = results(&home, "auto");
+    assert_ne!(recorded, repaired);
+    assert_eq!(repaired, results(&Home::new(), "auto"));
+    assert_eq!(
+        std::fs::read_dir(home.path("cache"))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .count(),
+        1
+    );
+}
+
+#[test]
 fn ranks_of_one_host_are_never_moved_apart() {
     let home = Home::new();
     let trace = write_ping_pong(&home, &["a", "a", "a"]);
