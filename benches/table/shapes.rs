@@ -15,7 +15,7 @@ enum Extent {
     Indexing,
 }
 
-pub const SHAPES: [Shape; 9] = [
+pub const SHAPES: [Shape; 11] = [
     Shape { name: "halo", recipe: "gen_otf2 64 1e8", extent: Extent::Full },
     Shape { name: "chatty", recipe: "gen_otf2 64 1e8 1", extent: Extent::Full },
     Shape { name: "wide", recipe: "gen_otf2 16384 1e8", extent: Extent::Full },
@@ -25,6 +25,8 @@ pub const SHAPES: [Shape; 9] = [
     Shape { name: "billion", recipe: "gen_otf2 64 1e9", extent: Extent::Full },
     Shape { name: "chatty-billion", recipe: "gen_otf2 64 1e9 1", extent: Extent::Full },
     Shape { name: "wide-tenth", recipe: "gen_otf2 1638 1e7", extent: Extent::Indexing },
+    Shape { name: "halo-skewed", recipe: "gen_otf2 64 1e8 40 1000", extent: Extent::Indexing },
+    Shape { name: "chatty-skewed", recipe: "gen_otf2 64 1e8 1 1000", extent: Extent::Indexing },
 ];
 
 impl Shape {
