@@ -11,7 +11,7 @@
 //! - `trace_files.rs`, `locate.rs` and `open.rs` lead from a path to an open trace.
 //! - `archive.rs` unpacks tar and zip files, and `retimed.rs` applies a repair of the clocks.
 //! - `relabelled.rs` makes the kernels that the user names count as communication.
-//! - `read_ahead.rs` reads a lane on a thread of its own.
+//! - `read_ahead.rs` hands a long lane over to a second thread.
 
 mod archive;
 mod counters;

@@ -1,46 +1,81 @@
-//! Reads a lane on a thread of its own, while the caller works on what has been read.
+//! Lets a second thread work on the events of a long lane, while the first goes on reading.
 
-use super::source::{Sink, Source};
+use super::source::Source;
 use crate::model::{
     AsyncSlice, Batch, CommEvent, Correlation, Diagnostics, Error, EventPosition, LaneId, Result,
     Sample, StackEvent, Time,
 };
 use crossbeam_channel::Sender;
+use std::thread::{Scope, ScopedJoinHandle};
 
-/// Batches are joined up to this size, so that the threads seldom have to wake each other.
-const EVENTS_PER_BATCH: usize = 1 << 14;
-const QUEUED_BATCHES: usize = 4;
+/// A shorter lane is not worth a thread.
+const MIN_EVENTS: u64 = 1 << 16;
+/// Batches are joined up to this size, so that each is worth sharing among threads.
+const BATCH_BYTES: usize = 2 << 20;
+const QUEUED_BATCHES: usize = 2;
 
-/// Gives `sink` the same events as `Source::read_lane` does, in larger batches.
+type SendableSink<'a> = &'a mut (dyn FnMut(&Batch) -> Result<()> + Send);
+
+/// Gives `sink` the same events as `Source::read_lane` does. Once a core is free, it does so on
+/// another thread, and in larger batches.
 pub(crate) fn read_ahead(
     source: &dyn Source,
     lane: LaneId,
     diagnostics: &mut Diagnostics,
-    sink: Sink,
+    is_core_free: impl Fn() -> bool,
+    sink: SendableSink,
 ) -> Result<()> {
-    let (sender, batches) = crossbeam_channel::bounded(QUEUED_BATCHES);
     std::thread::scope(|scope| {
-        let reader = scope.spawn(|| send_batches(source, lane, diagnostics, sender));
-        // An error drops the receiver, which stops the reader.
-        batches.into_iter().try_for_each(|batch| sink(&batch.borrowed()))?;
-        reader.join().map_err(Error::from_panic)?
+        let mut own_sink = Some(sink);
+        let mut consumer = None;
+        let mut events = 0;
+        let outcome = source.read_lane(lane, diagnostics, &mut |batch| {
+            events += batch.events;
+            if let Some(sink) = own_sink.take_if(|_| events >= MIN_EVENTS && is_core_free()) {
+                consumer = Some(Consumer::spawn(scope, sink));
+            }
+            match &mut consumer {
+                Some(consumer) => consumer.push(batch),
+                None => own_sink.as_mut().map_or(Ok(()), |sink| sink(batch)),
+            }
+        });
+        // If the consumer has failed, that is why the reading has stopped.
+        consumer.map_or(Ok(()), Consumer::finish)?;
+        outcome
     })
 }
 
-fn send_batches(
-    source: &dyn Source,
-    lane: LaneId,
-    diagnostics: &mut Diagnostics,
-    sender: Sender<OwnedBatch>,
-) -> Result<()> {
-    let send = |batch| sender.send(batch).map_err(|_| Error::Cancelled);
-    let mut pending: Option<OwnedBatch> = None;
-    let outcome = source.read_lane(lane, diagnostics, &mut |batch| {
-        pending.get_or_insert_default().append(batch);
-        pending.take_if(|joined| joined.is_full()).map_or(Ok(()), send)
-    });
-    pending.map_or(Ok(()), send)?;
-    outcome
+/// The thread that runs the sink.
+struct Consumer<'s> {
+    thread: ScopedJoinHandle<'s, Result<()>>,
+    queue: Sender<OwnedBatch>,
+    pending: Option<OwnedBatch>,
+}
+
+impl<'s> Consumer<'s> {
+    fn spawn(scope: &'s Scope<'s, '_>, sink: SendableSink<'s>) -> Consumer<'s> {
+        let (queue, batches) = crossbeam_channel::bounded::<OwnedBatch>(QUEUED_BATCHES);
+        // An error drops the receiver, which stops the reader.
+        let thread =
+            scope.spawn(move || batches.into_iter().try_for_each(|batch| sink(&batch.borrowed())));
+        Consumer { thread, queue, pending: None }
+    }
+
+    fn push(&mut self, batch: &Batch) -> Result<()> {
+        self.pending.get_or_insert_default().append(batch);
+        match self.pending.take_if(|joined| joined.bytes_in_memory() >= BATCH_BYTES) {
+            Some(full) => self.queue.send(full).map_err(|_| Error::Cancelled),
+            None => Ok(()),
+        }
+    }
+
+    fn finish(self) -> Result<()> {
+        if let Some(last) = self.pending {
+            self.queue.send(last).ok();
+        }
+        drop(self.queue);
+        self.thread.join().map_err(Error::from_panic)?
+    }
 }
 
 #[derive(Default)]
@@ -67,9 +102,12 @@ impl OwnedBatch {
         self.lifetime = batch.lifetime;
     }
 
-    fn is_full(&self) -> bool {
-        let others = self.comm_events.len() + self.samples.len() + self.async_slices.len();
-        self.stack_events.len() + others >= EVENTS_PER_BATCH
+    fn bytes_in_memory(&self) -> usize {
+        size_of_val(&self.stack_events[..])
+            + size_of_val(&self.comm_events[..])
+            + size_of_val(&self.samples[..])
+            + size_of_val(&self.async_slices[..])
+            + size_of_val(&self.correlations[..])
     }
 
     fn borrowed(&self) -> Batch<'_> {

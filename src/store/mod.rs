@@ -33,9 +33,10 @@ pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;
 pub(crate) use lane::{
     Block, Cell, CellPart, ColumnAccumulator, DURATION_BINS, EventCursor, Excerpt, FULL_SHARE,
-    GroupShares, IntervalProfile, LaneIndex, LaneInfo, LaneReader, LaneWriter, LaneWriterBuffers,
-    MovingExcerpt, PrefixTimes, ProfileAccumulator, RegionTotal, SUMMARY_DEPTHS, SampleSummary,
-    StackReplay, StoredInterval, Summary, Track, duration_bin, duration_bin_start, repair_lane,
+    GroupShares, Helper, IntervalProfile, LaneIndex, LaneInfo, LaneReader, LaneWriter,
+    LaneWriterBuffers, MovingExcerpt, PrefixTimes, ProfileAccumulator, RegionTotal, SUMMARY_DEPTHS,
+    SampleSummary, StackReplay, StoredInterval, Summary, Track, duration_bin, duration_bin_start,
+    repair_lane,
 };
 pub(crate) use links::{
     LinkIndex, LinkRecord, LinkWriter, MessageCounts, SPARSITY_PER_TIER, async_slice_grid,

@@ -197,13 +197,9 @@ impl<'a> IndexBuilder<'a> {
             let share = reader.bytes_read.load(Relaxed) as f32 / self.files.bytes.max(1) as f32;
             (self.report)(Phase::Reading, READING_SHARE * share.min(1.0));
         };
-        let (pairs, _) = workers.as_chunks_mut::<2>();
-        if lanes.len() <= pairs.len() {
-            return workers::run(pairs, lanes.len(), &tick, |[worker, helper], job| {
-                reader.read_in_pipeline(lanes[job], worker, helper)
-            });
-        }
-        workers::run(workers, lanes.len(), &tick, |worker, job| reader.read(lanes[job], worker))
+        workers::run_with_idle(workers, lanes.len(), &tick, |worker, idle, job| {
+            reader.read(lanes[job], worker, idle)
+        })
     }
 
     fn merge_threads(&self, workers: &mut [Worker]) -> Result<()> {

@@ -1,16 +1,22 @@
 //! The first step of the import: reads a lane, stores its calls, and routes its comm events.
 
+use super::workers::IdleWorkers;
 use crate::import::{Source, read_ahead};
 use crate::link::{DeferredCorrelations, DeferredEvents, RequestTracker, Router};
 use crate::model::{Batch, Cancel, Diagnostics, LaneId, Result};
-use crate::store::{Index, LaneWriter, LaneWriterBuffers, LinkWriter, SegmentWriter, Series};
+use crate::store::{
+    Helper, Index, LaneWriter, LaneWriterBuffers, LinkWriter, SegmentWriter, Series,
+};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread::Scope;
 
 /// A long lane becomes readable after this many stack events, for an early first picture.
 const FIRST_SNAPSHOT_EVENTS: u64 = 1 << 20;
 /// After that, more of it becomes readable at this interval.
 const EVENTS_PER_SNAPSHOT: u64 = 1 << 22;
+/// A batch with fewer stack events is stored by one thread.
+const MIN_SHARED_EVENTS: usize = 1 << 15;
+/// With this many, storing a lane keeps up with decoding it, which one thread must do.
+const MAX_HELPERS: usize = 7;
 
 /// The files and buffers of one thread.
 pub(super) struct Worker<'a> {
@@ -22,12 +28,6 @@ pub(super) struct Worker<'a> {
     pub deferred: Vec<(LaneId, Series)>,
     pub correlations: Vec<(LaneId, Series)>,
     pub diagnostics: Diagnostics,
-}
-
-/// A worker that has no lane of its own, and the scope in which threads may use its buffers.
-struct Helper<'s, 'e, 'a> {
-    scope: &'s Scope<'s, 'e>,
-    worker: &'s mut Worker<'a>,
 }
 
 /// What all workers share.
@@ -49,24 +49,13 @@ impl<'a> LaneReading<'a> {
         LaneReading { source, index, cancel, lane_counts, bytes_read: AtomicU64::new(0) }
     }
 
-    pub fn read(&self, lane: LaneId, worker: &mut Worker) -> Result<()> {
-        self.read_with(lane, worker, None)
-    }
-
-    /// Does the same on three threads: one decodes the trace, one stores the events, and one
-    /// summarises them.
-    pub fn read_in_pipeline(
+    /// While there are idle workers, one thread decodes a long lane, and several store it.
+    pub fn read(
         &self,
         lane: LaneId,
         worker: &mut Worker,
-        helper: &mut Worker,
+        idle: &IdleWorkers<Worker>,
     ) -> Result<()> {
-        std::thread::scope(|scope| {
-            self.read_with(lane, worker, Some(Helper { scope, worker: helper }))
-        })
-    }
-
-    fn read_with(&self, lane: LaneId, worker: &mut Worker, helper: Option<Helper>) -> Result<()> {
         let Worker { out, router, workspace, links, .. } = worker;
         let definitions = &self.index.definitions;
         let rank = definitions.lane(lane).rank;
@@ -75,17 +64,13 @@ impl<'a> LaneReading<'a> {
         let is_sole_lane = self.lane_counts[rank.index()] == 1;
 
         let mut writer = LaneWriter::new(workspace);
-        let is_pipeline = helper.is_some();
-        if let Some(Helper { scope, worker }) = helper {
-            writer.use_second_thread(scope, &mut worker.workspace, &mut worker.out);
-        }
         let mut requests = RequestTracker::new(definitions, rank);
         let mut deferred = DeferredEvents::default();
         let mut correlations = DeferredCorrelations::default();
         let mut next_snapshot = FIRST_SNAPSHOT_EVENTS;
         let mut store = |batch: &Batch| {
             self.cancel.check()?;
-            writer.push(batch, out);
+            push_shared(&mut writer, batch, out, idle)?;
             for slice in batch.async_slices {
                 links.async_slice(slice, out);
             }
@@ -104,11 +89,7 @@ impl<'a> LaneReading<'a> {
             router.scratch.check()
         };
         let mut diagnostics = Diagnostics::default();
-        if is_pipeline {
-            read_ahead(self.source, lane, &mut diagnostics, &mut store)?;
-        } else {
-            self.source.read_lane(lane, &mut diagnostics, &mut store)?;
-        }
+        read_ahead(self.source, lane, &mut diagnostics, || !idle.is_empty(), &mut store)?;
 
         links.cut_async_slices(out);
         self.index.set_lane(lane, writer.finish(self.source.estimated_end(), out)?);
@@ -124,4 +105,21 @@ impl<'a> LaneReading<'a> {
         }
         Ok(())
     }
+}
+
+fn push_shared(
+    writer: &mut LaneWriter,
+    batch: &Batch,
+    out: &mut SegmentWriter,
+    idle: &IdleWorkers<Worker>,
+) -> Result<()> {
+    if batch.stack_events.len() < MIN_SHARED_EVENTS || idle.is_empty() {
+        writer.push(batch, out);
+        return Ok(());
+    }
+    idle.lend(MAX_HELPERS, |workers| {
+        let helpers = workers.iter_mut().map(|worker| worker.workspace.as_helper(&mut worker.out));
+        let mut helpers: Vec<Helper> = helpers.collect();
+        writer.push_with_helpers(batch, out, &mut helpers)
+    })
 }

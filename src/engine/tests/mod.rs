@@ -13,6 +13,7 @@ mod iterations;
 mod losses;
 mod matching;
 mod overlay;
+mod parallel_lane;
 mod predictions;
 mod profile;
 mod repaired_index;

@@ -1,7 +1,7 @@
 //! An index under repaired clocks, against an import of the same lanes with the repaired times.
 
 use super::fixture::*;
-use crate::analysis::{Report, ScopedReport};
+use crate::analysis::{Report, ReportKind, ScopedReport};
 use crate::engine::{Content, ReportQuery, RowSource, TILE_COLUMNS, TileQuery};
 use crate::model::*;
 use crate::store::Cell;
@@ -11,16 +11,16 @@ use proptest::prelude::*;
 const EXCHANGE_NS: i64 = 1_000;
 
 /// Each is a kind, and what it is by.
-const REPORTS: &[(&str, Option<&str>)] = &[
-    ("profile", None),
-    ("profile", Some("rank")),
-    ("profile", Some("group")),
-    ("calltree", None),
-    ("longest", None),
-    ("counters", None),
-    ("messages", Some("message")),
-    ("waits", None),
-    ("losses", None),
+const REPORTS: &[(ReportKind, Option<&str>)] = &[
+    (ReportKind::Profile, None),
+    (ReportKind::Profile, Some("rank")),
+    (ReportKind::Profile, Some("group")),
+    (ReportKind::CallTree, None),
+    (ReportKind::Longest, None),
+    (ReportKind::Counters, None),
+    (ReportKind::Messages, Some("message")),
+    (ReportKind::Waits, None),
+    (ReportKind::Losses, None),
 ];
 
 /// Returns two ranks, of which the second has a clock with an offset and a drift. `correct` is applied
@@ -98,7 +98,7 @@ proptest! {
                     let report = ScopedReport { report: report.clone(), scope: within(span) };
                     trace.ask(ReportQuery { report, max_rows: 200 }).rows
                 };
-                prop_assert_eq!(rows(&repaired), rows(&imported), "{} of {:?}", kind, span);
+                prop_assert_eq!(rows(&repaired), rows(&imported), "{:?} of {:?}", kind, span);
             }
         }
     }

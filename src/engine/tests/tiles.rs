@@ -72,7 +72,7 @@ fn a_lane_that_is_still_being_read_is_exact_up_to_its_mark() {
     let trace = TestTrace::stopped_after(&lanes, 1_200_000);
     let mark = trace.index().lane(LaneId(0)).info().mark;
     let events = &lanes[0].events;
-    assert!(events[1_000_000].time <= mark && mark < events[1_100_000].time);
+    assert!(events[1_000_000].time <= mark && mark < events[1_200_000].time);
     let pieces = pieces(&lanes[0], nested(0));
     for level in (3..mark.0.ilog2()).step_by(3) {
         let index = (mark.0 >> level) / TILE_COLUMNS;

@@ -8,8 +8,8 @@
 //! that lies within a piece is *short*. The others are *long*, and are also stored in `long_calls`.
 //! Depths without summaries are always drawn from whole blocks, so there a call within a block is short.
 
+use super::column_tree::LEAF_EVENTS;
 use super::long_calls::LongCallWriter;
-use super::pyramid::LEAF_EVENTS;
 use super::summary::SUMMARY_DEPTHS;
 use crate::model::{Call, ClockCorrection, RegionId, Result, StackEvent, StackEventKind, Time};
 use crate::store::disk::{Bounds, Decoder, SegmentWriter, Series, SeriesReader, SeriesWriter};

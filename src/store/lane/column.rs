@@ -53,6 +53,8 @@ pub(crate) struct ColumnAccumulator {
     /// The first `depth` are the open calls. It never shrinks, so a push is a plain store.
     stack: Vec<OpenCall>,
     depth: usize,
+    /// So many rows can have time that was added up elsewhere.
+    min_rows: usize,
     /// The slot of the innermost region in row 0.
     inner_slot: u32,
     column_start: Time,
@@ -74,6 +76,7 @@ impl ColumnAccumulator {
             first_depth: 0,
             stack: Vec::new(),
             depth: 0,
+            min_rows: 0,
             inner_slot: 0,
             column_start: Time::ZERO,
             now: Time::ZERO,
@@ -89,6 +92,7 @@ impl ColumnAccumulator {
             self.stack.push(OpenCall { start: OpenCall::LONG_AGO, slot });
         }
         self.depth = stack.len();
+        self.min_rows = 0;
         self.inner_slot = self.slot_of[stack.last().unwrap_or(&RegionId::OUTSIDE).index()];
         self.first_depth = first_depth;
         self.skip_to(time);
@@ -206,9 +210,21 @@ impl ColumnAccumulator {
 
     /// Returns how many rows can have any time.
     #[inline(always)]
-    fn reached_rows(&self) -> usize {
+    pub(super) fn reached_rows(&self) -> usize {
         let depths = self.stack.iter().skip(self.first_depth).take(SUMMARY_DEPTHS);
-        1 + depths.take_while(|call| call.slot != OpenCall::UNREACHED.slot).count()
+        let depths = depths.take_while(|call| call.slot != OpenCall::UNREACHED.slot).count();
+        self.min_rows.max(1 + depths)
+    }
+
+    /// Prepares for adding the time of an accumulator that has reached so many rows.
+    pub(super) fn expect_rows(&mut self, rows: usize) {
+        self.min_rows = self.min_rows.max(rows);
+    }
+
+    /// Returns the regions of the open calls, outermost first.
+    pub(super) fn open_regions(&self) -> Vec<RegionId> {
+        let region_mask = (1 << self.region_bits) - 1;
+        self.stack[..self.depth].iter().map(|call| RegionId(call.slot & region_mask)).collect()
     }
 
     /// Forgets the time added up so far.

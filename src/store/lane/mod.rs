@@ -6,12 +6,14 @@
 
 mod blocks;
 mod column;
+mod column_tree;
 mod event_cursor;
 mod excerpt;
 mod histogram;
 mod index;
 mod intervals;
 mod long_calls;
+mod parallel;
 mod prefix_times;
 mod profile;
 mod pyramid;
@@ -19,7 +21,6 @@ mod reader;
 mod repair;
 mod replay;
 mod runs;
-mod summariser;
 mod summary;
 mod totals;
 mod tracks;
@@ -33,6 +34,7 @@ pub(crate) use index::{LaneIndex, LaneInfo};
 pub(crate) use intervals::{
     DURATION_BINS, IntervalProfile, StoredInterval, duration_bin, duration_bin_start,
 };
+pub(crate) use parallel::Helper;
 pub(crate) use prefix_times::PrefixTimes;
 pub(crate) use profile::{ProfileAccumulator, RegionTotal};
 pub(crate) use reader::LaneReader;

@@ -4,19 +4,22 @@ use super::blocks::BlockWriter;
 use super::column::ColumnAccumulator;
 use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::intervals::IntervalWriter;
+use super::parallel::{self, Helper, Job};
 use super::profile::ProfileAccumulator;
 use super::pyramid::PyramidWriter;
 use super::runs::RunWriter;
-use super::summariser::{Summaries, Summariser};
 use super::totals::TotalsWriter;
 use super::tracks::{Track, TrackWriter};
 use crate::model::{
-    Activity, AsyncSliceFamily, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionRole,
-    Result, RoleSet, StackEvent, Time,
+    Activity, AsyncSliceFamily, AsyncSliceKind, Batch, CounterInstanceId, Group, RegionId,
+    RegionRole, Result, RoleSet, StackEvent, Time,
 };
 use crate::store::disk::{SegmentWriter, Series};
 use rustc_hash::FxHashMap;
-use std::thread::Scope;
+
+/// The writers get at most this many events at a time. They then find them in the processor's
+/// cache, and can store sums between two pushes.
+const EVENTS_PER_PUSH: usize = 1 << 14;
 
 /// The buffers of a `LaneWriter`. They grow with the number of regions, so a worker keeps them from
 /// lane to lane.
@@ -47,11 +50,16 @@ impl<'a> LaneWriterBuffers<'a> {
         let new_writer = |events| IntervalWriter::new(self.roles.len(), events);
         LaneWriterBuffers { intervals: events_per_interval.map(new_writer), ..self }
     }
+
+    /// Lends the buffers, and a file, to the writer of another lane.
+    pub fn as_helper<'h, 'o>(&'h mut self, out: &'h mut SegmentWriter<'o>) -> Helper<'h, 'o> {
+        Helper { accumulator: &mut self.column, out }
+    }
 }
 
 pub(crate) struct LaneWriter<'w, 'a> {
     blocks: BlockWriter,
-    summariser: Summariser<'w>,
+    pyramid: PyramidWriter<'w>,
     intervals: Option<&'w mut IntervalWriter>,
     runs: RunWriter<'w>,
     roles: &'a [RegionRole],
@@ -71,10 +79,7 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
     pub fn new(workspace: &'w mut LaneWriterBuffers<'a>) -> Self {
         LaneWriter {
             blocks: BlockWriter::default(),
-            summariser: Summariser::OwnThread(PyramidWriter::new(
-                &mut workspace.column,
-                &mut workspace.pending_events,
-            )),
+            pyramid: PyramidWriter::new(&mut workspace.column, &mut workspace.pending_events),
             intervals: workspace.intervals.as_mut(),
             runs: RunWriter::new(&workspace.activities),
             roles: workspace.roles,
@@ -89,30 +94,48 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
         }
     }
 
-    /// Has the summaries built by a new thread, with buffers and a file of its own. Call it first.
-    pub fn use_second_thread<'s>(
-        &mut self,
-        scope: &'s Scope<'s, '_>,
-        buffers: &'s mut LaneWriterBuffers,
-        out: &'s mut SegmentWriter,
-    ) {
-        let pyramid = PyramidWriter::new(&mut buffers.column, &mut buffers.pending_events);
-        self.summariser = Summariser::spawn(scope, pyramid, out);
-    }
-
     /// Returns the number of stack events so far.
     pub fn stack_event_count(&self) -> u64 {
         self.blocks.event_count()
     }
 
     pub fn push(&mut self, batch: &Batch, out: &mut SegmentWriter) {
-        self.summariser.push(batch.stack_events, out);
-        self.blocks.push(batch.stack_events, out);
-        self.runs.push(batch.stack_events, out);
-        self.totals.push(batch.stack_events, out);
-        if let Some(intervals) = &mut self.intervals {
-            intervals.push(batch.stack_events, out);
+        for events in batch.stack_events.chunks(EVENTS_PER_PUSH) {
+            self.pyramid.push(events, out);
+            self.blocks.push(events, out);
+            self.runs.push(events, out);
+            self.totals.push(events, out);
+            if let Some(intervals) = &mut self.intervals {
+                intervals.push(events, out);
+            }
         }
+        self.push_all_but_stack_events(batch, out);
+    }
+
+    /// Does what `push` does, with a thread for each helper. It is for a large batch.
+    pub fn push_with_helpers(
+        &mut self,
+        batch: &Batch,
+        out: &mut SegmentWriter,
+        helpers: &mut [Helper],
+    ) -> Result<()> {
+        let events = batch.stack_events;
+        let stack: Vec<RegionId> =
+            self.blocks.open_calls().iter().map(|call| call.region).collect();
+        // The longest come first.
+        let mut jobs = Vec::new();
+        if let Some(intervals) = &mut self.intervals {
+            jobs.push(job(events, |events, out| intervals.push(events, out)));
+        }
+        jobs.push(job(events, |events, out| self.blocks.push(events, out)));
+        jobs.push(job(events, |events, out| self.totals.push(events, out)));
+        jobs.push(job(events, |events, out| self.runs.push(events, out)));
+        parallel::write(events, &stack, &mut self.pyramid, jobs, out, helpers)?;
+        self.push_all_but_stack_events(batch, out);
+        Ok(())
+    }
+
+    fn push_all_but_stack_events(&mut self, batch: &Batch, out: &mut SegmentWriter) {
         for sample in batch.samples {
             self.tracks.entry(sample.instance).or_default().push(sample.time, sample.value, out);
         }
@@ -134,20 +157,19 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
 
     /// Makes the lane readable as far as it has been summarised. Writing can go on.
     pub fn snapshot(&mut self, out: &mut SegmentWriter) -> Result<LaneIndex> {
-        let summaries = self.summariser.snapshot(None, out)?;
-        self.flush(summaries, out)
+        self.flush(self.pyramid.summarised_until(), out)
     }
 
     /// Completes the lane. `trace_end` is a hint: summaries are made for zooms up to that length.
     pub fn finish(mut self, trace_end: Time, out: &mut SegmentWriter) -> Result<LaneIndex> {
         let last_time = self.last_time();
-        let summaries = self.summariser.snapshot(Some(trace_end.max(last_time)), out)?;
+        self.pyramid.finish(trace_end.max(last_time), out);
         if self.stack_event_count() > 0 {
             self.totals.write_checkpoint(last_time + 1, out);
         }
         let tracks = self.finish_tracks(out);
         let intervals = self.intervals.as_mut().map(|writer| writer.finish(last_time, out));
-        let index = self.flush(Summaries { until: LaneInfo::COMPLETE, ..summaries }, out)?;
+        let index = self.flush(LaneInfo::COMPLETE, out)?;
         Ok(LaneIndex { intervals: intervals.unwrap_or_default(), tracks, ..index })
     }
 
@@ -181,8 +203,8 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
     }
 
     /// Writes all open chunks, and returns the lane without its intervals and tracks.
-    fn flush(&mut self, summaries: Summaries, out: &mut SegmentWriter) -> Result<LaneIndex> {
-        let readable_until = summaries.until;
+    fn flush(&mut self, readable_until: Time, out: &mut SegmentWriter) -> Result<LaneIndex> {
+        let summaries = self.pyramid.snapshot(out);
         let long_calls = self.blocks.long_calls.snapshot(out);
         let blocks = self.blocks.snapshot_blocks(out);
         let runs = self.runs.snapshot(readable_until.min(self.last_time()), out);
@@ -205,11 +227,18 @@ impl<'w, 'a> LaneWriter<'w, 'a> {
             blocks,
             long_calls,
             open_calls: self.blocks.open_calls(),
-            summaries: summaries.levels,
+            summaries,
             runs,
             totals,
             intervals: Series::default(),
             tracks: Vec::new(),
         })
     }
+}
+
+fn job<'j>(
+    events: &'j [StackEvent],
+    mut push: impl FnMut(&[StackEvent], &mut SegmentWriter) + Send + 'j,
+) -> Job<'j> {
+    Box::new(move |out| events.chunks(EVENTS_PER_PUSH).for_each(|events| push(events, out)))
 }

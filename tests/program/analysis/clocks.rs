@@ -75,7 +75,7 @@ fn one_index_serves_both_clocks_and_keeps_their_results_apart() {
     let trace_home = Home::new();
     let trace = write_ping_pong(&trace_home, &TWO_HOSTS);
     let results = |home: &Home, clocks: &str| {
-        ["waits", "graph-nodes", "what-if --network ideal"]
+        ["waits", "critical-path", "what-if --network ideal"]
             .map(|report| home.rows(&format!("{report} --clocks {clocks}"), &trace))
     };
     let home = Home::new();
