@@ -1,6 +1,6 @@
 //! Adds the times of repaired clocks to an index, without reading the trace again.
 //!
-//! The lanes keep their events, and get new sums. The buckets are matched once more, because guesses
+//! The lanes keep their events, and get new summaries. The buckets are matched once more, because guesses
 //! and the filing of links depend on the times.
 
 use super::builder::{IndexBuilder, Linked};
@@ -8,7 +8,7 @@ use super::lane_reading::Worker;
 use super::workers::{self, catch_panic};
 use crate::engine::session::Phase;
 use crate::link::Bucket;
-use crate::model::{ClockRepair, Diagnostics, LaneId, Result};
+use crate::model::{ClockRepair, Diagnostics, LaneId, Result, Time};
 use crate::store::{Index, LaneIndex, repair_lane, repair_local_links};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -64,17 +64,27 @@ impl<'a> Repairer<'a> {
         (self.builder.report)(Phase::Repairing, share);
     }
 
+    fn trace_end(&self) -> Time {
+        let recorded = self.builder.index;
+        let lanes = recorded.definitions.lanes.iter().zip(recorded.lane_infos());
+        let ends = lanes
+            .filter_map(|(lane, info)| Some(self.repair.clock(lane.rank).apply(info.lifetime?.1)));
+        ends.max().unwrap_or_default()
+    }
+
     /// Returns the lanes that the other processes need.
     fn write_lanes(&self, workers: &mut [Worker]) -> Result<Vec<(LaneId, LaneIndex)>> {
         let Repairer { repair, index, .. } = self;
         let IndexBuilder { index: recorded, cancel, .. } = *self.builder;
         let lanes = self.builder.own_lanes();
+        let trace_end = self.trace_end();
         let done = AtomicUsize::new(0);
         let tick = || self.report(LANES_SHARE * done.load(Relaxed) as f32 / lanes.len() as f32);
         workers::run(workers, lanes.len(), &tick, |Worker { workspace, out, .. }, job| {
             let lane = lanes[job];
             let clock = repair.clock_of_lane(&index.definitions, lane);
-            let repaired = repair_lane(&recorded.lane_index(lane), clock, workspace, out, cancel)?;
+            let repaired =
+                repair_lane(&recorded.lane_index(lane), clock, trace_end, workspace, out, cancel)?;
             index.set_lane(lane, repaired);
             done.fetch_add(1, Relaxed);
             out.check()

@@ -2,9 +2,8 @@
 
 use super::fixture::*;
 use crate::analysis::{Report, ReportKind, ScopedReport};
-use crate::engine::{Content, ReportQuery, RowSource, TILE_COLUMNS, TileQuery};
+use crate::engine::{ReportQuery, RowSource, TILE_COLUMNS, TileQuery};
 use crate::model::*;
-use crate::store::Cell;
 use proptest::prelude::*;
 
 /// The exchanges of messages that show the clocks take this long, before and after the calls.
@@ -104,38 +103,20 @@ proptest! {
     }
 
     #[test]
-    fn boxes_are_exact_and_columns_move_by_less_than_one(shape in any_shape(), fault in any_fault()) {
+    fn no_tile_differs(shape in any_shape(), fault in any_fault()) {
         let (repaired, imported, lanes) = repaired_and_imported(shape, fault);
         let mut random = Random(shape.seed);
         for level in 0..=lanes[1].end().0.ilog2() {
             let index = (random.pick(&lanes[1].events).time.0 >> level) / TILE_COLUMNS;
-            let tile = |trace: &TestTrace| {
-                let sources = vec![RowSource::Nested { lane: LaneId(1), depth_page: 0 }];
-                trace.ask(TileQuery { sources, level, tiles: index..index + 1 }).remove(0)
+            let tiles = |trace: &TestTrace| {
+                let sources = vec![
+                    RowSource::Nested { lane: LaneId(1), depth_page: 0 },
+                    RowSource::Innermost(LaneId(1)),
+                    RowSource::Merged(Lanes::new(0, 2)),
+                ];
+                trace.ask(TileQuery { sources, level, tiles: index..index + 1 })
             };
-            let (moved, exact) = (tile(&repaired), tile(&imported));
-            prop_assert_eq!(moved.boxes(), exact.boxes(), "level {}", level);
-            let (Content::Calls { rows, cells: moved, .. }, Content::Calls { cells: exact, .. }) =
-                (&moved.content, &exact.content)
-            else {
-                panic!("a lane's tile holds calls");
-            };
-            for row in 0..*rows {
-                check_row(&covered(moved, row, *rows), &covered(exact, row, *rows));
-            }
-        }
-    }
-}
-
-fn covered(cells: &[Cell], row: usize, rows: usize) -> Vec<i32> {
-    cells.iter().skip(row).step_by(rows).map(|cell| cell.covered.into()).collect()
-}
-
-/// No column has more than the other row has there and beside it. Each share is rounded.
-fn check_row(moved: &[i32], exact: &[i32]) {
-    for (one, other) in [(moved, exact), (exact, moved)] {
-        for (share, around) in one[1..].iter().zip(other.windows(3)) {
-            assert!(*share <= around.iter().sum::<i32>() + 2, "{moved:?} for {exact:?}");
+            prop_assert_eq!(tiles(&repaired), tiles(&imported), "level {}", level);
         }
     }
 }

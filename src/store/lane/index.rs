@@ -49,8 +49,8 @@ pub(crate) struct LaneUse {
 pub(crate) struct LaneIndex {
     pub(in crate::store) info: LaneInfo,
     pub(super) usage: LaneUse,
-    /// Under repaired clocks, `blocks`, `long_calls` and `summaries` have the recorded times, and
-    /// this is applied as they are read.
+    /// Under repaired clocks, `blocks` and `long_calls` have the recorded times, and this is
+    /// applied as they are read.
     pub(super) clock: Option<ClockCorrection>,
     pub(super) blocks: Series,
     /// Each class of durations that has any long calls, with their series.

@@ -6,7 +6,6 @@ use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::intervals::{self, StoredInterval};
 use super::long_calls::{decode_long_calls, duration_class};
 use super::profile::{ProfileAccumulator, RegionTotal};
-use super::repair::MovedColumns;
 use super::replay::StackReplay;
 use super::summary::Summary;
 use super::tracks::Track;
@@ -73,28 +72,14 @@ impl<'a> LaneReader<'a> {
         level: u32,
         span: Span,
         rows: usize,
-        mut visit: impl FnMut(i64, &Summary),
+        visit: impl FnMut(i64, &Summary),
     ) -> Result<()> {
-        let mut levels = self.index.summaries.iter();
-        let Some((_, series)) = levels.find(|(stored, _)| u32::from(*stored) == level) else {
-            return Ok(());
-        };
-        let Some(clock) = self.index.clock else {
-            return pyramid::read_level(series, self.segments, level, span, rows, visit);
-        };
-        let mut columns = MovedColumns::new(clock, self.info(), level, span);
-        pyramid::read_level(
-            series,
-            self.segments,
-            level,
-            columns.recorded,
-            rows,
-            |column, summary| {
-                if let Some(column) = columns.place(column) {
-                    visit(column, summary);
-                }
-            },
-        )
+        match self.index.summaries.iter().find(|(stored, _)| u32::from(*stored) == level) {
+            Some((_, series)) => {
+                pyramid::read_level(series, self.segments, level, span, rows, visit)
+            }
+            None => Ok(()),
+        }
     }
 
     /// Visits the parts of runs that are in `spans`, which must be in order.

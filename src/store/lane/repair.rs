@@ -1,41 +1,55 @@
 //! Makes a stored lane readable under a repaired clock.
 //!
-//! Its events and summaries stay as they are, and their times are corrected on reading. Its sums of
-//! durations are added up anew: under a drift, scaling them would not round as the single calls do.
+//! Its events stay as they are, and their times are corrected on reading. What is added up from them
+//! is made anew: the columns are others, and under a drift a scaled sum would not round as its calls do.
 
 use super::blocks::Block;
 use super::index::{LaneIndex, LaneInfo, LaneUse};
+use super::pyramid::PyramidWriter;
 use super::runs::RunWriter;
 use super::totals::TotalsWriter;
 use super::writer::LaneWriterBuffers;
-use crate::model::{Cancel, ClockCorrection, Result, Span, Time};
+use crate::model::{Cancel, ClockCorrection, Result, Time};
 use crate::store::disk::SegmentWriter;
-use std::ops::RangeInclusive;
 
-/// `recorded` must be complete, and in the segments that `out` belongs to.
+const EVENTS_PER_PUSH: usize = 4096;
+
+/// `recorded` must be complete, and in the segments that `out` belongs to. `trace_end` is the
+/// repaired time of the last event of any lane.
 pub(crate) fn repair_lane(
     recorded: &LaneIndex,
     clock: ClockCorrection,
+    trace_end: Time,
     buffers: &mut LaneWriterBuffers,
     out: &mut SegmentWriter,
     cancel: &Cancel,
 ) -> Result<LaneIndex> {
+    let mut pyramid = PyramidWriter::new(&mut buffers.column, &mut buffers.pending_events);
     let mut runs = RunWriter::new(&buffers.activities);
     let mut totals = TotalsWriter::new(&mut buffers.profile);
     let mut blocks = recorded.blocks.reader(out.segments()).with_clock(Some(clock));
     let mut block = Block::default();
-    while block.load_next(&mut blocks, |_| true)? {
+    let mut events = Vec::new();
+    let mut has_more = true;
+    while has_more {
         cancel.check()?;
-        runs.push(&block.events, out);
-        totals.push(&block.events, out);
+        events.clear();
+        while has_more && events.len() < EVENTS_PER_PUSH {
+            has_more = block.load_next(&mut blocks, |_| true)?;
+            events.append(&mut block.events);
+        }
+        pyramid.push(&events, out);
+        runs.push(&events, out);
+        totals.push(&events, out);
         if let Some(intervals) = &mut buffers.intervals {
-            intervals.push(&block.events, out);
+            intervals.push(&events, out);
         }
     }
 
     let lifetime =
         recorded.info.lifetime.map(|(first, last)| (clock.apply(first), clock.apply(last)));
     let (_, last_time) = lifetime.unwrap_or_default();
+    pyramid.finish(trace_end, out);
     if !recorded.blocks.is_empty() {
         totals.write_checkpoint(last_time + 1, out);
     }
@@ -54,53 +68,11 @@ pub(crate) fn repair_lane(
             ..recorded.usage
         },
         clock: Some(clock),
+        summaries: pyramid.snapshot(out),
         runs: run_series,
         totals: totals.snapshot(out),
         intervals: intervals.unwrap_or_default(),
         tracks,
         ..recorded.clone()
     })
-}
-
-/// Moves the stored columns of one level to the nearest columns of a repaired clock. A summary is
-/// only drawn, and is then off by at most half a column.
-pub(super) struct MovedColumns {
-    /// The recorded time in which the columns that are needed start.
-    pub recorded: Span,
-    clock: ClockCorrection,
-    level: u32,
-    /// The columns that the lane has events in.
-    lifetime: RangeInclusive<i64>,
-    /// The time in which the columns that are still wanted start.
-    wanted: Span,
-}
-
-impl MovedColumns {
-    pub fn new(clock: ClockCorrection, lane: LaneInfo, level: u32, wanted: Span) -> MovedColumns {
-        let (first, last) = lane.lifetime.unwrap_or_default();
-        let column_ns = 1 << level;
-        let start = clock.recorded(wanted.start + -column_ns).max(clock.recorded(first));
-        let end = clock.recorded(wanted.end + column_ns).min(clock.recorded(last + 1));
-        let recorded = Span::new(Time(start.0 >> level << level), end);
-        MovedColumns {
-            recorded,
-            clock,
-            level,
-            lifetime: first.0 >> level..=last.0 >> level,
-            wanted,
-        }
-    }
-
-    /// Must be given the stored columns in order. Returns `None` for one that is not wanted, or
-    /// whose place is taken.
-    pub fn place(&mut self, stored: i64) -> Option<i64> {
-        let middle = Time((2 * stored + 1) << (self.level - 1));
-        let nearest = self.clock.repaired(middle).0 >> self.level;
-        let column = nearest.clamp(*self.lifetime.start(), *self.lifetime.end());
-        if !self.wanted.contains(Time(column << self.level)) {
-            return None;
-        }
-        self.wanted.start = Time((column + 1) << self.level);
-        Some(column)
-    }
 }

@@ -26,9 +26,9 @@ const EVENTS_PER_PUSH: usize = 1 << 14;
 pub(crate) struct LaneWriterBuffers<'a> {
     roles: &'a [RegionRole],
     pub(super) activities: Vec<Activity>,
-    column: ColumnAccumulator,
+    pub(super) column: ColumnAccumulator,
     pub(super) profile: ProfileAccumulator,
-    pending_events: Vec<StackEvent>,
+    pub(super) pending_events: Vec<StackEvent>,
     pub(super) intervals: Option<IntervalWriter>,
 }
 
