@@ -326,7 +326,8 @@ impl<'a> IndexBuilder<'a> {
     /// Fits the clocks, and completes the index of the recorded times. Returns any repair.
     fn finish_recorded(&self, mut linked: Linked) -> Result<Option<ClockRepair>> {
         if self.checks_clocks {
-            linked.links.repair = link::estimate_clocks(self.index, &linked.links, self.cancel)?;
+            linked.links.repair =
+                link::estimate_clocks(self.index, &linked.links, self.budget.threads, self.cancel)?;
         }
         let repair = linked.links.repair.clone();
         self.finish(self.index, linked);

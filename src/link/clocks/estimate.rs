@@ -51,6 +51,7 @@ impl Method {
 pub(crate) fn estimate_clocks(
     index: &Index,
     links: &LinkIndex,
+    threads: usize,
     cancel: &Cancel,
 ) -> Result<Option<ClockRepair>> {
     let owners = &index.definitions.clock_owners;
@@ -63,7 +64,7 @@ pub(crate) fn estimate_clocks(
         return Ok(None);
     }
     let lifetimes = clock_lifetimes(index);
-    let evidence = Evidence::new(index, links, &lifetimes);
+    let evidence = Evidence::new(index, links, &lifetimes, threads);
     let mut search = Search { evidence, lifetimes: &lifetimes, has_nccl_between_hosts, cancel };
     let recorded = search.evaluate(recorded_lines(&lifetimes))?;
     let have_exits_apart = has_nccl_between_hosts

@@ -3,19 +3,13 @@
 //! A trace has too many constraints to hold. So a pass over it cuts each clock's lifetime into
 //! periods, and keeps only the tightest constraint of each pair of clocks in each period.
 
-use super::readings::{Lifetime, Reading, ReadingPair};
-use crate::model::{
-    Cancel, ClockCorrection, Collective, Definitions, EventPosition, Message, Result, Time,
-};
-use crate::store::{Index, LinkIndex, LinkRecord};
-use rustc_hash::FxHashMap;
+use super::readings::{Lifetime, ReadingPair};
+use super::sample::{Sample, Stamp, Stamper, period_count};
+use crate::model::{Cancel, ClockCorrection, Collective, Definitions, Error, Message, Result};
+use crate::store::{Index, LinkIndex, LinkRecord, Series};
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const MIN_PERIODS: usize = 2;
-const MAX_PERIODS: usize = 32;
-/// A sample holds this many pairs of readings, and as many again if they violate their constraint.
-const MAX_SAMPLE_SIZE: usize = 1 << 17;
-/// The number of periods is chosen so that a sample can hold this many neighbours of each clock.
-const EXPECTED_NEIGHBOURS: usize = 8;
 /// An inferred message that runs further backwards is a wrong guess, and says nothing about clocks.
 const MAX_INFERRED_ERROR_NS: i64 = 1_000_000;
 /// Clocks need a repair if at least one in this many links violates causality.
@@ -31,6 +25,11 @@ pub(super) struct LinkCount {
 impl LinkCount {
     pub fn has_too_many_violations(self) -> bool {
         self.violating > 0 && self.violating * LINKS_PER_VIOLATION >= self.total
+    }
+
+    fn add(&mut self, other: LinkCount) {
+        self.total += other.total;
+        self.violating += other.violating;
     }
 }
 
@@ -55,14 +54,39 @@ impl Violations {
     pub fn need_repair(self) -> bool {
         self.messages.has_too_many_violations() || self.collectives.has_too_many_violations()
     }
+
+    fn add(&mut self, other: Violations) {
+        self.messages.add(other.messages);
+        self.collectives.add(other.collectives);
+        self.backwards_ns += other.backwards_ns;
+        self.inferred_messages.add(other.inferred_messages);
+    }
+}
+
+/// A part of the links, which one thread reads.
+enum Piece {
+    Messages(Series),
+    Collectives(Series),
+}
+
+/// Returns the largest first, so that the threads end at about the same time.
+fn pieces_of(links: &LinkIndex) -> Vec<Piece> {
+    let messages = links.messages.iter().flat_map(Series::pieces).map(Piece::Messages);
+    let collectives = links.collectives.iter().flat_map(Series::pieces).map(Piece::Collectives);
+    let mut pieces: Vec<Piece> = messages.chain(collectives).collect();
+    pieces.sort_by_key(|piece| match piece {
+        Piece::Collectives(series) => (0, Reverse(series.count())),
+        Piece::Messages(series) => (1, Reverse(series.count())),
+    });
+    pieces
 }
 
 /// The readings that the passes over a trace have collected so far.
 pub(super) struct Evidence<'a> {
     index: &'a Index,
-    links: &'a LinkIndex,
+    pieces: Vec<Piece>,
     lifetimes: &'a [Option<Lifetime>],
-    period_count: usize,
+    threads: usize,
     /// In each pair, the first reading happened before the second.
     pub constraints: Vec<ReadingPair>,
     /// In each pair, the readings are exits from one collective, and so at about the same time.
@@ -74,16 +98,15 @@ pub(super) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn new(
         index: &'a Index,
-        links: &'a LinkIndex,
+        links: &LinkIndex,
         lifetimes: &'a [Option<Lifetime>],
+        threads: usize,
     ) -> Evidence<'a> {
-        let clock_count = lifetimes.iter().flatten().count().max(1);
-        let affordable_periods = MAX_SAMPLE_SIZE / EXPECTED_NEIGHBOURS / clock_count;
         Evidence {
             index,
-            links,
+            pieces: pieces_of(links),
             lifetimes,
-            period_count: affordable_periods.clamp(MIN_PERIODS, MAX_PERIODS),
+            threads,
             constraints: Vec::new(),
             joint_exits: Vec::new(),
             uses_inferred_messages: false,
@@ -97,51 +120,73 @@ impl<'a> Evidence<'a> {
     /// Makes a pass over all links. Adds the constraints that are tightest under `clocks`, and
     /// returns what those clocks violate.
     pub fn gather(&mut self, clocks: &[ClockCorrection], cancel: &Cancel) -> Result<Violations> {
-        let empty_sample =
-            || Sample::new(&self.index.definitions, self.lifetimes, self.period_count);
-        let mut pass = Pass {
-            definitions: &self.index.definitions,
-            clocks,
-            uses_inferred_messages: self.uses_inferred_messages,
-            constraints: empty_sample(),
-            inferred_constraints: empty_sample(),
-            joint_exits: empty_sample(),
-            violations: Violations::default(),
-        };
-        self.scan(cancel, |message| pass.add_message(&message))?;
-        self.scan(cancel, |collective| pass.add_collective(&collective))?;
+        let period_count = period_count(self.lifetimes);
+        let stamper = Stamper::new(&self.index.definitions, self.lifetimes, clocks, period_count);
+        let next_piece = AtomicUsize::new(0);
+        let read = || self.read_pieces(&stamper, &next_piece, cancel);
+        let pass = std::thread::scope(|scope| -> Result<Pass> {
+            let others = Vec::from_iter((1..self.threads).map(|_| scope.spawn(read)));
+            let mut pass = read()?;
+            for thread in others {
+                pass.merge(thread.join().map_err(Error::from_panic)??);
+            }
+            Ok(pass)
+        })?;
 
         self.constraints.extend(pass.constraints.into_pairs());
         self.constraints.extend(pass.inferred_constraints.into_pairs());
         self.constraints.sort_unstable();
         self.constraints.dedup();
         self.joint_exits = pass.joint_exits.into_pairs().collect();
+        self.joint_exits.sort_unstable();
         Ok(pass.violations)
     }
 
-    fn scan<T: LinkRecord>(&self, cancel: &Cancel, mut visit: impl FnMut(T)) -> Result<()> {
-        for tier in T::tiers(self.links) {
-            T::scan(tier, &self.index.segments, cancel, |_| true, &mut visit)?;
+    /// Takes pieces until none is left.
+    fn read_pieces(&self, stamper: &Stamper, next: &AtomicUsize, cancel: &Cancel) -> Result<Pass> {
+        let Index { definitions, segments, .. } = self.index;
+        let mut pass =
+            Pass { uses_inferred_messages: self.uses_inferred_messages, ..Pass::default() };
+        while let Some(piece) = self.pieces.get(next.fetch_add(1, Relaxed)) {
+            match piece {
+                Piece::Messages(series) => {
+                    let add = |message| pass.add_message(&message, stamper);
+                    Message::scan(series, segments, cancel, |_| true, add)?;
+                }
+                Piece::Collectives(series) => {
+                    let add = |collective| pass.add_collective(&collective, stamper, definitions);
+                    Collective::scan(series, segments, cancel, |_| true, add)?;
+                }
+            }
         }
-        Ok(())
+        Ok(pass)
     }
 }
 
-/// The state of one pass over the links.
-struct Pass<'a> {
-    definitions: &'a Definitions,
-    clocks: &'a [ClockCorrection],
+/// What one thread has found in one pass over the links.
+#[derive(Default)]
+struct Pass {
     uses_inferred_messages: bool,
-    constraints: Sample<'a>,
-    inferred_constraints: Sample<'a>,
-    joint_exits: Sample<'a>,
+    constraints: Sample,
+    inferred_constraints: Sample,
+    joint_exits: Sample,
     violations: Violations,
+    /// A buffer for the entry and the exit of each member of a collective.
+    members: Vec<[Stamp; 2]>,
 }
 
-impl Pass<'_> {
-    fn add_message(&mut self, message: &Message) {
+impl Pass {
+    fn merge(&mut self, other: Pass) {
+        self.constraints.merge(other.constraints);
+        self.inferred_constraints.merge(other.inferred_constraints);
+        self.joint_exits.merge(other.joint_exits);
+        self.violations.add(other.violations);
+    }
+
+    fn add_message(&mut self, message: &Message, stamper: &Stamper) {
         let (send, receive) = message.arrow();
-        if message.is_transfer() || self.share_a_clock(send, receive) {
+        let (send, receive) = (stamper.stamp(send), stamper.stamp(receive));
+        if message.is_transfer() || send.shares_clock_with(receive) {
             return;
         }
         if message.is_inferred {
@@ -155,8 +200,8 @@ impl Pass<'_> {
         }
     }
 
-    fn add_inferred_message(&mut self, send: EventPosition, receive: EventPosition) {
-        let slack_ns = self.repaired_time(receive) - self.repaired_time(send);
+    fn add_inferred_message(&mut self, send: Stamp, receive: Stamp) {
+        let slack_ns = receive.repaired - send.repaired;
         if slack_ns <= -MAX_INFERRED_ERROR_NS {
             return;
         }
@@ -170,29 +215,43 @@ impl Pass<'_> {
     }
 
     /// Adds a collective, if it is one that no member can leave before all have entered.
-    fn add_collective(&mut self, collective: &Collective) {
-        let endpoints = || collective.members.iter().map(|member| member.endpoint);
-        let Some(hub) = endpoints().next() else { return };
-        if !collective.synchronises_all(self.definitions)
-            || endpoints().all(|endpoint| self.share_a_clock(endpoint.start, hub.start))
-        {
+    fn add_collective(
+        &mut self,
+        collective: &Collective,
+        stamper: &Stamper,
+        definitions: &Definitions,
+    ) {
+        if !collective.synchronises_all(definitions) {
             return;
         }
-        let entries = endpoints().map(|endpoint| endpoint.start);
-        let exits = endpoints().map(|endpoint| endpoint.finish);
-        let last_entry =
-            entries.max_by_key(|entry| self.repaired_time(*entry)).unwrap_or(hub.start);
-        let first_exit = exits.min_by_key(|exit| self.repaired_time(*exit)).unwrap_or(hub.finish);
+        let mut members = std::mem::take(&mut self.members);
+        let endpoints = collective.members.iter().map(|member| member.endpoint);
+        members.clear();
+        members
+            .extend(endpoints.map(|ends| [stamper.stamp(ends.start), stamper.stamp(ends.finish)]));
+        self.add_members(&members);
+        self.members = members;
+    }
+
+    fn add_members(&mut self, members: &[[Stamp; 2]]) {
+        let Some(&[hub_entry, hub_exit]) = members.first() else { return };
+        let entries = || members.iter().map(|&[entry, _]| entry);
+        if entries().all(|entry| entry.shares_clock_with(hub_entry)) {
+            return;
+        }
+        let exits = members.iter().map(|&[_, exit]| exit);
+        let last_entry = entries().max_by_key(|entry| entry.repaired).unwrap_or(hub_entry);
+        let first_exit = exits.min_by_key(|exit| exit.repaired).unwrap_or(hub_exit);
 
         // Every entry precedes every exit, but all pairs would be too many. Those with the hub
         // connect all clocks. Those with the last entry and the first exit show any violation.
         let mut is_violated = false;
-        for endpoint in endpoints() {
-            is_violated |= self.add_constraint(hub.start, endpoint.finish);
-            is_violated |= self.add_constraint(endpoint.start, hub.finish);
-            is_violated |= self.add_constraint(last_entry, endpoint.finish);
-            is_violated |= self.add_constraint(endpoint.start, first_exit);
-            self.joint_exits.offer(hub.finish, endpoint.finish, endpoint.finish.time.0);
+        for &[entry, exit] in members {
+            is_violated |= self.add_constraint(hub_entry, exit);
+            is_violated |= self.add_constraint(entry, hub_exit);
+            is_violated |= self.add_constraint(last_entry, exit);
+            is_violated |= self.add_constraint(entry, first_exit);
+            self.joint_exits.offer(hub_exit, exit, exit.recorded.0);
         }
         self.violations.collectives.total += 1;
         if is_violated {
@@ -201,97 +260,14 @@ impl Pass<'_> {
     }
 
     /// Notes that `cause` precedes `effect`, and returns whether the clocks violate that.
-    fn add_constraint(&mut self, cause: EventPosition, effect: EventPosition) -> bool {
-        let slack_ns = self.repaired_time(effect) - self.repaired_time(cause);
+    #[inline(always)]
+    fn add_constraint(&mut self, cause: Stamp, effect: Stamp) -> bool {
+        let slack_ns = effect.repaired - cause.repaired;
         self.constraints.offer(cause, effect, slack_ns);
-        let is_violated = slack_ns < 0 && !self.share_a_clock(cause, effect);
+        let is_violated = slack_ns < 0 && !cause.shares_clock_with(effect);
         if is_violated {
             self.violations.backwards_ns += u128::from(slack_ns.unsigned_abs());
         }
         is_violated
-    }
-
-    fn repaired_time(&self, position: EventPosition) -> Time {
-        self.clocks[clock_of(self.definitions, position)].repaired(position.time)
-    }
-
-    fn share_a_clock(&self, first: EventPosition, second: EventPosition) -> bool {
-        clock_of(self.definitions, first) == clock_of(self.definitions, second)
-    }
-}
-
-fn clock_of(definitions: &Definitions, position: EventPosition) -> usize {
-    let rank = definitions.lane(position.lane).rank;
-    definitions.clock_owners[rank.index()].index()
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct SampleKey {
-    first_clock: usize,
-    second_clock: usize,
-    /// The period of the second clock's lifetime that the second reading is in.
-    period: i128,
-}
-
-/// The readings break ties, so the sample does not depend on the order in which links are read.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct ScoredPair {
-    score: i64,
-    pair: ReadingPair,
-}
-
-/// Keeps the pair of readings with the lowest score, for each two clocks and each period.
-struct Sample<'a> {
-    definitions: &'a Definitions,
-    lifetimes: &'a [Option<Lifetime>],
-    period_count: usize,
-    lowest: FxHashMap<SampleKey, ScoredPair>,
-}
-
-impl<'a> Sample<'a> {
-    fn new(
-        definitions: &'a Definitions,
-        lifetimes: &'a [Option<Lifetime>],
-        period_count: usize,
-    ) -> Sample<'a> {
-        Sample { definitions, lifetimes, period_count, lowest: FxHashMap::default() }
-    }
-
-    /// Offers the readings of two events. A negative score marks a violated constraint.
-    fn offer(&mut self, first: EventPosition, second: EventPosition, score: i64) {
-        let pair = ReadingPair { first: self.reading(first), second: self.reading(second) };
-        if pair.first.clock == pair.second.clock {
-            return;
-        }
-        let key = SampleKey {
-            first_clock: pair.first.clock,
-            second_clock: pair.second.clock,
-            period: self.period_of(pair.second),
-        };
-        let candidate = ScoredPair { score, pair };
-        let max_size = if score < 0 { 2 * MAX_SAMPLE_SIZE } else { MAX_SAMPLE_SIZE };
-        if let Some(lowest) = self.lowest.get_mut(&key) {
-            *lowest = candidate.min(*lowest);
-        } else if self.lowest.len() < max_size {
-            self.lowest.insert(key, candidate);
-        }
-    }
-
-    fn into_pairs(self) -> impl Iterator<Item = ReadingPair> {
-        self.lowest.into_values().map(|scored| scored.pair)
-    }
-
-    fn reading(&self, position: EventPosition) -> Reading {
-        let clock = clock_of(self.definitions, position);
-        Reading { clock, ns: position.time - self.lifetime(clock).first }
-    }
-
-    fn period_of(&self, reading: Reading) -> i128 {
-        let length_ns = self.lifetime(reading.clock).ns() + 1;
-        i128::from(reading.ns) * self.period_count as i128 / i128::from(length_ns)
-    }
-
-    fn lifetime(&self, clock: usize) -> Lifetime {
-        self.lifetimes[clock].unwrap_or_default()
     }
 }

@@ -9,6 +9,7 @@ mod fit;
 mod line;
 mod line_bounds;
 mod readings;
+mod sample;
 mod shifts;
 
 pub(crate) use estimate::estimate_clocks;
