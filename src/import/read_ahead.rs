@@ -5,7 +5,7 @@ use crate::model::{
     AsyncSlice, Batch, CommEvent, Correlation, Diagnostics, Error, EventPosition, LaneId, Result,
     Sample, StackEvent, Time,
 };
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender};
 use std::thread::{Scope, ScopedJoinHandle};
 
 /// A shorter lane is not worth a thread.
@@ -49,20 +49,30 @@ pub(crate) fn read_ahead(
 struct Consumer<'s> {
     thread: ScopedJoinHandle<'s, Result<()>>,
     queue: Sender<OwnedBatch>,
+    /// The batches that it is done with. Fresh memory would cost a page fault every 256 events.
+    emptied: Receiver<OwnedBatch>,
     pending: Option<OwnedBatch>,
 }
 
 impl<'s> Consumer<'s> {
     fn spawn(scope: &'s Scope<'s, '_>, sink: SendableSink<'s>) -> Consumer<'s> {
         let (queue, batches) = crossbeam_channel::bounded::<OwnedBatch>(QUEUED_BATCHES);
+        let (give_back, emptied) = crossbeam_channel::unbounded();
         // An error drops the receiver, which stops the reader.
-        let thread =
-            scope.spawn(move || batches.into_iter().try_for_each(|batch| sink(&batch.borrowed())));
-        Consumer { thread, queue, pending: None }
+        let thread = scope.spawn(move || {
+            for mut batch in batches {
+                sink(&batch.borrowed())?;
+                batch.clear();
+                give_back.send(batch).ok();
+            }
+            Ok(())
+        });
+        Consumer { thread, queue, emptied, pending: None }
     }
 
     fn push(&mut self, batch: &Batch) -> Result<()> {
-        self.pending.get_or_insert_default().append(batch);
+        let empty = || self.emptied.try_recv().unwrap_or_default();
+        self.pending.get_or_insert_with(empty).append(batch);
         match self.pending.take_if(|joined| joined.bytes_in_memory() >= BATCH_BYTES) {
             Some(full) => self.queue.send(full).map_err(|_| Error::Cancelled),
             None => Ok(()),
@@ -100,6 +110,16 @@ impl OwnedBatch {
         self.events += batch.events;
         self.bytes += batch.bytes;
         self.lifetime = batch.lifetime;
+    }
+
+    fn clear(&mut self) {
+        self.stack_events.clear();
+        self.comm_events.clear();
+        self.samples.clear();
+        self.async_slices.clear();
+        self.correlations.clear();
+        self.events = 0;
+        self.bytes = 0;
     }
 
     fn bytes_in_memory(&self) -> usize {
