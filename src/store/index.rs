@@ -154,8 +154,8 @@ impl Index {
         self.finished.get_or_init(|| Finished { links, diagnostics, end });
     }
 
-    /// Lets other processes find the finished index. All its segments must be complete, and so
-    /// must the manifest of any repair.
+    /// Writes the manifest of the finished index, whose segments must be complete. That of the
+    /// recorded times lets other processes find the folder, so that of a repair must come first.
     pub fn publish(&self) -> Result<()> {
         let finished = self.finished.get();
         let finished = finished.ok_or_else(|| Error::Internal("the index is unfinished".into()))?;

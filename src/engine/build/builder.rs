@@ -116,7 +116,9 @@ impl<'a> IndexBuilder<'a> {
         drop(scratch);
         if group.rank() == 0 {
             self.index.remove_shared_scratch();
-            repaired.as_ref().map(Index::publish).transpose()?;
+            if let Some(repaired) = &repaired {
+                repaired.publish()?;
+            }
             self.index.publish()?;
         }
         Ok(Built { repaired, parallel_time })

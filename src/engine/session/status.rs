@@ -49,7 +49,7 @@ pub(crate) enum Phase {
     #[default]
     Reading,
     Linking,
-    /// A second index is being built, with repaired times.
+    /// The repaired times are being added to the index.
     Repairing,
     Done,
 }

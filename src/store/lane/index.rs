@@ -49,7 +49,7 @@ pub(crate) struct LaneUse {
 pub(crate) struct LaneIndex {
     pub(in crate::store) info: LaneInfo,
     pub(super) usage: LaneUse,
-    /// Under repaired clocks, `blocks` and `long_calls` have the recorded times, and this is
+    /// Under repaired clocks, the events and calls below have the recorded times, and this is
     /// applied as they are read.
     pub(super) clock: Option<ClockCorrection>,
     pub(super) blocks: Series,

@@ -47,9 +47,9 @@ fn index_on_ranks(home: &Home, ranks: usize, flags: &[&str], trace: &Path) {
 #[ignore = "needs Open MPI"]
 fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
     let local_home = Home::new();
-    for (trace, indexes) in [
+    for (trace, manifests) in [
         (sample(), 1),
-        // Its clocks are repaired, into a second index.
+        // Its clocks are repaired, which has a manifest of its own.
         (fixture("late-sender"), 2),
         (fixture("dumpi/rma-fence"), 1),
         (fixture("gen-comms"), 1),
@@ -58,10 +58,10 @@ fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
             let home = Home::new();
             index_on_ranks(&home, ranks, &["--waits"], &trace);
             let built = files(&home.path("cache"));
-            assert_eq!(finished_indexes(&home), indexes);
+            assert_eq!(finished_indexes(&home), 1);
             // An index has a manifest, the name of its trace, and a segment for each thread.
             // The waits have a root, and a segment for each rank.
-            assert_eq!(built.len(), indexes * (2 + THREADS_PER_RANK * ranks) + 1 + ranks);
+            assert_eq!(built.len(), manifests + 1 + THREADS_PER_RANK * ranks + 1 + ranks);
 
             for report in COMPARED_REPORTS {
                 let command = format!("report {report} --format csv");
@@ -71,7 +71,7 @@ fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
                 assert_eq!(distributed.errors, local.errors, "{report} of {trace:?} on {ranks}");
             }
             assert!(built.iter().all(|file| file.exists()), "the reports have replaced the index");
-            assert_eq!(finished_indexes(&home), indexes, "the reports have built another index");
+            assert_eq!(finished_indexes(&home), 1, "the reports have built another index");
         }
     }
 }
