@@ -35,7 +35,7 @@ pub(crate) struct Definitions {
     /// Whether they are those of PyTorch's distributed package. A rank whose file is missing then
     /// has no lanes, and each rank is recorded only for a window of its run.
     pub has_torch_ranks: bool,
-    /// Whether all those windows have the same number of steps.
+    /// Whether all those windows have the same steps.
     pub has_equal_steps: bool,
     /// For each rank, the lowest rank that reads the same clock. Empty if the times of different
     /// ranks cannot be compared.

@@ -63,17 +63,21 @@ fn of_recorded_windows(context: &FindingsContext) -> Option<Finding> {
     if context.account.share_of(cost_ns) < FindingKind::SmallLosses.min_share() {
         return None;
     }
-    let rank_of = |lane| context.definitions().lane(lane).rank.0;
     let ends_earlier_ns = context.query.index.end() - done.time;
-    let (lane, difference) = if ready.time.0 >= ends_earlier_ns {
-        (ready.lane, format!("begins {} after the first", duration(ready.time.0)))
+    let is_start = ready.time.0 >= ends_earlier_ns;
+    let lane = if is_start { ready.lane } else { done.lane };
+    let rank = context.definitions().lane(lane).rank.0;
+    let text = if is_start {
+        let delay = duration(ready.time.0);
+        format!(
+            "The recording of rank {rank} begins {delay} after the first, and no earlier time is examined."
+        )
     } else {
-        (done.lane, format!("ends {} before the last", duration(ends_earlier_ns)))
+        let lead = duration(ends_earlier_ns);
+        format!(
+            "The recording of rank {rank} ends {lead} before the last, and no later time is examined."
+        )
     };
-    let text = format!(
-        "The recording of rank {} {difference}. Only the time that all ranks share is examined.",
-        rank_of(lane)
-    );
     let title = "The ranks are recorded at different times";
     Some(Finding {
         target: RowTarget::TimeRange(Span::new(ready.time, done.time), Some(lane)),

@@ -116,7 +116,7 @@ impl Threads {
         self.all[lane.index()].available
     }
 
-    /// Returns when a lane leaves `MPI_Init`, or time zero if it does not call that.
+    /// Returns the time before which no cause of a lane's waits is looked for.
     #[inline]
     pub fn init_end(&self, lane: LaneId) -> Time {
         self.all[lane.index()].init_end

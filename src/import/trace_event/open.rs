@@ -45,9 +45,6 @@ pub(super) fn open(
     let regions = define_regions(&files, &mut definitions)?;
     let counters = define_counters(&files, &mut definitions);
     definitions.has_torch_ranks = ranks.are_pytorchs;
-    let step_count = |file: &TraceFile| file.contents.notes.steps.len();
-    definitions.has_equal_steps =
-        files.iter().all(|file| step_count(file) == step_count(&files[0]));
     definitions.has_mpi = definitions.regions.iter().any(|region| region.name.starts_with("MPI_"));
 
     let events = files.iter().map(|_| CommEvents::default()).collect();
@@ -61,6 +58,7 @@ pub(super) fn open(
         comms: BTreeMap::new(),
     };
     let comm_events = join(joiner, &mut gloo);
+    definitions.has_equal_steps = has_equal_steps(&files, diagnostics);
 
     let mut open_files = Vec::new();
     let parts = regions.into_iter().zip(counters).zip(comm_events).zip(gloo);
@@ -81,6 +79,16 @@ pub(super) fn open(
         });
     }
     Ok(EventTrace { definitions: Arc::new(definitions), files: open_files, lanes, scratch, end })
+}
+
+/// Where no steps are marked, a file that lacks some shows by its missing operations.
+fn has_equal_steps(files: &[TraceFile], diagnostics: &Diagnostics) -> bool {
+    let steps = |file: &TraceFile| Vec::from_iter(file.contents.notes.steps.values().copied());
+    let first_steps = files.first().map(steps).unwrap_or_default();
+    let lacks_partners =
+        diagnostics.iter().any(|found| found.kind == DiagnosticKind::UncertainMatch);
+    files.iter().all(|file| steps(file) == first_steps)
+        && !(first_steps.is_empty() && lacks_partners)
 }
 
 /// Each worker has a segment of `scratch`, and takes the next file that is left.

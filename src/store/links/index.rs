@@ -56,7 +56,7 @@ impl LinkIndex {
         Some(Span::through(bounds.first, bounds.last))
     }
 
-    /// Returns when the last message is received.
+    /// Returns the time of the last send or receive.
     pub fn end_of_messages(&self) -> Option<Time> {
         bounds_of(&self.messages).map(|bounds| bounds.last)
     }

@@ -1,6 +1,6 @@
 //! Folders with a file of PyTorch for each rank.
 
-use crate::runner::{Home, assert_contains, copy_folder, lines_of};
+use crate::runner::{Home, assert_contains, copy_folder, files, lines_of};
 use crate::traces::fixture;
 use serde_json::json;
 use std::fs;
@@ -181,11 +181,23 @@ fn a_faster_message_is_faster_at_both_ends() {
 }
 
 #[test]
-fn a_recording_with_fewer_steps_is_no_rank_that_runs_ahead() {
-    let home = Home::new();
-    let trace = pipeline(&home, [4000; 4], 10, |rank, step| rank > 0 || step < 20);
-    let findings = home.run("report findings", &trace).assert_success().out;
-    assert!(!findings.contains("more work"), "{findings}");
-    let patterns = home.columns("waits --by pattern", &trace, "pattern");
-    assert!(!patterns.contains("ended_early"), "{patterns}");
+fn a_recording_of_other_steps_is_no_rank_that_runs_ahead() {
+    let recordings: [fn(i64, usize) -> bool; 2] = [
+        |rank, step| rank > 0 || step < 20,
+        |rank, step| if rank == 0 { step < 30 } else { step >= 10 },
+    ];
+    for is_recorded in recordings {
+        for step_name in ["ProfilerStep#", "turn "] {
+            let home = Home::new();
+            let trace = pipeline(&home, [4000; 4], 10, is_recorded);
+            for file in files(&trace) {
+                let text = fs::read_to_string(&file).unwrap();
+                fs::write(file, text.replace("ProfilerStep#", step_name)).unwrap();
+            }
+            let findings = home.run("report findings", &trace).assert_success().out;
+            assert!(!findings.contains("more work"), "{findings}");
+            let patterns = home.columns("waits --by pattern", &trace, "pattern");
+            assert!(!patterns.contains("ended_early"), "{step_name}: {patterns}");
+        }
+    }
 }
