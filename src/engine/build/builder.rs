@@ -1,16 +1,13 @@
-//! Fills an index, in three steps that each run on all workers:
+//! The three steps that fill an index. Each runs on all workers:
 //!
 //! 1. Read the lanes. Their calls go to the index, and their comm events into scratch buckets.
 //! 2. Merge by time the comm events of each process that has several threads, into the buckets too.
 //!    Link each process to its GPU.
 //! 3. Match the sends, receives and collectives in each bucket.
-//!
-//! If the clocks then turn out to disagree, `repair` adds the repaired times to the same files.
 
 use super::lane_reading::{LaneReading, Worker};
 use super::process_group::Shard;
-use super::repair::Repairer;
-use super::workers::{self, catch_panic};
+use super::workers;
 use crate::engine::session::Phase;
 use crate::import::{Source, TraceFiles};
 use crate::link::{self, Bucket, GpuLinker, MatchContext, Matcher, Router};
@@ -21,10 +18,9 @@ use crate::store::{
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 /// The part of the progress bar that stands for reading. The rest is matching.
-const READING_SHARE: f32 = 0.85;
+pub(super) const READING_SHARE: f32 = 0.85;
 /// A smaller trace is decoded within a second, and gets no profiles of intervals.
 const MIN_TRACE_BYTES_FOR_INTERVALS: u64 = 1536 << 20;
 const EVENTS_PER_INTERVAL: u64 = 1 << 18;
@@ -48,16 +44,9 @@ pub(crate) struct IndexBuilder<'a> {
     pub report: &'a dyn Fn(Phase, f32),
 }
 
-pub(crate) struct Built {
-    /// The index with the repaired times, if the clocks need that. Only that of rank 0 is finished.
-    pub repaired: Option<Index>,
-    /// The time of the work that is divided among the processes.
-    pub parallel_time: Duration,
-}
-
 /// What the other processes need from one process's steps 1 and 2.
 #[derive(Serialize, Deserialize)]
-struct ReadResult {
+pub(super) struct ReadResult {
     lanes: Vec<(LaneId, LaneIndex)>,
     buckets: Vec<Bucket>,
 }
@@ -84,47 +73,7 @@ impl Linked {
 }
 
 impl<'a> IndexBuilder<'a> {
-    /// Builds and publishes the index. `diagnostics` are those of the definitions.
-    pub fn build(&self, diagnostics: Diagnostics) -> Result<Built> {
-        let group = self.shard.group;
-        let scratch = group.all_succeed(self.open_scratch())?;
-        let mut workers = self.workers(&scratch);
-
-        let started = Instant::now();
-        let outcome = catch_panic(|| self.read(&mut workers));
-        let mut parallel_time = started.elapsed();
-        let (own_result, local) = group.all_succeed(outcome)?;
-        let buckets = self.own_buckets(group.all_gather_results(Ok(own_result))?);
-
-        let started = Instant::now();
-        let report =
-            |share| (self.report)(Phase::Linking, READING_SHARE + (1.0 - READING_SHARE) * share);
-        let matched =
-            catch_panic(|| self.match_buckets(self.index, None, &mut workers, &buckets, &report));
-        parallel_time += started.elapsed();
-        let linked = self.gather(&local, matched, &diagnostics)?;
-        let repair = group.on_root(|| self.finish_recorded(linked))?.flatten();
-
-        let mut repaired = None;
-        if let Some(repair) = group.broadcast(repair)? {
-            let repairer = Repairer::new(self, &repair);
-            parallel_time += repairer.write(&mut workers, &local, &buckets, &diagnostics)?;
-            repaired = Some(repairer.index);
-        }
-
-        drop(workers);
-        drop(scratch);
-        if group.rank() == 0 {
-            self.index.remove_shared_scratch();
-            if let Some(repaired) = &repaired {
-                repaired.publish()?;
-            }
-            self.index.publish()?;
-        }
-        Ok(Built { repaired, parallel_time })
-    }
-
-    fn open_scratch(&self) -> Result<Segments> {
+    pub(super) fn open_scratch(&self) -> Result<Segments> {
         if self.shard.is_shared() {
             self.index.shared_scratch()
         } else {
@@ -133,7 +82,7 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Makes a worker for each segment that this process writes.
-    fn workers<'w>(&self, scratch: &'w Segments) -> Vec<Worker<'w>>
+    pub(super) fn workers<'w>(&self, scratch: &'w Segments) -> Vec<Worker<'w>>
     where
         'a: 'w,
     {
@@ -157,7 +106,7 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Steps 1 and 2. Also returns each worker's links that stay within a process.
-    fn read(&self, workers: &mut [Worker]) -> Result<(ReadResult, Vec<Linked>)> {
+    pub(super) fn read(&self, workers: &mut [Worker]) -> Result<(ReadResult, Vec<Linked>)> {
         let own_lanes = self.own_lanes();
         self.read_lanes(workers, &own_lanes)?;
         self.merge_threads(workers)?;
@@ -254,7 +203,7 @@ impl<'a> IndexBuilder<'a> {
 
     /// Takes over the lanes that other processes have read, and joins the parts of each bucket.
     /// Returns the buckets that fall to this process.
-    fn own_buckets(&self, results: Vec<ReadResult>) -> Vec<Bucket> {
+    pub(super) fn own_buckets(&self, results: Vec<ReadResult>) -> Vec<Bucket> {
         let mut buckets: Vec<Bucket> = Vec::new();
         for result in results {
             for (lane, lane_index) in result.lanes {
@@ -326,7 +275,7 @@ impl<'a> IndexBuilder<'a> {
     }
 
     /// Fits the clocks, and completes the index of the recorded times. Returns any repair.
-    fn finish_recorded(&self, mut linked: Linked) -> Result<Option<ClockRepair>> {
+    pub(super) fn finish_recorded(&self, mut linked: Linked) -> Result<Option<ClockRepair>> {
         if self.checks_clocks {
             linked.links.repair =
                 link::estimate_clocks(self.index, &linked.links, self.budget.threads, self.cancel)?;

@@ -3,6 +3,7 @@
 mod builder;
 #[cfg(feature = "mpi")]
 mod distributed;
+mod driver;
 mod ensure;
 mod graph;
 mod indexed;
