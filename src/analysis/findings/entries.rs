@@ -83,7 +83,8 @@ pub(super) fn find(
     wordings.sort_by(|a, b| cost_of(b).total_cmp(&cost_of(a)));
 
     let is_much = |ns| context.is_at_least(ns, FindingKind::SmallLosses.min_share());
-    let mut rest_ns = (times.total_ns() - times[Entry::Useful]) as f64 - reported_ns;
+    let lost_ns = times.total_ns() - times[Entry::Useful] - times[Entry::StartUp];
+    let mut rest_ns = lost_ns as f64 - reported_ns;
     let mut small_entries = Vec::new();
     let mut findings = Vec::new();
     for wording in wordings {

@@ -2,6 +2,7 @@
 
 use super::blame::Blame;
 use super::context::FindingsContext;
+use crate::analysis::run::SlowestStage;
 use crate::analysis::waits::{TimedCause, TimedCauseQuery};
 use crate::model::units::instant;
 use crate::model::{LaneId, Result, Span, Time};
@@ -200,8 +201,11 @@ pub(super) fn delays_in(
         }
         delay.largest_ns = delay.largest_ns.max(new.largest_ns);
     };
+    // The lead of a rank that runs ahead builds up over all steps, and only shows at the end.
+    let end_of_leads = SlowestStage::of(context.query.index).map(|slowest| slowest.life.end);
     let add = |delays: &mut FxHashMap<LaneId, LaneDelay>, cause: TimedCause| {
-        if cause.key.is_direct() && blame.group_of(cause.key) == Some(group) {
+        let is_lead = Some(cause.ends.start) == end_of_leads;
+        if cause.key.is_direct() && !is_lead && blame.group_of(cause.key) == Some(group) {
             let lane = cause.key.source().lane;
             let arose = Span::new(cause.since, cause.ends.start);
             merge(

@@ -2,8 +2,9 @@
 
 use super::blame::{Class, Group};
 use super::context::FindingsContext;
-use crate::analysis::losses::Entry;
-use crate::analysis::run::ThreadKind;
+use crate::analysis::losses::{Entry, OwnTimes};
+use crate::analysis::query::Scope;
+use crate::analysis::run::{ThreadKind, has_ranks_running_ahead};
 use crate::model::{LaneId, RegionId, Result};
 use crate::store::ProfileAccumulator;
 
@@ -51,8 +52,9 @@ impl Workload {
             works.push(LaneWork { lane, by_group, total_ns: time_in(&is_work) });
         };
         let account = context.account;
-        let parts =
-            account.own_times.fold(context.query, &account.working_lanes, Vec::new, add_lane)?;
+        let whole_recordings = own_times_of_whole_recordings(context)?;
+        let own_times = whole_recordings.as_ref().unwrap_or(&account.own_times);
+        let parts = own_times.fold(context.query, &account.working_lanes, Vec::new, add_lane)?;
         Ok(Workload(parts.into_iter().flatten().collect()))
     }
 
@@ -106,6 +108,16 @@ impl Workload {
             .flat_map(|works| compare(&works.iter().filter(counts).collect::<Vec<_>>(), number))
             .collect()
     }
+}
+
+/// Ranks that run ahead have done some of the same steps before the main part begins.
+fn own_times_of_whole_recordings(context: &FindingsContext) -> Result<Option<OwnTimes>> {
+    if !has_ranks_running_ahead(context.query.index) {
+        return Ok(None);
+    }
+    let scope = Scope { span: context.account.span, ..context.account.main_part.clone() };
+    let wait_sums = context.waits.wait_sums(&context.query.within(&scope))?;
+    Ok(Some(OwnTimes::new(scope.span, &wait_sums)))
 }
 
 fn compare(works: &[&LaneWork], number: usize) -> Vec<Peer> {

@@ -69,12 +69,20 @@ impl LaneAccount {
         }
         let outside_ns = i128::from(rest.activities[Activity::Outside]);
         let absent_ns = i128::from(rest.absent_ns);
-        times[if is_worker { Entry::Runtime } else { Entry::Unknown }] += absent_ns;
+        let absent_entry = if is_worker {
+            Entry::Runtime
+        } else if context.definitions().has_torch_ranks {
+            // The rank goes on outside the window that is recorded.
+            Entry::StartUp
+        } else {
+            Entry::Unknown
+        };
+        times[absent_entry] += absent_ns;
         Ok(LaneAccount {
             times,
             mpi_file_ns: rest.activities[Activity::MpiFile].into(),
             thread_start_ns: if is_worker { absent_ns + outside_ns } else { 0 },
-            unrecorded_ns: if is_worker { 0 } else { absent_ns },
+            unrecorded_ns: if absent_entry == Entry::Unknown { absent_ns } else { 0 },
         })
     }
 

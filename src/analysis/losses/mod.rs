@@ -14,3 +14,4 @@ mod tracing_cost;
 
 pub(super) use account::Account;
 pub(crate) use entry::Entry;
+pub(super) use own_time::OwnTimes;

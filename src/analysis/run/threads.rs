@@ -3,7 +3,8 @@
 //! Ranks and the threads of their teams count. A stream does not, and neither does a thread that
 //! hardly ever works: its time would dilute every share.
 
-use super::phases::{Phases, calls_mpi, has_ranks_running_ahead, life_with_streams};
+use super::phases::{calls_mpi, life_with_streams};
+use super::slowest_stage::SlowestStage;
 use crate::model::{Activity, LaneId, LaneKind, Lanes, Process, RegionRole, Span, Time, Wait};
 use crate::store::{Index, LaneReader};
 use serde::{Deserialize, Serialize};
@@ -32,8 +33,8 @@ struct Thread {
     kind: ThreadKind,
     /// When it could work.
     available: Span,
-    /// When it leaves `MPI_Init`, or zero. Where PyTorch's ranks run ahead, it is when the last
-    /// recording begins: no cause can be found before that.
+    /// When it leaves `MPI_Init`, or zero. Where PyTorch's ranks run ahead, it is when the recording
+    /// of the slowest begins.
     init_end: Time,
 }
 
@@ -67,11 +68,10 @@ impl Threads {
             threads.add_process(index, process, run);
         }
         threads.add_driven_lanes(index);
-        if !threads.is_gpu_run && has_ranks_running_ahead(index) {
-            let ready = Phases::of(index).ready.time;
+        if let Some(slowest) = SlowestStage::of(index).filter(|_| !threads.is_gpu_run) {
             for main in threads.all.iter_mut().filter(|thread| thread.kind == ThreadKind::Main) {
-                main.available.end = run.end;
-                main.init_end = ready;
+                main.available.end = main.available.end.max(slowest.life.end);
+                main.init_end = slowest.life.start;
             }
         }
         threads

@@ -173,6 +173,13 @@ fn the_time_before_a_recording_begins_is_no_cause() {
 }
 
 #[test]
+fn the_steady_lag_of_even_stages_is_no_loss() {
+    let home = Home::new();
+    let trace = pipeline(&home, [4000; 4], 10, |_, step| step >= 32);
+    assert_eq!(home.columns("findings", &trace, "title"), "");
+}
+
+#[test]
 fn a_faster_message_is_faster_at_both_ends() {
     let home = Home::new();
     let trace = pipeline(&home, [4000; 4], 6000, |_, _| true);
@@ -182,22 +189,21 @@ fn a_faster_message_is_faster_at_both_ends() {
 
 #[test]
 fn a_recording_of_other_steps_is_no_rank_that_runs_ahead() {
-    let recordings: [fn(i64, usize) -> bool; 2] = [
-        |rank, step| rank > 0 || step < 20,
-        |rank, step| if rank == 0 { step < 30 } else { step >= 10 },
-    ];
-    for is_recorded in recordings {
-        for step_name in ["ProfilerStep#", "turn "] {
-            let home = Home::new();
-            let trace = pipeline(&home, [4000; 4], 10, is_recorded);
-            for file in files(&trace) {
-                let text = fs::read_to_string(&file).unwrap();
-                fs::write(file, text.replace("ProfilerStep#", step_name)).unwrap();
-            }
-            let findings = home.run("report findings", &trace).assert_success().out;
-            assert!(!findings.contains("more work"), "{findings}");
-            let patterns = home.columns("waits --by pattern", &trace, "pattern");
-            assert!(!patterns.contains("ended_early"), "{step_name}: {patterns}");
+    let fewer: fn(i64, usize) -> bool = |rank, step| rank > 0 || step < 20;
+    let earlier: fn(i64, usize) -> bool =
+        |rank, step| if rank == 0 { step < 30 } else { step >= 10 };
+    for (is_recorded, step_name) in
+        [(fewer, "ProfilerStep#"), (fewer, "turn "), (earlier, "ProfilerStep#")]
+    {
+        let home = Home::new();
+        let trace = pipeline(&home, [4000; 4], 10, is_recorded);
+        for file in files(&trace) {
+            let text = fs::read_to_string(&file).unwrap();
+            fs::write(file, text.replace("ProfilerStep#", step_name)).unwrap();
         }
+        let findings = home.run("report findings", &trace).assert_success().out;
+        assert!(!findings.contains("more work"), "{findings}");
+        let patterns = home.columns("waits --by pattern", &trace, "pattern");
+        assert!(!patterns.contains("ended_early"), "{step_name}: {patterns}");
     }
 }

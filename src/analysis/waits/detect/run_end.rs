@@ -2,15 +2,16 @@
 //! rank is done, so they wait for that one, whether or not a call shows it.
 
 use super::dependency::{Arrival, Blocked, Dependency};
-use crate::analysis::run::{Phases, ThreadKind, Threads, has_ranks_running_ahead, may_lack_events};
+use crate::analysis::run::{Phases, SlowestStage, ThreadKind, Threads, may_lack_events};
 use crate::model::{LaneId, RegionRole, Span, WaitKind};
 use crate::store::Index;
 
 pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dependency> {
-    // PyTorch's ranks go on after their windows, but one that is ahead must wait sooner or later.
-    let are_ends_arbitrary = index.definitions.has_torch_ranks && !has_ranks_running_ahead(index);
-    if are_ends_arbitrary || threads.is_gpu_run {
+    if threads.is_gpu_run {
         return Vec::new();
+    }
+    if index.definitions.has_torch_ranks {
+        return of_ranks_running_ahead(index, threads);
     }
     let may_lack_events = may_lack_events(index);
     let last = phases.done;
@@ -21,10 +22,26 @@ pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dep
         if !has_ended || threads.available(lane).end <= last_event {
             return None;
         }
-        let span = Span::new(last_event.max(threads.init_end(lane)), last.time);
-        let blocked = Blocked { lane, call: None, span };
+        let blocked = Blocked { lane, call: None, span: Span::new(last_event, last.time) };
         Some(Dependency::new(WaitKind::EndedEarly, blocked, Arrival::at(last.lane, last.time)))
     };
+    main_threads(index, threads).filter_map(dependency_of).collect()
+}
+
+/// PyTorch's ranks go on after their windows, so only a lead that one has gained counts.
+fn of_ranks_running_ahead(index: &Index, threads: &Threads) -> Vec<Dependency> {
+    let Some(slowest) = SlowestStage::of(index) else { return Vec::new() };
+    let dependency_of = |lane: LaneId| {
+        let (first, last) = index.lane(lane).info().lifetime?;
+        let span = slowest.lead_of(Span::new(first, last));
+        let blocked = Blocked { lane, call: None, span };
+        let arrival = Arrival::at(slowest.lane, slowest.life.end);
+        (!span.is_empty()).then(|| Dependency::new(WaitKind::EndedEarly, blocked, arrival))
+    };
+    main_threads(index, threads).filter_map(dependency_of).collect()
+}
+
+fn main_threads(index: &Index, threads: &Threads) -> impl Iterator<Item = LaneId> {
     let lanes = index.definitions.drawn_lanes().iter();
-    lanes.filter(|&lane| threads.kind(lane) == ThreadKind::Main).filter_map(dependency_of).collect()
+    lanes.filter(|&lane| threads.kind(lane) == ThreadKind::Main)
 }
