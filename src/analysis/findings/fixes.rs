@@ -7,7 +7,7 @@ use super::gpu_excess::factors_without_excess;
 use super::shape::{Evidence, Shape};
 use crate::analysis::losses::Entry;
 use crate::analysis::replay::{Edit, Factor, Scenario, balance, regions_where};
-use crate::analysis::run::ThreadKind;
+use crate::analysis::run::{ThreadKind, has_ranks_running_ahead};
 use crate::model::{LaneId, Rank, RegionId, RegionRole, Result, Span};
 use crate::store::ProfileAccumulator;
 use rustc_hash::FxHashSet;
@@ -22,7 +22,11 @@ pub(super) fn of_shape(context: &FindingsContext, shape: &Shape) -> Result<Fix> 
         FindingKind::SlowRank if shape.is_of_most_lanes() => {
             Fix::new("If that work were shared evenly", vec![shared_evenly(context, shape)])
         }
-        FindingKind::SlowRank if is_work_of_gpu_rank(context, shape) => {
+        // Where ranks run ahead, they are in different steps at one time, and cannot be compared then.
+        FindingKind::SlowRank
+            if is_work_of_gpu_rank(context, shape)
+                && !has_ranks_running_ahead(context.query.index) =>
+        {
             Fix::new("Without the excess", vec![without_excess_on_gpu(context, shape)?])
         }
         FindingKind::SlowRank => Fix::new("Without the excess", without_excess(context, shape)),

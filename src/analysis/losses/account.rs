@@ -214,7 +214,7 @@ fn sum_lanes(
         if let Some(gpu) = gpu.filter(|_| waits.threads().linked_lanes(lane).is_some()) {
             let span = context.scope.span.intersect(waits.threads().available(lane));
             let usage = gpu.usage_of(context.definitions().lane(lane).rank, span, None)?;
-            return Ok(LaneAccount::of_gpu(&usage));
+            return Ok(LaneAccount::of_gpu(&usage, lane_waits.of(lane)));
         }
         LaneAccount::of(context, waits.threads(), lane, context.scope.span, lane_waits.of(lane))
     };

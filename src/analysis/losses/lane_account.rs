@@ -86,10 +86,13 @@ impl LaneAccount {
         })
     }
 
-    pub fn of_gpu(usage: &GpuUsage) -> LaneAccount {
+    /// `host_waits` are those of the main thread that feeds it.
+    pub fn of_gpu(usage: &GpuUsage, host_waits: &[(WaitKey, i64)]) -> LaneAccount {
+        let leads = host_waits.iter().filter(|(key, _)| key.kind == WaitKind::EndedEarly);
+        let lead_ns: i64 = leads.map(|(_, ns)| ns).sum();
         let mut times = EntryTimes::default();
         times[Entry::Useful] = usage.compute_ns.into();
-        times[Entry::Waiting] = usage.exposed_waiting_ns.into();
+        times[Entry::Waiting] = (usage.exposed_waiting_ns + lead_ns).into();
         times[Entry::Transfer] =
             (usage.exposed_communication_ns() - usage.exposed_waiting_ns).into();
         times[Entry::GpuCopies] = usage.memory_only_ns.into();

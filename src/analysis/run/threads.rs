@@ -68,9 +68,12 @@ impl Threads {
             threads.add_process(index, process, run);
         }
         threads.add_driven_lanes(index);
-        if let Some(slowest) = SlowestStage::of(index).filter(|_| !threads.is_gpu_run) {
+        if let Some(slowest) = SlowestStage::of(index) {
             for main in threads.all.iter_mut().filter(|thread| thread.kind == ThreadKind::Main) {
-                main.available.end = main.available.end.max(slowest.life.end);
+                // A GPU would seem idle in that time, so its account adds the lead by itself.
+                if !threads.is_gpu_run {
+                    main.available.end = main.available.end.max(slowest.life.end);
+                }
                 main.init_end = slowest.life.start;
             }
         }

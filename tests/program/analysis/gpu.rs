@@ -213,6 +213,60 @@ fn the_bubble_of_a_pipeline_is_named_whatever_the_clocks() {
     }
 }
 
+/// Writes 20 steps of a pipeline whose sends never block. Its stages take these microseconds.
+fn write_buffered_pipeline(folder: &Path, stage_us: [u64; 3]) {
+    fs::create_dir(folder).unwrap();
+    let mut sent = [0; 20];
+    for (stage, work_us) in (0_i64..).zip(stage_us) {
+        let mut events = Vec::new();
+        let mut kernel = |name: &str, [start, end]: [u64; 2], mut arguments: Value| {
+            let id = events.len();
+            arguments["correlation"] = id.into();
+            events.push(json!({"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel",
+                "pid": 1, "tid": 1, "ts": id, "dur": 1, "args": {"correlation": id}}));
+            events.push(json!({"ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": 7,
+                "ts": start, "dur": end - start, "args": arguments}));
+        };
+        let mut now = 200;
+        for sent in &mut sent {
+            if stage > 0 {
+                let received = now.max(*sent) + 20;
+                let receive = json!({"Collective name": "recv", "Src Rank": stage - 1});
+                kernel("ncclDevKernel_SendRecv", [now, received], receive);
+                now = received;
+            }
+            kernel("stage", [now, now + work_us], json!({}));
+            now += work_us;
+            if stage < 2 {
+                let send = json!({"Collective name": "send", "Dst Rank": stage + 1});
+                kernel("ncclDevKernel_SendRecv", [now, now + 20], send);
+                *sent = now;
+                now += 20;
+            }
+        }
+        events.push(json!({"ph": "X", "cat": "cuda_runtime", "name": "cudaDeviceSynchronize",
+            "pid": 1, "tid": 1, "ts": 200, "dur": now - 195}));
+        let file = json!({"distributedInfo": {"rank": stage, "world_size": 3}, "host_name": "n",
+            "traceEvents": events});
+        fs::write(folder.join(format!("rank{stage}.json")), file.to_string()).unwrap();
+    }
+}
+
+#[test]
+fn a_slow_stage_is_named_even_if_no_other_is_seen_to_wait() {
+    for slow in 0..3 {
+        let home = Home::new();
+        let trace = home.path("run");
+        let mut stage_us = [4000; 3];
+        stage_us[slow] = 9000;
+        write_buffered_pipeline(&trace, stage_us);
+        let findings = home.rows("findings", &trace);
+        assert_eq!(findings[0]["title"], format!("Rank {slow} computes for longer"));
+        let gain_ms = findings[0]["gain_ns"].as_f64().unwrap() / 1e6;
+        assert!((gain_ms - 20.0 * 5.0).abs() < 10.0, "{findings:?}");
+    }
+}
+
 #[test]
 fn a_run_is_not_called_healthy_where_its_waiting_cannot_be_seen() {
     for (from, to, text) in [

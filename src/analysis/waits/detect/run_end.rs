@@ -7,11 +7,11 @@ use crate::model::{LaneId, RegionRole, Span, WaitKind};
 use crate::store::Index;
 
 pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dependency> {
-    if threads.is_gpu_run {
-        return Vec::new();
-    }
     if index.definitions.has_torch_ranks {
         return of_ranks_running_ahead(index, threads);
+    }
+    if threads.is_gpu_run {
+        return Vec::new();
     }
     let may_lack_events = may_lack_events(index);
     let last = phases.done;
@@ -32,11 +32,9 @@ pub(super) fn find(index: &Index, phases: &Phases, threads: &Threads) -> Vec<Dep
 fn of_ranks_running_ahead(index: &Index, threads: &Threads) -> Vec<Dependency> {
     let Some(slowest) = SlowestStage::of(index) else { return Vec::new() };
     let dependency_of = |lane: LaneId| {
-        let (first, last) = index.lane(lane).info().lifetime?;
-        let span = slowest.lead_of(Span::new(first, last));
-        let blocked = Blocked { lane, call: None, span };
+        let blocked = Blocked { lane, call: None, span: slowest.lead_of(index, lane)? };
         let arrival = Arrival::at(slowest.lane, slowest.life.end);
-        (!span.is_empty()).then(|| Dependency::new(WaitKind::EndedEarly, blocked, arrival))
+        Some(Dependency::new(WaitKind::EndedEarly, blocked, arrival))
     };
     main_threads(index, threads).filter_map(dependency_of).collect()
 }
