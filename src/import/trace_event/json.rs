@@ -1,10 +1,7 @@
 //! The members of an event that matter, as pieces of the file's text.
 
-use serde::de::{self, DeserializeOwned, IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
-use std::borrow::Cow;
-use std::fmt;
+use jiter::{Jiter, JiterResult, Peek};
+use serde::de::DeserializeOwned;
 
 /// No time is further from zero, so that sums and differences cannot overflow. It is the year 2116.
 pub(super) const MAX_NS: i64 = 1 << 62;
@@ -13,9 +10,27 @@ pub(super) const MAX_NS: i64 = 1 << 62;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Raw<'a>(pub &'a str);
 
-impl<'de> Deserialize<'de> for Raw<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(deserializer).map(|value| Raw(value.get()))
+/// What a JSON value can be read as.
+pub(super) trait FromJson<'a>: Default {
+    /// Reads the next value of `parser`, which goes through `text`.
+    fn read(&mut self, parser: &mut Jiter, text: &'a str) -> JiterResult<()>;
+}
+
+/// Returns the first value of a text, and where it ends.
+pub(super) fn first_value<'a, T: FromJson<'a>>(text: &'a str) -> JiterResult<(T, usize)> {
+    let mut parser = Jiter::new(text.as_bytes());
+    let mut value = T::default();
+    value.read(&mut parser, text)?;
+    Ok((value, parser.current_index()))
+}
+
+impl<'a> FromJson<'a> for Raw<'a> {
+    fn read(&mut self, parser: &mut Jiter, text: &'a str) -> JiterResult<()> {
+        let next = parser.peek()?;
+        let start = parser.current_index();
+        parser.known_skip(next)?;
+        self.0 = &text[start..parser.current_index()];
+        Ok(())
     }
 }
 
@@ -91,11 +106,7 @@ fn scaled(decimal: &str, exponent: i64) -> Option<i64> {
     value.checked_add(rounds_up.into())
 }
 
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// Defines a struct that is read from a JSON object. A derived reader would refuse a repeated key,
-/// which PyTorch writes, and the string that Chrome puts for arguments that it has removed.
+/// Defines a struct that is read from a JSON object. PyTorch repeats some keys; the last one counts.
 macro_rules! object {
     ($name:ident { $($field:ident: $type:ident = $key:pat),* $(,)? }) => {
         #[derive(Default)]
@@ -103,93 +114,77 @@ macro_rules! object {
             $(pub $field: $type<'a>,)*
         }
 
-        impl<'de> Deserialize<'de> for $name<'de> {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                struct Members;
-
-                impl<'de> Visitor<'de> for Members {
-                    type Value = $name<'de>;
-
-                    fn expecting(&self, to: &mut fmt::Formatter) -> fmt::Result {
-                        to.write_str("an object")
-                    }
-
-                    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-                        let mut object = $name::default();
-                        while let Some(Key(key)) = map.next_key()? {
-                            match &*key {
-                                $($key => object.$field = map.next_value()?,)*
-                                _ => _ = map.next_value::<IgnoredAny>()?,
-                            }
-                        }
-                        Ok(object)
-                    }
-
-                    fn visit_str<E: de::Error>(self, _: &str) -> Result<Self::Value, E> {
-                        Ok($name::default())
-                    }
-
-                    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
-                        Ok($name::default())
-                    }
+        impl<'a> FromJson<'a> for $name<'a> {
+            fn read(&mut self, parser: &mut Jiter, text: &'a str) -> JiterResult<()> {
+                // Chrome puts a string for arguments that it has removed.
+                if matches!(parser.peek()?, Peek::String | Peek::Null) {
+                    return parser.next_skip();
                 }
-
-                deserializer.deserialize_any(Members)
+                let mut next_key = parser.next_object_bytes()?;
+                while let Some(key) = next_key {
+                    match key {
+                        $($key => self.$field.read(parser, text)?,)*
+                        _ => parser.next_skip()?,
+                    }
+                    next_key = parser.next_key_bytes()?;
+                }
+                Ok(())
             }
         }
     };
 }
 
 object!(Event {
-    phase: Raw = "ph",
-    category: Raw = "cat",
-    name: Raw = "name",
-    pid: Raw = "pid",
-    tid: Raw = "tid",
-    time: Raw = "ts",
-    duration: Raw = "dur",
-    id: Raw = "id" | "id2",
-    arguments: CommonArguments = "args",
+    phase: Raw = b"ph",
+    category: Raw = b"cat",
+    name: Raw = b"name",
+    pid: Raw = b"pid",
+    tid: Raw = b"tid",
+    time: Raw = b"ts",
+    duration: Raw = b"dur",
+    id: Raw = b"id" | b"id2",
+    arguments: CommonArguments = b"args",
 });
 
 object!(CommonArguments {
-    name: Raw = "name",
-    correlation: Raw = "correlation",
-    step: Raw = "step_num",
-    average: Raw = "avg ms",
+    name: Raw = b"name",
+    correlation: Raw = b"correlation",
+    step: Raw = b"step_num",
+    average: Raw = b"avg ms",
 });
 
 // The few events that have these are parsed a second time.
-object!(RareEvent { arguments: Arguments = "args" });
+object!(RareEvent { arguments: Arguments = b"args" });
 
 object!(Arguments {
-    collective: Raw = "Collective name",
-    group: Raw = "Process Group Name",
-    group_description: Raw = "Process Group Description",
-    group_ranks: Raw = "Process Group Ranks",
-    group_size: Raw = "Group size",
-    sequence: Raw = "Seq",
-    peer: Raw = "Src Rank" | "Dst Rank",
-    elements_in: Raw = "In msg nelems",
-    elements_out: Raw = "Out msg nelems",
-    element_type: Raw = "dtype",
-    input_dimensions: Raw = "Input Dims" | "Input dims",
-    input_types: Raw = "Input type",
-    inputs: Raw = "Concrete Inputs",
-    stream: Raw = "stream",
-    awaited_stream: Raw = "wait_on_stream",
-    recording_call: Raw = "wait_on_cuda_event_record_corr_id",
-    device_type: Raw = "Device Type",
-    device: Raw = "Device Id",
-    bytes: Raw = "Bytes" | "bytes",
-    allocated: Raw = "Total Allocated",
-    reserved: Raw = "Total Reserved",
-    tag: Raw = "tag",
-    inferred: Raw = "inferred",
+    collective: Raw = b"Collective name",
+    group: Raw = b"Process Group Name",
+    group_description: Raw = b"Process Group Description",
+    group_ranks: Raw = b"Process Group Ranks",
+    group_size: Raw = b"Group size",
+    sequence: Raw = b"Seq",
+    peer: Raw = b"Src Rank" | b"Dst Rank",
+    elements_in: Raw = b"In msg nelems",
+    elements_out: Raw = b"Out msg nelems",
+    element_type: Raw = b"dtype",
+    input_dimensions: Raw = b"Input Dims" | b"Input dims",
+    input_types: Raw = b"Input type",
+    inputs: Raw = b"Concrete Inputs",
+    stream: Raw = b"stream",
+    awaited_stream: Raw = b"wait_on_stream",
+    recording_call: Raw = b"wait_on_cuda_event_record_corr_id",
+    device_type: Raw = b"Device Type",
+    device: Raw = b"Device Id",
+    bytes: Raw = b"Bytes" | b"bytes",
+    allocated: Raw = b"Total Allocated",
+    reserved: Raw = b"Total Reserved",
+    tag: Raw = b"tag",
+    inferred: Raw = b"inferred",
 });
 
 pub(super) fn arguments_of(event: &str) -> Arguments<'_> {
-    serde_json::from_str::<RareEvent>(event).unwrap_or_default().arguments
+    let (event, _) = first_value::<RareEvent>(event).unwrap_or_default();
+    event.arguments
 }
 
 #[cfg(test)]

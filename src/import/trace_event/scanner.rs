@@ -1,11 +1,12 @@
-//! Walks through the outer object or array of a file, a window of text at a time. `serde_json`
-//! parses each value in it. After an invalid one, the walk goes on at the next event.
+//! Walks through the outer object or array of a file, a window of text at a time. `jiter` parses
+//! each value in it. After an invalid one, the walk goes on at the next event.
 
-use super::json::{Event, Raw};
-use super::text::BYTE_ORDER_MARK;
+use super::json::{Event, Raw, first_value};
+use super::text::{BYTE_ORDER_MARK, without_lone_surrogates};
 use crate::model::Result;
+use jiter::JsonErrorType::{self, *};
+use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonError};
 use regex::Regex;
-use serde::Deserialize;
 use std::sync::LazyLock;
 
 /// A longer value is taken for one that lacks its end.
@@ -13,7 +14,12 @@ const MAX_VALUE_BYTES: usize = 64 << 20;
 /// A place to go on may begin so far before the end of the window.
 const RESUME_OVERLAP_BYTES: usize = 64;
 /// An event that is cut short ends in an error so far into the next one.
-const OVERRUN_BYTES: usize = 8;
+const OVERRUN_BYTES: usize = 7;
+
+const EARLY_ENDS: [JsonErrorType; 4] =
+    [EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue];
+const LONE_SURROGATES: [JsonErrorType; 2] =
+    [LoneLeadingSurrogateInHexEscape, UnexpectedEndOfHexEscape];
 
 /// Matches the start of an object, or a member of the outer object that is needed.
 static RESUME: LazyLock<Regex> = LazyLock::new(|| {
@@ -65,17 +71,6 @@ pub(super) fn scan(handler: &mut impl Handler) -> Result<()> {
         state = scanner.step(state)?;
     }
     Ok(())
-}
-
-/// Returns the first value of a text, and its length.
-fn first_value<'a, T: Deserialize<'a>>(text: &'a str) -> serde_json::Result<(T, usize)> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let value = values.next().ok_or_else(end_of_text)??;
-    Ok((value, values.byte_offset()))
-}
-
-fn end_of_text() -> serde_json::Error {
-    serde_json::from_str::<()>("").expect_err("an empty text has no value")
 }
 
 struct Scanner<'a, H> {
@@ -146,44 +141,47 @@ impl<H: Handler> Scanner<'_, H> {
     }
 
     fn member(&mut self) -> Result<State> {
+        self.parse_member().or_else(|error| self.after_error(&error, State::Members))
+    }
+
+    fn parse_member(&mut self) -> JiterResult<State> {
         let rest = &self.window[self.position..];
-        let parsed = first_value::<String>(rest).and_then(|(key, length)| {
-            let value = rest[length..].trim_start_matches([' ', '\t', '\r', '\n', ':']);
-            if key == "traceEvents" && value.starts_with('[') {
-                return Ok((State::Events, rest.len() - value.len() + 1));
-            }
-            let (raw, length) = first_value::<Raw>(value)?;
-            // A number at the end of the window may go on.
-            if length == value.len() {
-                return Err(end_of_text());
-            }
-            self.handler.member(&key, raw);
-            Ok((State::Members, rest.len() - value.len() + length))
-        });
-        match parsed {
-            Ok((state, length)) => {
-                self.position += length;
-                Ok(state)
-            }
-            Err(error) => self.after_error(&error, State::Members),
+        let mut parser = Jiter::new(rest.as_bytes());
+        let key = parser.next_str()?.to_owned();
+        let value = rest[parser.current_index()..].trim_start_matches([' ', '\t', '\r', '\n', ':']);
+        let value_start = rest.len() - value.len();
+        if key == "traceEvents" && value.starts_with('[') {
+            self.position += value_start + 1;
+            return Ok(State::Events);
         }
+        let (raw, length) = first_value::<Raw>(value)?;
+        // A number at the end of the window may go on.
+        if length == value.len() {
+            return Err(JsonError { error_type: EofWhileParsingValue, index: length }.into());
+        }
+        self.handler.member(&key, raw);
+        self.position += value_start + length;
+        Ok(State::Members)
     }
 
     /// Reads more if the value at the position is incomplete. Otherwise it skips what is invalid.
-    fn after_error(&mut self, error: &serde_json::Error, state: State) -> Result<State> {
+    fn after_error(&mut self, error: &JiterError, state: State) -> Result<State> {
         let rest = &self.window[self.position..];
-        // A number that is cut short is reported as invalid.
-        let may_go_on = error.is_eof() || rest.ends_with(['.', '-', '+', 'e', 'E']);
-        if may_go_on && rest.len() < MAX_VALUE_BYTES {
+        let is_one_of = |types: &[JsonErrorType]| matches!(&error.error_type, JiterErrorType::JsonError(found) if types.contains(found));
+        if is_one_of(&EARLY_ENDS) && rest.len() < MAX_VALUE_BYTES {
             if self.read_more()? {
                 return Ok(state);
             }
             self.handler.fault(Fault::CutOff, self.offset());
             return Ok(State::Done);
         }
-        let earlier_lines = rest.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let valid_bytes = earlier_lines.map(str::len).sum::<usize>() + error.column();
-        let skipped = valid_bytes.saturating_sub(OVERRUN_BYTES).max(1);
+        if is_one_of(&LONE_SURROGATES)
+            && let Some(mended) = without_lone_surrogates(rest)
+        {
+            self.window.replace_range(self.position.., &mended);
+            return Ok(state);
+        }
+        let skipped = error.index.saturating_sub(OVERRUN_BYTES).max(1);
         match state {
             State::Events => self.handler.fault(Fault::InvalidEvent, self.offset()),
             State::Members => self.handler.fault(Fault::InvalidMember, self.offset()),

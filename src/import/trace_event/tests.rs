@@ -33,11 +33,12 @@ impl Handler for Recorder<'_> {
 
 #[test]
 fn the_events_do_not_depend_on_where_a_read_ends() {
-    let parts: [&[u8]; 6] = [
+    let parts: [&[u8]; 7] = [
         br#"{"version": 12.5e+3, "traceEvents": ["#,
         "{\"ph\": \"X\", \"name\": \"größe\", \"ts\": -0.110, \"args\": {\"a\": [true, 1E-2]}},"
             .as_bytes(),
         br#"{"ph": "X", "name": "a"b", "args": {"c": 1}},"#,
+        br#"{"ph": "X", "name": "\udc80\\ud83d\ud83d-\ud83d\ud83d\ude00"},"#,
         b"{\"ph\": \"X\", \"name\": \"c\xff\xe2\"}],",
         br#""INFO": ["a"b"],"#,
         br#""baseTimeNanoseconds": 1700}"#,
@@ -47,8 +48,9 @@ fn the_events_do_not_depend_on_where_a_read_ends() {
         "version 12.5e+3".into(),
         format!("größe at {}", offset(1)),
         format!("fault at {}", offset(2)),
-        format!("c?? at {}", offset(3)),
-        format!("fault at {}", offset(4)),
+        format!("\u{fffd}\\ud83d\u{fffd}-\u{fffd}\u{1f600} at {}", offset(3)),
+        format!("c?? at {}", offset(4)),
+        format!("fault at {}", offset(5)),
         "baseTimeNanoseconds 1700".into(),
     ];
     let text = parts.concat();

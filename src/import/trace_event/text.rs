@@ -3,10 +3,12 @@
 use crate::model::{Error, Result};
 use crate::store::{ByteBlob, SegmentWriter, Segments};
 use flate2::bufread::MultiGzDecoder;
+use regex::{Captures, Regex};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -37,6 +39,24 @@ pub(super) fn head(path: &Path, bytes: u64) -> String {
         text.reader.take(bytes).read_to_end(&mut head).ok();
     }
     String::from_utf8_lossy(&head).trim_start_matches(BYTE_ORDER_MARK).trim_start().to_owned()
+}
+
+/// Replaces each escape of half a UTF-16 pair by that of U+FFFD, which is as long. Python writes
+/// them for file names that are no UTF-8. Returns `None` if there is none.
+pub(super) fn without_lone_surrogates(json: &str) -> Option<String> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?ix)
+              \\\\
+            | \\ud[89ab][0-9a-f]{2} \\ud[c-f][0-9a-f]{2}
+            | \\ud[89ab][0-9a-f]{2} (\\u?[0-9a-f]{0,3})? $    # Its second half is not yet read.
+            | (?<lone> \\ud[89a-f][0-9a-f]{2})";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let mended = ESCAPES.replace_all(json, |escape: &Captures| match escape.name("lone") {
+        Some(_) => r"\ufffd".to_owned(),
+        None => escape[0].to_owned(),
+    });
+    (mended != json).then(|| mended.into_owned())
 }
 
 pub(super) fn has_json_name(path: &Path) -> bool {
