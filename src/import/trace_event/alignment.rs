@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 /// Times in whole microseconds make partners seem to miss each other by this much.
 const TOLERANCE_NS: i64 = 2000;
+/// A clock gains at most one part in this many on another.
+const PARTS_PER_DRIFT: i64 = 10_000;
 /// Operations belong together only if this share of the shortest list finds partners.
 const MIN_MATCHED_SHARE: f64 = 0.8;
 /// Fewer operations can be made to fit by some offset of a clock, whether they are partners or not.
@@ -28,6 +30,13 @@ pub(super) struct Interval {
 pub(super) struct Side {
     pub clock: u32,
     pub intervals: Vec<Interval>,
+}
+
+impl Side {
+    fn ns(&self) -> i64 {
+        let ends = self.intervals.first().zip(self.intervals.last());
+        ends.map_or(0, |(first, last)| last.end - first.start)
+    }
 }
 
 /// The position of one operation in each side.
@@ -109,7 +118,16 @@ impl Offsets {
             return matches;
         }
         let matches = self.match_by_overlap(sides);
-        if is_enough(matches.len(), shortest(sides)) { matches } else { Vec::new() }
+        if is_enough(matches.len(), shortest(sides)) {
+            return matches;
+        }
+        // One offset does not fit the whole of a long recording, if the clocks drift.
+        let is_possible = |found: &Match| {
+            let parts = || sides.iter().zip(found.iter().copied());
+            let last = parts().max_by_key(|&(side, at)| self.corrected(side, at).0);
+            last.is_some_and(|last| parts().all(|part| self.begins_before_end(last, part)))
+        };
+        match_by_order(sides, is_possible).unwrap_or_default()
     }
 
     /// Matches operations that need not overlap, such as broadcasts, or sends with their receives.
@@ -122,11 +140,8 @@ impl Offsets {
         let is_trusted = is_enough(by_overlap.len(), shortest(sides));
         let is_shifted = |found: &&Match| found.iter().any(|&position| position != found[0]);
         let is_mostly_shifted = 2 * by_overlap.iter().filter(is_shifted).count() > by_overlap.len();
-        let by_order: Vec<Match> = (0..shortest(sides)).map(|at| vec![at; sides.len()]).collect();
-        let has_equal_lengths = sides.iter().all(|side| side.intervals.len() == by_order.len());
-        if has_equal_lengths
-            && !(is_trusted && is_mostly_shifted)
-            && by_order.iter().all(is_possible)
+        if !(is_trusted && is_mostly_shifted)
+            && let Some(by_order) = match_by_order(sides, is_possible)
         {
             by_order
         } else if is_trusted {
@@ -136,9 +151,11 @@ impl Offsets {
         }
     }
 
-    /// Returns whether one operation has begun when another ends.
+    /// Returns whether one operation can have begun when another ends.
     pub fn begins_before_end(&self, (first, at): (&Side, usize), second: (&Side, usize)) -> bool {
-        self.corrected(first, at).0 <= self.corrected(second.0, second.1).1 + TOLERANCE_NS
+        let drift_ns = if first.clock == second.0.clock { 0 } else { first.ns() / PARTS_PER_DRIFT };
+        let end = self.corrected(second.0, second.1).1 + TOLERANCE_NS;
+        self.corrected(first, at).0 <= end.saturating_add(drift_ns)
     }
 
     fn corrected(&self, side: &Side, position: usize) -> (i64, i64) {
@@ -177,6 +194,13 @@ fn shortest(sides: &[Side]) -> usize {
 
 fn is_enough(matched: usize, possible: usize) -> bool {
     matched as f64 >= MIN_MATCHED_SHARE * possible as f64
+}
+
+/// Returns `None` unless the sides are equally long, and every match is possible.
+fn match_by_order(sides: &[Side], is_possible: impl Fn(&Match) -> bool) -> Option<Vec<Match>> {
+    let matches: Vec<Match> = (0..shortest(sides)).map(|at| vec![at; sides.len()]).collect();
+    let has_equal_lengths = sides.iter().all(|side| side.intervals.len() == matches.len());
+    (has_equal_lengths && matches.iter().all(is_possible)).then_some(matches)
 }
 
 /// Returns `None` unless every operation has a number.
