@@ -8,16 +8,12 @@ use super::evidence::{Evidence, Violations};
 use super::fit::{place_clocks, relax};
 use super::line::{Line, NOISE_NS, recorded_lines, slack_ns, to_clocks};
 use super::line_bounds::LineBounds;
+use super::message_ends::{Library, MAX_EXIT_DISTANCE_NS};
 use super::readings::{Lifetime, clock_lifetimes};
 use super::shifts::shifted;
 use crate::model::{Cancel, ClockRepair, RegionRole, Result};
 use crate::store::{Index, LinkIndex};
 use rustc_hash::FxHashMap;
-
-/// Even on a loaded machine, a rank leaves some collective within this time of the others.
-const MAX_EXIT_DISTANCE_NS: f64 = 1e7;
-/// The same for the kernels of NCCL.
-const MAX_NCCL_EXIT_DISTANCE_NS: f64 = 5e4;
 
 /// A way to fit the clocks.
 #[derive(Clone, Copy)]
@@ -56,20 +52,23 @@ pub(crate) fn estimate_clocks(
 ) -> Result<Option<ClockRepair>> {
     let owners = &index.definitions.clock_owners;
     let has_violations = links.counts.backwards > 0 || links.has_early_exit;
-    // NCCL's ranks end together, which shows an offset that is too small to break any order.
-    let has_nccl_between_hosts = index.definitions.has_torch_ranks
-        && index.definitions.nodes.len() > 1
-        && index.roles.contains(&RegionRole::CommunicationKernel);
-    if owners.is_empty() || !(has_violations || has_nccl_between_hosts) {
+    // PyTorch's ranks end together, which shows an offset that breaks no order.
+    let has_torch_hosts = index.definitions.has_torch_ranks && index.definitions.nodes.len() > 1;
+    if owners.is_empty() || !(has_violations || has_torch_hosts) {
         return Ok(None);
     }
+    let has_nccl_between_hosts =
+        has_torch_hosts && index.roles.contains(&RegionRole::CommunicationKernel);
+    let library = if has_nccl_between_hosts { Library::NCCL } else { Library::GLOO };
     let lifetimes = clock_lifetimes(index);
-    let evidence = Evidence::new(index, links, &lifetimes, threads);
+    let evidence =
+        Evidence::new(index, links, &lifetimes, threads, has_torch_hosts.then_some(library));
     let mut search = Search { evidence, lifetimes: &lifetimes, has_nccl_between_hosts, cancel };
     let recorded = search.evaluate(recorded_lines(&lifetimes))?;
     let have_exits_apart = has_nccl_between_hosts
-        && search.has_clock_that_never_exits_with_others(&recorded, MAX_NCCL_EXIT_DISTANCE_NS);
-    let best = if recorded.violations.need_repair() || have_exits_apart {
+        && search.has_clock_that_never_exits_with_others(&recorded, library.noise_ns);
+    let have_ends_apart = library.shows_offset(&search.evidence.message_ends, &recorded.lines);
+    let best = if recorded.violations.need_repair() || have_exits_apart || have_ends_apart {
         let Some(fit) = search.best_fit(&recorded)? else { return Ok(None) };
         search.order_inferred_messages(&fit)?.unwrap_or(fit)
     } else if recorded.violations.inferred_messages.has_too_many_violations() {
@@ -149,9 +148,9 @@ impl Search<'_> {
         let are_far_apart = self.evidence.has_torch_ranks()
             || self.evidence.constraints.iter().any(is_large)
             || self.has_clock_that_never_exits_with_others(recorded, MAX_EXIT_DISTANCE_NS);
-        let has_exits = !self.evidence.joint_exits.is_empty();
+        let has_exits = !self.evidence.joint_exits().is_empty();
         match (are_far_apart, has_exits) {
-            (_, true) if self.has_nccl_between_hosts => {
+            (_, true) if self.has_nccl_between_hosts || !self.evidence.message_ends.is_empty() => {
                 vec![Method::AlignExits, Method::Place, Method::Improve]
             }
             (false, _) => vec![Method::Shift, Method::Bend, Method::Place, Method::Improve],
@@ -162,7 +161,7 @@ impl Search<'_> {
 
     fn has_clock_that_never_exits_with_others(&self, recorded: &Fit, max_distance_ns: f64) -> bool {
         let mut nearest_ns: FxHashMap<usize, f64> = FxHashMap::default();
-        for exits in &self.evidence.joint_exits {
+        for exits in &self.evidence.collective_exits {
             let distance_ns = slack_ns(&recorded.lines, exits).abs();
             let nearest = nearest_ns.entry(exits.second.clock).or_insert(distance_ns);
             *nearest = nearest.min(distance_ns);
@@ -172,8 +171,10 @@ impl Search<'_> {
 
     /// Returns `None` if the method cannot meet the constraints so far.
     fn fit(&self, method: Method, recorded: &[Line], latest: &[Line]) -> Result<Option<Vec<Line>>> {
-        let Evidence { constraints, joint_exits, .. } = &self.evidence;
-        let place = |fit_one| place_clocks(self.lifetimes, constraints, joint_exits, fit_one);
+        let constraints = &self.evidence.constraints;
+        let place = |fit_one| {
+            place_clocks(self.lifetimes, constraints, &self.evidence.joint_exits(), fit_one)
+        };
         let relaxed = |lines: &[Line]| {
             let mut lines = lines.to_vec();
             relax(&mut lines, constraints, self.cancel)?;

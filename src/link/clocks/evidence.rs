@@ -3,6 +3,7 @@
 //! A trace has too many constraints to hold. So a pass over it cuts each clock's lifetime into
 //! periods, and keeps only the tightest constraint of each pair of clocks in each period.
 
+use super::message_ends::{Library, simultaneous_readings};
 use super::readings::{Lifetime, ReadingPair};
 use super::sample::{Sample, Stamp, Stamper, period_count};
 use crate::model::{Cancel, ClockCorrection, Collective, Definitions, Error, Message, Result};
@@ -90,7 +91,11 @@ pub(super) struct Evidence<'a> {
     /// In each pair, the first reading happened before the second.
     pub constraints: Vec<ReadingPair>,
     /// In each pair, the readings are exits from one collective, and so at about the same time.
-    pub joint_exits: Vec<ReadingPair>,
+    pub collective_exits: Vec<ReadingPair>,
+    /// The same for the ends of a send and its receive.
+    pub message_ends: Vec<ReadingPair>,
+    /// What has sent those messages. Without it, none are gathered.
+    library: Option<Library>,
     /// Whether further passes take constraints from inferred messages too.
     pub uses_inferred_messages: bool,
 }
@@ -101,6 +106,7 @@ impl<'a> Evidence<'a> {
         links: &LinkIndex,
         lifetimes: &'a [Option<Lifetime>],
         threads: usize,
+        library: Option<Library>,
     ) -> Evidence<'a> {
         Evidence {
             index,
@@ -108,13 +114,20 @@ impl<'a> Evidence<'a> {
             lifetimes,
             threads,
             constraints: Vec::new(),
-            joint_exits: Vec::new(),
+            collective_exits: Vec::new(),
+            message_ends: Vec::new(),
+            library,
             uses_inferred_messages: false,
         }
     }
 
     pub fn has_torch_ranks(&self) -> bool {
         self.index.definitions.has_torch_ranks
+    }
+
+    /// Returns all pairs of readings that are at about the same time.
+    pub fn joint_exits(&self) -> Vec<ReadingPair> {
+        [&self.collective_exits[..], &self.message_ends].concat()
     }
 
     /// Makes a pass over all links. Adds the constraints that are tightest under `clocks`, and
@@ -137,16 +150,29 @@ impl<'a> Evidence<'a> {
         self.constraints.extend(pass.inferred_constraints.into_pairs());
         self.constraints.sort_unstable();
         self.constraints.dedup();
-        self.joint_exits = pass.joint_exits.into_pairs().collect();
-        self.joint_exits.sort_unstable();
+        self.collective_exits = pass.collective_exits.into_pairs().collect();
+        self.collective_exits.sort_unstable();
+        if let Some(library) = self.library {
+            self.message_ends = simultaneous_readings(
+                pass.message_ends.into_pairs(),
+                &self.collective_exits,
+                &self.constraints,
+                self.lifetimes.len(),
+                library.noise_ns,
+            );
+            self.message_ends.sort_unstable();
+        }
         Ok(pass.violations)
     }
 
     /// Takes pieces until none is left.
     fn read_pieces(&self, stamper: &Stamper, next: &AtomicUsize, cancel: &Cancel) -> Result<Pass> {
         let Index { definitions, segments, .. } = self.index;
-        let mut pass =
-            Pass { uses_inferred_messages: self.uses_inferred_messages, ..Pass::default() };
+        let mut pass = Pass {
+            uses_inferred_messages: self.uses_inferred_messages,
+            library: self.library,
+            ..Pass::default()
+        };
         while let Some(piece) = self.pieces.get(next.fetch_add(1, Relaxed)) {
             match piece {
                 Piece::Messages(series) => {
@@ -167,9 +193,11 @@ impl<'a> Evidence<'a> {
 #[derive(Default)]
 struct Pass {
     uses_inferred_messages: bool,
+    library: Option<Library>,
     constraints: Sample,
     inferred_constraints: Sample,
-    joint_exits: Sample,
+    collective_exits: Sample,
+    message_ends: Sample,
     violations: Violations,
     /// A buffer for the entry and the exit of each member of a collective.
     members: Vec<[Stamp; 2]>,
@@ -179,7 +207,8 @@ impl Pass {
     fn merge(&mut self, other: Pass) {
         self.constraints.merge(other.constraints);
         self.inferred_constraints.merge(other.inferred_constraints);
-        self.joint_exits.merge(other.joint_exits);
+        self.collective_exits.merge(other.collective_exits);
+        self.message_ends.merge(other.message_ends);
         self.violations.add(other.violations);
     }
 
@@ -197,6 +226,11 @@ impl Pass {
         let is_violated = self.add_constraint(send, receive);
         if is_violated {
             self.violations.messages.violating += 1;
+        }
+        if self.library.is_some_and(|library| library.ends_together(message)) {
+            let [send_end, _] = message.endpoints();
+            let sent = stamper.stamp(send_end.finish);
+            self.message_ends.offer(sent, receive, receive.repaired - sent.repaired);
         }
     }
 
@@ -251,7 +285,7 @@ impl Pass {
             is_violated |= self.add_constraint(entry, hub_exit);
             is_violated |= self.add_constraint(last_entry, exit);
             is_violated |= self.add_constraint(entry, first_exit);
-            self.joint_exits.offer(hub_exit, exit, exit.recorded.0);
+            self.collective_exits.offer(hub_exit, exit, exit.recorded.0);
         }
         self.violations.collectives.total += 1;
         if is_violated {

@@ -6,6 +6,8 @@ const TERNARY_SEARCH_STEPS: usize = 60;
 /// A drift that the search finds within this share of `MAX_DRIFT` has not run into that limit.
 const INTERIOR_SHARE: f64 = 0.99;
 const MAX_DRIFT_HALVINGS: usize = 40;
+/// Exits give a drift only if they span this share of the lifetime.
+const MIN_SHARE_FOR_DRIFT: f64 = 0.25;
 
 /// A reading of the clock that is being fitted, and a true time that it is compared with.
 #[derive(Clone, Copy)]
@@ -42,7 +44,7 @@ pub(super) struct LineBounds {
     pub lower: Vec<Point>,
     /// The line must pass below these: each reading is a cause of an effect at the true time.
     pub upper: Vec<Point>,
-    /// The line should pass near these: each reading is an exit from the same collective.
+    /// The line should pass near these: each reading ends an operation together with another.
     pub near: Vec<Point>,
 }
 
@@ -63,11 +65,23 @@ impl LineBounds {
         Line { start, drift, ..recorded }
     }
 
-    /// Returns the line through the exits from collectives, whose drift is the median slope between
-    /// distant ones (Theil 1950). The bounds say little about the drift if ranks wait for long.
+    /// Returns the line through the joint exits.
     pub fn fit_to_exits(&self, recorded: Line) -> Line {
+        let drift = self.drift_of_exits(recorded.length).unwrap_or_else(|| self.best_drift());
+        match self.aligned_start(drift) {
+            Some(start) => Line { start, drift, ..recorded },
+            None => self.fit(recorded),
+        }
+    }
+
+    /// Returns the median slope between distant exits (Theil 1950). The bounds say little about the
+    /// drift if ranks wait for long. Nor do exits that are all in a small part of the lifetime.
+    fn drift_of_exits(&self, lifetime_ns: f64) -> Option<f64> {
         let mut points = self.near.clone();
         points.sort_by(|a, b| a.reading_ns.total_cmp(&b.reading_ns));
+        if points.last()?.reading_ns - points[0].reading_ns < MIN_SHARE_FOR_DRIFT * lifetime_ns {
+            return None;
+        }
         let pairs = points.iter().zip(&points[points.len().div_ceil(2)..]);
         let drift_between = |(early, late): (&Point, &Point)| {
             (late.true_time - early.true_time) / (late.reading_ns - early.reading_ns) - 1.0
@@ -75,9 +89,7 @@ impl LineBounds {
         let mut drifts: Vec<f64> =
             pairs.map(drift_between).filter(|drift| drift.is_finite()).collect();
         drifts.sort_by(f64::total_cmp);
-        let Some(drift) = drifts.get(drifts.len() / 2) else { return self.fit(recorded) };
-        let drift = drift.clamp(-MAX_DRIFT, MAX_DRIFT);
-        Line { start: self.aligned_start(drift).unwrap_or(recorded.start), drift, ..recorded }
+        Some(drifts.get(drifts.len() / 2)?.clamp(-MAX_DRIFT, MAX_DRIFT))
     }
 
     fn start_range(&self, drift: f64) -> StartRange {

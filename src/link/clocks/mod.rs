@@ -8,6 +8,7 @@ mod evidence;
 mod fit;
 mod line;
 mod line_bounds;
+mod message_ends;
 mod readings;
 mod sample;
 mod shifts;
