@@ -146,10 +146,11 @@ impl Splitter<'_> {
         mut lanes: Vec<LaneBlame>,
         mut timeline: Timeline,
     ) -> Result<Vec<Shape>> {
-        let Splitter { context, blame, number, .. } = *self;
+        let Splitter { context, blame, workload, number } = *self;
         let group = &blame.groups[number];
         let mut shapes = Vec::new();
-        if let Some(mut stalls) = take_stalls(context, blame, number, &mut lanes, &mut timeline)? {
+        let stalls = take_stalls(context, blame, workload, number, &mut lanes, &mut timeline)?;
+        if let Some(mut stalls) = stalls {
             sort_by_blame(&mut stalls.lanes);
             sort_by_blame(&mut lanes);
             let shape = Shape::new(FindingKind::Stall, group, &stalls.lanes, Some(stalls.when));

@@ -1,9 +1,11 @@
 //! Finds the part of a group's blame that falls in very few of many iterations.
 
-use super::blame::{Blame, LaneBlame, total_ns};
+use super::blame::{Blame, Class, LaneBlame, total_ns};
 use super::context::FindingsContext;
 use super::finding::FindingKind;
 use super::timeline::{LaneDelay, Timeline, delays_in};
+use super::turns::is_pipeline_filling;
+use super::workload::Workload;
 use crate::analysis::structure::iterations::MainLoop;
 use crate::model::units::{counted, instant};
 use crate::model::{LaneId, Result, Span};
@@ -37,6 +39,7 @@ pub(super) struct Stalls {
 pub(super) fn take_stalls(
     context: &FindingsContext,
     blame: &Blame,
+    workload: &Workload,
     group: usize,
     lanes: &mut [LaneBlame],
     timeline: &mut Timeline,
@@ -50,7 +53,17 @@ pub(super) fn take_stalls(
         return Ok(None);
     }
     let main_loop = context.main_loop()?;
-    let max_stalls = iteration_count(context, main_loop) / ITERATIONS_PER_STALL;
+    let iterations = iteration_count(context, main_loop);
+    let max_stalls = iterations / ITERATIONS_PER_STALL;
+    // The later stages of a pipeline wait once too, but for work that takes no longer than usual.
+    let is_filling = |delay: LaneDelay| {
+        let peers = workload.peers(context, group, Class::Ranks, delay.lane);
+        let Some(late) = peers.iter().find(|peer| peer.lane == delay.lane) else {
+            return Ok(false);
+        };
+        let first_item_ns = LONGER_FACTOR * late.group_ns / iterations as f64;
+        is_pipeline_filling(context, &blame.groups[group], delay, &peers, first_item_ns)
+    };
     // One stall can end several waits, as those for the buckets of a gradient.
     let is_in_few_iterations = |peaks: &Peaks| {
         let Some(spans) = main_loop.and_then(|main_loop| peaks.by_iteration(timeline, main_loop))
@@ -77,6 +90,9 @@ pub(super) fn take_stalls(
         if main_loop.is_some_and(|main_loop| {
             main_loop.numbers_in(first.arose).len() > MAX_ITERATIONS_OF_DELAY
         }) {
+            continue;
+        }
+        if blame.groups[group].class == Class::Ranks && is_filling(first)? {
             continue;
         }
         // A lane may be the slow one of the other iterations too.

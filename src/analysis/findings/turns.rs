@@ -4,6 +4,8 @@
 
 use super::blame::{Example, Group, LaneBlame, total_ns};
 use super::context::FindingsContext;
+use super::timeline::LaneDelay;
+use super::workload::Peer;
 use crate::analysis::calls::longest_call_of;
 use crate::analysis::query::{Filter, RowTarget, Scope};
 use crate::model::{LaneId, Lanes, RegionId, Result, Span, WaitKind};
@@ -37,8 +39,7 @@ pub(super) fn order_of(
     group: &Group,
     lanes: &[LaneBlame],
 ) -> Result<Order> {
-    let regions = group.regions.iter().map(|(region, _)| *region).collect();
-    let turns = Turns { context, regions };
+    let turns = Turns::new(context, group);
     let mut together_ns = 0.0;
     let mut in_turn_ns = 0.0;
     let mut pipeline_ns = 0.0;
@@ -59,12 +60,38 @@ pub(super) fn order_of(
     })
 }
 
+/// Returns whether a delay is only a pipeline filling: the late lane has worked for at most
+/// `first_item_ns`, and the first or the last of its `peers` has yet to begin.
+pub(super) fn is_pipeline_filling(
+    context: &FindingsContext,
+    group: &Group,
+    delay: LaneDelay,
+    peers: &[Peer],
+    first_item_ns: f64,
+) -> Result<bool> {
+    let turns = Turns::new(context, group);
+    let so_far = Span::new(context.query.scope.span.start, delay.arose.end);
+    if turns.time_in_regions(delay.lane, so_far)? as f64 > first_item_ns {
+        return Ok(false);
+    }
+    for peer in peers.first().into_iter().chain(peers.last()) {
+        if peer.group_ns > first_item_ns && turns.time_in_regions(peer.lane, so_far)? == 0 {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 struct Turns<'a> {
     context: &'a FindingsContext<'a>,
     regions: FxHashSet<RegionId>,
 }
 
-impl Turns<'_> {
+impl<'a> Turns<'a> {
+    fn new(context: &'a FindingsContext<'a>, group: &Group) -> Turns<'a> {
+        Turns { context, regions: group.regions.iter().map(|(region, _)| *region).collect() }
+    }
+
     /// Lanes take turns if the late one waits for the same code on another lane just before or
     /// after its delay, or hands that code over with a message. It is a pipeline if the late lane
     /// goes on with that code, and the message lets the other begin with it.
