@@ -8,7 +8,7 @@ use super::turns::is_pipeline_filling;
 use super::workload::Workload;
 use crate::analysis::structure::iterations::MainLoop;
 use crate::model::units::{counted, instant};
-use crate::model::{LaneId, Result, Span};
+use crate::model::{LaneId, LaneKind, Result, Span};
 use rustc_hash::FxHashMap;
 
 /// At most one iteration in this many has a stall, and no more than `MAX_STALLS`.
@@ -52,7 +52,17 @@ pub(super) fn take_stalls(
     if !Peaks::find(timeline, MAX_STALLS).is_some_and(|peaks| is_worth_it(&peaks)) {
         return Ok(None);
     }
-    let main_loop = context.main_loop()?;
+    let most_blamed = lanes.iter().max_by(|a, b| a.direct_ns.total_cmp(&b.direct_ns));
+    let stream = most_blamed
+        .map(|blame| blame.lane)
+        .filter(|&lane| context.definitions().lane(lane).kind == LaneKind::Stream);
+    let steps_on_gpu;
+    let main_loop = if let Some(stream) = stream {
+        steps_on_gpu = MainLoop::of_stream(context.query, stream)?;
+        steps_on_gpu.as_ref().or(loop_in_step_with_gpu(context)?)
+    } else {
+        context.main_loop()?
+    };
     let iterations = iteration_count(context, main_loop);
     let max_stalls = iterations / ITERATIONS_PER_STALL;
     // The later stages of a pipeline wait once too, but for work that takes no longer than usual.
@@ -107,6 +117,12 @@ pub(super) fn take_stalls(
     let when = describe_times(context, main_loop, &mut spans);
     let lanes = move_blame(lanes, &culprits);
     Ok(Some(Stalls { lanes, delays: culprits, count: spans.len(), longest_ns, when }))
+}
+
+/// A loop that the host gets through in a small part of the time says nothing of its kernels.
+fn loop_in_step_with_gpu<'a>(context: &'a FindingsContext) -> Result<Option<&'a MainLoop>> {
+    let range = context.query.scope.span;
+    Ok(context.main_loop()?.filter(|found| 2 * found.span().intersect(range).ns() >= range.ns()))
 }
 
 /// Delays of one lane that follow each other within an iteration add up.

@@ -127,6 +127,18 @@ fn the_gain_is_right_where_a_gpu_is_slow_only_for_a_while() {
 }
 
 #[test]
+fn a_stall_of_a_gpu_has_the_step_that_launched_it_although_the_host_is_ahead() {
+    for stalled in [0, 5, 8] {
+        let slow = Step { kernel_ns: 2 * MS, ..Step::HEALTHY };
+        let step_of = |rank, step| if (rank, step) == (1, stalled) { slow } else { Step::HEALTHY };
+        let run = Run::of(Training::SMALL, step_of);
+        let finding = &run.findings(&["stall 1"])[0];
+        assert_contains(finding["when"].as_str().unwrap(), &format!("in step {stalled},"));
+        run.assert_gain(finding, |_, _| Step::HEALTHY);
+    }
+}
+
+#[test]
 fn a_comparison_does_not_take_an_idle_stream_for_work() {
     let before = Run::of(Training::SMALL, |_, _| LOGGING);
     let after = Run::of(Training { transfer_ns: 6 * MS, ..Training::SMALL }, |_, _| LOGGING);

@@ -3,8 +3,10 @@
 use super::detect::{LoopMarker, detect_marker};
 use super::survey::{WorkClock, for_each_stack_event};
 use crate::analysis::query::QueryContext;
-use crate::model::{Definitions, Error, LaneId, RegionId, RegionRole, Result, Span, Time};
-use crate::store::ProfileAccumulator;
+use crate::model::{
+    Definitions, Error, GpuLink, GpuLinkKind, LaneId, RegionId, RegionRole, Result, Span, Time,
+};
+use crate::store::{Bounds, LinkRecord, ProfileAccumulator};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -69,6 +71,35 @@ impl MainLoop {
         }
         let Some(marker) = detect_marker(context, lane)? else { return Ok(None) };
         MainLoop::cut(context, marker, lane).map(Some)
+    }
+
+    /// Returns the steps of a training as a stream goes through them, which may be long after its
+    /// host. A step starts with the first work that it has launched there.
+    pub fn of_stream(context: &QueryContext, stream: LaneId) -> Result<Option<MainLoop>> {
+        let index = context.index;
+        let Some(on_host) = MainLoop::of_steps(context, index.definitions.main_thread(stream))?
+        else {
+            return Ok(None);
+        };
+        let Some(links) = index.links() else { return Ok(None) };
+        let (_, last_event) = index.lane(stream).info().lifetime.unwrap_or_default();
+        let mut edges = vec![last_event; on_host.edges.len()];
+        let is_wanted = |bounds: &Bounds| bounds.lanes.contains(stream);
+        GpuLink::scan(&links.gpu_links, &index.segments, context.cancel, is_wanted, |link| {
+            let passed = on_host.edges.partition_point(|&edge| edge <= link.from.time);
+            if link.kind == GpuLinkKind::Launch && link.to.lane == stream && passed > 0 {
+                edges[passed - 1] = edges[passed - 1].min(link.to.time);
+            }
+        })?;
+        // A step that launches nothing is empty.
+        for number in (0..on_host.iteration_count()).rev() {
+            edges[number] = edges[number].min(edges[number + 1]);
+        }
+        Ok((edges[0] < last_event).then_some(MainLoop { edges, ..on_host }))
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.edges[0], self.edges[self.iteration_count()])
     }
 
     pub fn iteration_count(&self) -> usize {
