@@ -11,4 +11,5 @@ mod otf2_records;
 mod otf2_sion;
 mod otf2_tracers;
 mod trace_events;
+mod trace_events_clocks;
 mod trace_events_ranks;
