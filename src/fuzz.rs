@@ -4,7 +4,7 @@ use crate::analysis::{Report, Scope, ScopedReport};
 use crate::engine::{Options, ReportQuery};
 use crate::import::{self, OpenContext};
 use crate::model::{Cancel, Diagnostics, Lanes, Result, Time};
-use crate::output::{BlockingSession, PictureSpec};
+use crate::output::{BlockingSession, PictureSize, PictureSpec};
 use crate::settings::{SavedView, Stored};
 use crate::store::{Budget, Cache};
 use crate::view::Theme;
@@ -72,7 +72,13 @@ pub fn index(input: &[u8]) {
 pub fn saved_view(input: &[u8]) {
     fs::write(path("view.ranklane"), input).unwrap();
     if let Ok(SavedView { view, colors, .. }) = SavedView::read(&path("view.ranklane")) {
-        let picture = PictureSpec { view, size: [320, 200], theme: Theme::of(false), colors };
+        let picture = PictureSpec {
+            view,
+            size: PictureSize::Pixels([320, 200]),
+            omitted: Vec::new(),
+            theme: Theme::of(false),
+            colors,
+        };
         SAMPLE.with_borrow_mut(|sample| picture.write(sample, None, &path("view.png")).ok());
     }
 }
