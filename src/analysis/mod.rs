@@ -46,4 +46,4 @@ pub(crate) use structure::graph::{Cone, Graph};
 pub(crate) use structure::iterations::{IterationChoice, IterationEnd, iteration};
 #[cfg(any(test, feature = "mpi"))]
 pub(crate) use waits::WaitsBuilder;
-pub(crate) use waits::{Chain, Delay, PathSegment, Waits};
+pub(crate) use waits::{Chain, CriticalPath, Delay, PathSegment, Waits};

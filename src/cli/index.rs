@@ -31,6 +31,7 @@ pub(super) fn run(
     Loaded::with(trace, options, |Loaded { trace, .. }| {
         if with_waits {
             trace.analyse_waits()?;
+            trace.find_critical_path()?;
         }
         let events = units::counted(trace.status.events, "event");
         let bytes = units::bytes(trace.status.index_bytes);

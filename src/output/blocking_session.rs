@@ -8,8 +8,8 @@ use super::trace_events::TraceEventWriter;
 use crate::analysis::comm::messages::MessagesBy;
 use crate::analysis::{Report, Scope, ScopedReport, Table};
 use crate::engine::{
-    AnalyseWaits, Options, PagedReportQuery, Pending, Phase, RegisteredQuery, Session, Status,
-    TraceInfo, Update,
+    AnalyseWaits, FindCriticalPath, Options, PagedReportQuery, Pending, Phase, RegisteredQuery,
+    Session, Status, TraceInfo, Update,
 };
 use crate::model::{Cancel, Result};
 use crate::remote;
@@ -93,6 +93,10 @@ impl BlockingSession {
 
     pub fn analyse_waits(&mut self) -> Result<()> {
         self.ask_as("Finding waits", AnalyseWaits)
+    }
+
+    pub fn find_critical_path(&mut self) -> Result<()> {
+        self.ask_as("Finding the critical path", FindCriticalPath)
     }
 
     /// Waits for an answer, and reports the progress under the name `activity`.

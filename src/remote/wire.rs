@@ -17,7 +17,7 @@ use std::io::{self, BufRead, ErrorKind, Read, Write};
 pub(super) const GREETING: &str = "ranklane serves ";
 /// The client and the server must agree on this text. Raise the protocol's number with any change
 /// to what travels.
-pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 8");
+pub(super) const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), ", protocol 9");
 /// A login script that reads a line takes this one, and no message. It is no Base64.
 pub(super) const PROBE: &str = "(ranklane)\n";
 

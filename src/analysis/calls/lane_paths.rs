@@ -203,7 +203,8 @@ impl<'a> LanePaths<'a> {
     fn covered_times(&self, lane: LaneId, paths: &mut CallPaths) -> Result<Vec<RegionTotals>> {
         let Some(waits) = self.waits else { return Ok(Vec::new()) };
         let mut waiting = waits.waiting(lane).reader(&waits.segments);
-        let mut on_path = waits.on_path(lane).reader(&waits.segments);
+        let path = waits.critical_path(self.context)?;
+        let mut on_path = path.on_lane(lane).reader(&path.segments);
         let mut covered = vec![RegionTotals::default(); paths.nodes.len()];
         let mut add = |node: NodeId, span: Span| {
             if let Some(covered) = covered.get_mut(node as usize) {

@@ -29,7 +29,7 @@ impl<'a> StoredTotals<'a> {
             let place = LaneRegion { lane: key.lane, region: key.region };
             waits_and_path.push((place, RegionTotals { wait_ns: total.ns as i64, ..none }));
         }
-        for (place, time) in waits.path_profile(context)?.times {
+        for (place, time) in waits.critical_path(context)?.profile(context)?.times {
             waits_and_path.push((place, RegionTotals { critical_ns: time.ns, ..none }));
         }
         waits_and_path.sort_unstable_by_key(|(place, _)| place.lane);

@@ -10,8 +10,8 @@
 //! - `stored`: the results as they are kept in the index
 //! - `detect`, `stream`: find the dependencies of a slice, and of the whole run
 //! - `root_causes`: attributes each wait to lanes and regions
-//! - `critical_path`: follows the waits back from the end of the run
 //! - `build`: runs those over the whole run
+//! - `critical_path`: follows the waits back from the end of the run
 //! - `queries`: totals for a range, and the chain behind one wait
 //! - `reports`: the tables
 
@@ -38,5 +38,5 @@ pub(crate) use queries::{Chain, Delay};
 pub(super) use root_causes::EXACT_CAUSES;
 pub(super) use slice::TimeSlice;
 pub(super) use stored::{CauseKey, LaneRegion, WaitKey, WaitSums, WaitTotal};
-pub(crate) use stored::{PathSegment, Waits};
+pub(crate) use stored::{CriticalPath, PathSegment, Waits};
 pub(super) use stream::DependencyStream;

@@ -1,8 +1,10 @@
 //! Bins the waiting time and the critical path into the columns of a grid.
 
 use super::executor::Executor;
-use crate::analysis::Waits;
-use crate::engine::query::{AnalyseWaits, Coverage, Execute, Grid, WaitOverlay, WaitOverlayQuery};
+use crate::analysis::{CriticalPath, Scope, Waits};
+use crate::engine::query::{
+    AnalyseWaits, Coverage, Execute, FindCriticalPath, Grid, WaitOverlay, WaitOverlayQuery,
+};
 use crate::model::{Cancel, Lanes, Result, Span};
 use crate::store::{CoveredSpan, FULL_SHARE};
 use rayon::prelude::*;
@@ -19,29 +21,36 @@ impl Execute<AnalyseWaits> for Executor<'_> {
     }
 }
 
+impl Execute<FindCriticalPath> for Executor<'_> {
+    fn execute(&self, _: FindCriticalPath) -> Result<()> {
+        self.waits()?.critical_path(&self.context(&Scope::whole()))?;
+        Ok(())
+    }
+}
+
 impl Execute<WaitOverlayQuery> for Executor<'_> {
     fn execute(&self, query: WaitOverlayQuery) -> Result<WaitOverlay> {
         let waits = self.waits()?;
         let mut overlay = WaitOverlay::default();
         if query.wants_waiting {
-            overlay.waiting = cover_rows(waits, Covered::Waiting, &query, self.cancel)?;
+            overlay.waiting = cover_rows(Covered::Waiting(waits), &query, self.cancel)?;
         }
         if query.wants_path {
-            overlay.on_path = cover_rows(waits, Covered::CriticalPath, &query, self.cancel)?;
-            overlay.stays = waits.stays(query.grid.span(), MAX_PATH_SEGMENTS)?;
+            let path = waits.critical_path(&self.context(&Scope::whole()))?;
+            overlay.on_path = cover_rows(Covered::CriticalPath(path), &query, self.cancel)?;
+            overlay.stays = path.stays(query.grid.span(), MAX_PATH_SEGMENTS)?;
         }
         Ok(overlay)
     }
 }
 
 #[derive(Clone, Copy)]
-enum Covered {
-    Waiting,
-    CriticalPath,
+enum Covered<'a> {
+    Waiting(&'a Waits),
+    CriticalPath(&'a CriticalPath),
 }
 
 fn cover_rows(
-    waits: &Waits,
     covered: Covered,
     query: &WaitOverlayQuery,
     cancel: &Cancel,
@@ -52,18 +61,17 @@ fn cover_rows(
         // A row of several lanes shows their mean waiting. The path is on one lane at a time, so
         // there it shows their sum.
         let divisor = match covered {
-            Covered::Waiting => lanes.len(),
-            Covered::CriticalPath => 1,
+            Covered::Waiting(_) => lanes.len(),
+            Covered::CriticalPath(_) => 1,
         };
         let mut row = RowSums { grid, is_stacked, divisor, depths: Vec::new() };
         let resolution_ns = 2 << grid.level;
         for lane in lanes.iter() {
-            let intervals = match covered {
-                Covered::Waiting => waits.waiting(lane),
-                Covered::CriticalPath => waits.on_path(lane),
+            let (intervals, segments) = match covered {
+                Covered::Waiting(waits) => (waits.waiting(lane), &waits.segments),
+                Covered::CriticalPath(path) => (path.on_lane(lane), &path.segments),
             };
-            intervals
-                .read(&waits.segments, grid.span(), resolution_ns, &mut |mark| row.add(mark))?;
+            intervals.read(segments, grid.span(), resolution_ns, &mut |mark| row.add(mark))?;
         }
         Ok(row.finish())
     };

@@ -81,6 +81,7 @@ queries! {
     Overlay(overlay::OverlayQuery),
     CounterSeries(counters::CounterSeriesQuery),
     AnalyseWaits(waits::AnalyseWaits),
+    FindCriticalPath(waits::FindCriticalPath),
     WaitOverlay(waits::WaitOverlayQuery),
     Details(details::DetailsQuery),
     CallRecords(details::CallRecordsQuery),

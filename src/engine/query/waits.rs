@@ -17,6 +17,15 @@ impl Query for AnalyseWaits {
     const POOL: Pool = Pool::Analysis;
 }
 
+/// Does for the critical path what `AnalyseWaits` does for the waits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FindCriticalPath;
+
+impl Query for FindCriticalPath {
+    type Answer = ();
+    const POOL: Pool = Pool::Analysis;
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct WaitOverlayQuery {
     pub grid: Grid,

@@ -11,7 +11,7 @@ use std::{fs, io};
 
 /// Raise the number with any change to what is stored, or to how a trace is read.
 pub(in crate::store) const MAGIC: &[u8] =
-    concat!("ranklane index 13, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+    concat!("ranklane index 14, release ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
 
 pub(in crate::store) fn write_checked(file: &Path, value: &impl Serialize) -> io::Result<()> {
     let mut out = fs::File::create(file)?;

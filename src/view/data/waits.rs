@@ -4,7 +4,7 @@ use super::latest_query::{Answered, LatestQuery};
 use super::lost_time::{LostTime, LostTimeQueries, late_lanes};
 use super::toggles::Toggles;
 use super::trace::TraceState;
-use crate::engine::{AnalyseWaits, Session, WaitOverlay, WaitOverlayQuery};
+use crate::engine::{AnalyseWaits, FindCriticalPath, Session, WaitOverlay, WaitOverlayQuery};
 use crate::model::{Error, LaneId, Lanes, Result, Span};
 use crate::view::geometry::{RowKind, Viewport};
 
@@ -15,6 +15,7 @@ pub(crate) struct WaitAnalysis {
     is_eager: bool,
     analysis: LatestQuery<AnalyseWaits>,
     is_ready: bool,
+    path_analysis: LatestQuery<FindCriticalPath>,
     /// Why the waits cannot be worked out or read.
     failure: Option<Error>,
     whole_run: LostTimeQueries,
@@ -77,12 +78,15 @@ impl WaitAnalysis {
         }
     }
 
-    /// Asks where the time goes in the whole run, and in the selected range if there is one.
+    /// Asks where the time goes in the whole run, and in the selected range if there is one. The
+    /// critical path comes after the findings, so that it is there when a panel wants it.
     pub fn ask_lost_time(&mut self, trace: &TraceState, range: Option<Span>, session: &Session) {
         if !self.is_eager || !self.is_ready {
             return;
         }
-        self.ask_late_lanes(trace, session);
+        if self.ask_late_lanes(trace, session) {
+            self.path_analysis.ask(FindCriticalPath, session);
+        }
         self.selected_range.ask(range, session);
         self.whole_run.ask_gains(session);
         self.selected_range.ask_gains(session);
@@ -117,10 +121,14 @@ impl WaitAnalysis {
             // If the analysis is answered but not ready, it has failed, and no marks will come.
             return !viewport.is_figure() || self.analysis.ask(AnalyseWaits, session);
         }
+        // The query for the marks is cancelled whenever the view moves, so it must not find the path.
+        let lacks_path =
+            toggles.critical_path && !self.path_analysis.ask(FindCriticalPath, session);
+        let toggles = Toggles { critical_path: toggles.critical_path && !lacks_path, ..toggles };
         let query = shows_marks.then(|| shading_query(viewport, toggles));
         let has_shading = self.shading_query.ask_or_reset(query, session);
         let needs_causes = viewport.is_figure() && toggles.waiting;
-        has_shading && (!needs_causes || self.ask_late_lanes(trace, session))
+        has_shading && !lacks_path && (!needs_causes || self.ask_late_lanes(trace, session))
     }
 
     /// The error of any of the queries is shown in place of the findings.
@@ -131,6 +139,8 @@ impl WaitAnalysis {
                 Err(error) => self.failure = Some(error),
             }
         }
+        // If it has failed, the query that needs the path tries again and reports that.
+        self.path_analysis.take_outcome()?;
         self.whole_run.take_answers()?;
         self.selected_range.take_answers()?;
         if let Some(Answered { query, answer }) = self.shading_query.take_outcome()? {

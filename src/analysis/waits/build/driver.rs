@@ -1,11 +1,10 @@
 //! Runs the steps of the analysis. The processes of an MPI job each take one part of the run, and
-//! the first joins the parts and finds the critical path.
+//! the first joins the parts.
 
 use super::page_writer::Waiting;
 use super::part::{Part, PartWriter};
 use crate::analysis::query::QueryContext;
 use crate::analysis::run::{Phases, Threads};
-use crate::analysis::waits::critical_path::write_critical_path;
 use crate::analysis::waits::stored::{LAYER_NAME, Root, Waits};
 use crate::model::{Result, Span, Time};
 use crate::store::{Index, LayerDraft, SegmentWriter, Segments, read_waits};
@@ -41,7 +40,7 @@ pub(crate) struct Joined(Root);
 impl Joined {
     pub fn publish(self, draft: LayerDraft) -> Result<Waits> {
         let segments = draft.publish(&self.0)?;
-        Ok(Waits { root: self.0, segments })
+        Ok(Waits::new(self.0, segments))
     }
 }
 
@@ -70,7 +69,7 @@ impl<'a> WaitsBuilder<'a> {
 
     /// Takes all parts in their order. It is for the builder of the first.
     pub fn join(self, parts: Vec<Part>) -> Result<Joined> {
-        let WaitsBuilder { context, phases, threads, mut out, waiting, .. } = self;
+        let WaitsBuilder { phases, threads, mut out, waiting, .. } = self;
         let mut waiting = waiting.expect("this builder has written the first part");
         for page in parts.iter().skip(1).flat_map(|part| &part.pages) {
             read_waits(
@@ -92,7 +91,7 @@ impl<'a> WaitsBuilder<'a> {
             root.truncated_searches += part.truncated_searches;
             root.early_returns += part.early_returns;
         }
-        write_critical_path(context, &mut root, &mut out)?;
+        out.flush()?;
         Ok(Joined(root))
     }
 }

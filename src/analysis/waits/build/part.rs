@@ -15,8 +15,6 @@ use crate::model::{AsyncSliceFamily, Result, Span, Time};
 use crate::store::{Index, LaneInfo, SegmentWriter};
 use serde::{Deserialize, Serialize};
 
-/// The share of the progress bar that stands for the waits. The rest is for the critical path.
-const PROGRESS_OF_WAITS: f32 = 0.9;
 /// The memory that one wait takes until it is written.
 const BYTES_PER_WAIT: usize = 500;
 /// The first warm-up is one part in this many of the part's length.
@@ -105,7 +103,7 @@ impl PartWriter<'_> {
                 part.partners.add_all(&detected.partners);
             }
             let share_done = self.compare(found, &mut stream, &mut analysis)?;
-            (context.progress)(PROGRESS_OF_WAITS * share_done);
+            (context.progress)(share_done);
         }
         part.has_inferred = pages.has_inferred;
         part.early_returns = pages.early_returns;

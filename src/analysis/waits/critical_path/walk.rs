@@ -7,38 +7,27 @@
 use super::profile::profile_of;
 use crate::analysis::query::QueryContext;
 use crate::analysis::run::{ThreadKind, Threads};
-use crate::analysis::waits::stored::{Page, PathChunk, PathSegment, Root, SEGMENTS_PER_CHUNK};
+use crate::analysis::waits::stored::{Page, PathChunk, PathSegment, SEGMENTS_PER_CHUNK, Waits};
 use crate::model::{LaneId, Result, Span, Time};
-use crate::store::{Blob, CoveragePyramid, CoverageWriter, SegmentWriter, Segments, read_waits};
+use crate::store::{Blob, SegmentWriter, Segments, read_waits};
 use rayon::prelude::*;
 
-/// Follows the waits in `root.pages`, writes the path to `out`, and enters it in `root`.
-pub(in crate::analysis::waits) fn write_critical_path(
+/// Writes the path to `out`, and returns its chunks in time order.
+pub(super) fn walk_back(
     context: &QueryContext,
-    root: &mut Root,
-    out: &mut SegmentWriter,
-) -> Result<()> {
-    root.path = walk_back(context, &root.pages, &root.threads, out)?;
-    out.flush()?;
-    root.on_path = write_coverage(context, &root.path, out)?;
-    out.flush()
-}
-
-/// Returns the chunks of the path in time order.
-fn walk_back(
-    context: &QueryContext,
-    pages: &[Page],
-    threads: &Threads,
+    waits: &Waits,
     out: &mut SegmentWriter,
 ) -> Result<Vec<PathChunk>> {
     let Some((end, lane)) = last_event(context) else { return Ok(Vec::new()) };
-    let files = out.segments();
-    let mut walker = Walker::start_at(context, threads, lane, end, out)?;
+    let pages = &waits.root.pages;
+    let meter = context.progress_meter(pages.len() as u64);
+    let mut walker = Walker::start_at(context, waits.threads(), lane, end, out)?;
     // The walk is serial, but a page for each thread can be decoded at once.
     for batch in pages.rchunks(rayon::current_num_threads()) {
+        meter.add(batch.len() as u64)?;
         let decoded: Vec<Vec<WaitEnd>> = batch
             .par_iter()
-            .map(|page| read_wait_ends(context, page, files))
+            .map(|page| read_wait_ends(page, &waits.segments))
             .collect::<Result<_>>()?;
         for wait in decoded.iter().flatten().rev() {
             walker.visit(wait)?;
@@ -65,7 +54,7 @@ struct WaitEnd {
     is_inferred: bool,
 }
 
-fn read_wait_ends(context: &QueryContext, page: &Page, files: &Segments) -> Result<Vec<WaitEnd>> {
+fn read_wait_ends(page: &Page, files: &Segments) -> Result<Vec<WaitEnd>> {
     let mut ends = Vec::with_capacity(page.waits.count() as usize);
     let every_chunk = |_: &_| true;
     read_waits(&page.waits, files, every_chunk, |explained| {
@@ -81,24 +70,7 @@ fn read_wait_ends(context: &QueryContext, page: &Page, files: &Segments) -> Resu
             is_inferred: wait.is_inferred,
         });
     })?;
-    context.cancel.check()?;
     Ok(ends)
-}
-
-/// Writes, for each lane, the intervals in which it is on the path.
-fn write_coverage(
-    context: &QueryContext,
-    path: &[PathChunk],
-    out: &mut SegmentWriter,
-) -> Result<Vec<CoveragePyramid>> {
-    let mut writers: Vec<CoverageWriter> =
-        context.index.lane_infos().iter().map(|_| CoverageWriter::default()).collect();
-    for chunk in path {
-        for (lane, span) in chunk.segments.read(out.segments())? {
-            writers[lane.index()].push(span, 0, out);
-        }
-    }
-    Ok(writers.into_iter().map(|writer| writer.finish(out)).collect())
 }
 
 struct Walker<'a, 'files> {

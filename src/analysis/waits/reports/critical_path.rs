@@ -4,7 +4,7 @@ use super::common::{Subject, add_caveats};
 use crate::analysis::query::shared_columns::{END, LANE, RANK, SHARE, START, TIME};
 use crate::analysis::query::{QueryContext, RowTarget, TableWriter};
 use crate::analysis::waits::queries::RankRegion;
-use crate::analysis::waits::stored::{PathProfile, PathTime, Waits};
+use crate::analysis::waits::stored::{CriticalPath, PathProfile, PathTime, Waits};
 use crate::model::units::counted;
 use crate::model::{LaneId, Result};
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,8 @@ pub(in crate::analysis) fn write(
     table: &mut TableWriter,
 ) -> Result<()> {
     add_caveats(context, waits, table);
-    let inferred_moves = waits.inferred_path_moves();
+    let path = waits.critical_path(context)?;
+    let inferred_moves = path.inferred_moves();
     if inferred_moves > 0 {
         let waits = counted(inferred_moves, "wait");
         table.add_caveat(format!(
@@ -40,16 +41,20 @@ pub(in crate::analysis) fn write(
         ));
     }
     match by {
-        CriticalPathBy::Both => write_profile(Subject::RankAndRegion, context, waits, table),
-        CriticalPathBy::Rank => write_profile(Subject::Rank, context, waits, table),
-        CriticalPathBy::Region => write_profile(Subject::Region, context, waits, table),
-        CriticalPathBy::Stretch => write_segments(context, waits, table),
+        CriticalPathBy::Both => write_profile(Subject::RankAndRegion, context, path, table),
+        CriticalPathBy::Rank => write_profile(Subject::Rank, context, path, table),
+        CriticalPathBy::Region => write_profile(Subject::Region, context, path, table),
+        CriticalPathBy::Stretch => write_segments(context, path, table),
     }
 }
 
-fn write_segments(context: &QueryContext, waits: &Waits, table: &mut TableWriter) -> Result<()> {
+fn write_segments(
+    context: &QueryContext,
+    path: &CriticalPath,
+    table: &mut TableWriter,
+) -> Result<()> {
     table.column(START.titled("From")).column(END).column(RANK).column(LANE).column(TIME);
-    waits.for_each_path_segment(context.scope.span, |(lane, span)| {
+    path.for_each_segment(context.scope.span, |(lane, span)| {
         let rank = context.definitions().lane(lane).rank;
         if !context.scope.filter.ranks.contains(rank) {
             return Ok(());
@@ -68,10 +73,10 @@ fn write_segments(context: &QueryContext, waits: &Waits, table: &mut TableWriter
 fn write_profile(
     subject: Subject,
     context: &QueryContext,
-    waits: &Waits,
+    path: &CriticalPath,
     table: &mut TableWriter,
 ) -> Result<()> {
-    let profile = waits.path_profile(context)?;
+    let profile = path.profile(context)?;
     // Shares are of the whole path in the range, whatever the filter leaves out.
     let path_ns: i64 = profile.times.values().map(|time| time.ns).sum();
 

@@ -1,19 +1,21 @@
 //! The root of the layer, and the handle through which it is read.
 
 use super::partners::KnownPartners;
-use super::path::PathChunk;
+use super::path::CriticalPath;
 use super::totals::WaitSums;
 use crate::analysis::run::{Phases, Threads};
 use crate::model::{LaneId, Span};
 use crate::store::{Blob, CoveragePyramid, Index, Segments, Series};
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 pub(in crate::analysis::waits) const LAYER_NAME: &str = "waits";
 
-/// The waits of a whole run, with their root causes and the critical path.
+/// The waits of a whole run, with their root causes.
 pub(crate) struct Waits {
     pub(in crate::analysis::waits) root: Root,
     pub segments: Segments,
+    pub(in crate::analysis::waits) critical_path: OnceLock<CriticalPath>,
 }
 
 /// The part of the layer that is held in memory. It refers to the rest.
@@ -21,12 +23,8 @@ pub(crate) struct Waits {
 pub(in crate::analysis::waits) struct Root {
     /// All waits, in the order in which their lanes go on.
     pub pages: Vec<Page>,
-    /// The critical path, in time order.
-    pub path: Vec<PathChunk>,
     /// When each lane waits.
     pub waiting: Vec<CoveragePyramid>,
-    /// When each lane is on the critical path.
-    pub on_path: Vec<CoveragePyramid>,
     pub phases: Phases,
     pub threads: Threads,
     pub partners: KnownPartners,
@@ -56,17 +54,16 @@ impl Waits {
     /// Opens the waits of an index, if they have been built before.
     pub fn open(index: &Index) -> Option<Waits> {
         let (root, segments) = index.layer(LAYER_NAME)?;
-        Some(Waits { root, segments })
+        Some(Waits::new(root, segments))
+    }
+
+    pub(in crate::analysis::waits) fn new(root: Root, segments: Segments) -> Waits {
+        Waits { root, segments, critical_path: OnceLock::new() }
     }
 
     /// Returns the intervals in which a lane waits.
     pub fn waiting(&self, lane: LaneId) -> &CoveragePyramid {
         &self.root.waiting[lane.index()]
-    }
-
-    /// Returns the intervals in which a lane is on the critical path.
-    pub fn on_path(&self, lane: LaneId) -> &CoveragePyramid {
-        &self.root.on_path[lane.index()]
     }
 
     pub(in crate::analysis) fn phases(&self) -> &Phases {

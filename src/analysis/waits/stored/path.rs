@@ -1,8 +1,8 @@
-//! The critical path as it is stored: chunks of segments, each chunk with its profile.
+//! The critical path as it is stored, in a layer of its own: chunks of segments, each chunk with its profile.
 
 use super::totals::LaneRegion;
 use crate::model::{LaneId, Span};
-use crate::store::Blob;
+use crate::store::{Blob, CoveragePyramid, Segments};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,20 @@ pub(in crate::analysis::waits) const SEGMENTS_PER_CHUNK: usize = 1 << 13;
 
 /// An interval in which the critical path stays on one lane.
 pub(crate) type PathSegment = (LaneId, Span);
+
+pub(crate) struct CriticalPath {
+    pub(in crate::analysis::waits) root: PathRoot,
+    pub segments: Segments,
+}
+
+/// The part of the layer that is held in memory. It refers to the rest.
+#[derive(Serialize, Deserialize)]
+pub(in crate::analysis::waits) struct PathRoot {
+    /// In time order.
+    pub chunks: Vec<PathChunk>,
+    /// When each lane is on the path.
+    pub on_path: Vec<CoveragePyramid>,
+}
 
 /// Consecutive segments of the path.
 #[derive(Serialize, Deserialize)]
