@@ -88,6 +88,11 @@ impl WaitKind {
         self <= WaitKind::WindowLock
     }
 
+    #[inline]
+    pub fn is_for_message(self) -> bool {
+        self <= WaitKind::Polling
+    }
+
     /// Whether the lane is held up by the tracer, and not by another lane.
     #[inline]
     pub fn is_for_tracer(self) -> bool {

@@ -27,7 +27,8 @@ pub(crate) use derived::{
 };
 pub(crate) use disk::{
     Blob, Bounds, ByteBlob, Cursor, LayerDraft, Packed, RecordReader, RecordWriter, SegmentWriter,
-    Segments, Series, map_records, pack_endpoint, pair, prefetch_all, unpack_endpoint, unpair,
+    Segments, Series, map_records, pack_endpoint, pair, prefetch_all, prefetch_item,
+    unpack_endpoint, unpair,
 };
 pub(crate) use disk::{ExternalSorter, MergeReader, SortRecord, SortedRecords};
 pub(crate) use index::Index;

@@ -30,6 +30,8 @@ const MAX_WALKED_EVENTS: usize = 512;
 pub(in crate::analysis) struct TimeSlice<'a> {
     pub context: &'a QueryContext<'a>,
     pub span: Span,
+    /// The lead-in of the next span starts no earlier.
+    pub needed_from: Time,
     run_end: Time,
     /// The stack events of each lane.
     excerpts: Vec<MovingExcerpt<'a>>,
@@ -51,6 +53,7 @@ impl<'a> TimeSlice<'a> {
         TimeSlice {
             context,
             span: Span::default(),
+            needed_from: Time::ZERO,
             run_end: context.index.end(),
             excerpts,
             distant_calls: DistantCalls::new(context),
@@ -77,6 +80,7 @@ impl<'a> TimeSlice<'a> {
     ) -> Result<Option<usize>> {
         let context = self.context;
         let lead_in_ns = span.ns() / LEAD_IN_DIVISOR;
+        let needed_from = self.needed_from.min(span.start);
         let lead_in_events = MAX_LEAD_IN_EVENTS.min(max_events / 4 / self.excerpts.len().max(1));
         self.long_spans.reset(self.excerpts.len(), max_events);
         let event_count = AtomicUsize::new(0);
@@ -91,7 +95,7 @@ impl<'a> TimeSlice<'a> {
                 if looks_far_back {
                     start = start.min(excerpt.start_of_last_events(lead_in_events, span.start));
                 }
-                excerpt.move_to(Span::new(start, span.end), may_add)?;
+                excerpt.move_to(Span::new(start.max(needed_from), span.end), may_add)?;
             }
             context.cancel.check()
         })?;
@@ -139,10 +143,16 @@ impl<'a> TimeSlice<'a> {
 
     #[inline]
     pub fn events_of(&self, lane: LaneId) -> EventCursor<'_> {
+        self.prefetch_lane_after(lane);
+        self.excerpt(lane).events_in(self.span)
+    }
+
+    /// Prepares for going through the lanes in their order.
+    #[inline]
+    pub fn prefetch_lane_after(&self, lane: LaneId) {
         if let Some(next) = self.excerpts.get(lane.index() + 1) {
             next.excerpt.prefetch_events();
         }
-        self.excerpt(lane).events_in(self.span)
     }
 
     /// Brings the call at `position` into the CPU cache, without waiting for it.
@@ -198,7 +208,7 @@ impl<'a> TimeSlice<'a> {
     /// the lane's first event counts as outside all calls.
     ///
     /// `cursor` speeds up the search in this lane's excerpt, and `accumulator` is scratch space.
-    #[inline]
+    #[inline(always)]
     pub fn exclusive_time(
         &self,
         lane: LaneId,
@@ -211,10 +221,13 @@ impl<'a> TimeSlice<'a> {
             return;
         }
         let excerpt = self.excerpt(lane);
-        if excerpt.covers(span) && !excerpt.has_more_than(MAX_WALKED_EVENTS, span, cursor) {
-            excerpt.stretches_near(cursor, span, |part, region| visit(region, part.ns()));
-        } else {
-            self.defer_error(self.exclusive_time_of_long_span(lane, span, accumulator, visit));
+        let mut rest = span;
+        if excerpt.covers(span) {
+            let visit_part = |part: Span, region| visit(region, part.end - part.start);
+            rest = excerpt.first_stretches(span, MAX_WALKED_EVENTS, cursor, visit_part);
+        }
+        if !rest.is_empty() {
+            self.defer_error(self.exclusive_time_of_long_span(lane, rest, accumulator, visit));
         }
     }
 

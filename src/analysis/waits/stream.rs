@@ -43,6 +43,12 @@ impl<'a> DependencyStream<'a> {
         Ok(None)
     }
 
+    /// Lets the next slice do without the stack events before `time`. They can still be asked for,
+    /// but must then be read from the index.
+    pub fn forget_events_before(&mut self, time: Time) {
+        self.slice.needed_from = time;
+    }
+
     /// Ends the stream at `time`, until that is moved on.
     pub fn stop_at(&mut self, time: Time) {
         self.planner.remaining.end = time;

@@ -26,6 +26,12 @@ impl Cursor {
         self.0 = low + items[low..high].partition_point(is_before);
         self.0
     }
+
+    /// Makes the next search start so many items further on.
+    #[inline]
+    pub fn advance(&mut self, count: usize) {
+        self.0 += count;
+    }
 }
 
 #[cfg(test)]

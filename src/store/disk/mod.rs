@@ -16,7 +16,7 @@ mod sorter;
 pub(crate) use blob::{Blob, ByteBlob};
 pub(crate) use cursor::Cursor;
 pub(crate) use packed::{Packed, pack_endpoint, pair, unpack_endpoint, unpair};
-pub(crate) use prefetch::prefetch_all;
+pub(crate) use prefetch::{prefetch_all, prefetch_item};
 pub(crate) use records::{RecordReader, RecordWriter, map_records};
 pub(crate) use segment::{SegmentWriter, Segments};
 pub(crate) use series::{Bounds, Series};

@@ -14,3 +14,10 @@ pub(crate) fn prefetch_all<T>(items: &[T]) {
         prefetch_index(items, position);
     }
 }
+
+/// Starts to load the start and the end of one item.
+#[inline(always)]
+pub(crate) fn prefetch_item<T>(items: &[T], position: usize) {
+    prefetch_index(items, position);
+    prefetch_index(items, position + 1);
+}

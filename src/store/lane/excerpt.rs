@@ -75,13 +75,6 @@ impl Excerpt {
         count_before(span.end).saturating_sub(count_before(span.start))
     }
 
-    /// Returns whether `span` has more than `count` events after its start.
-    #[inline]
-    pub fn has_more_than(&self, count: usize, span: Span, cursor: &mut Cursor) -> bool {
-        let first = cursor.partition_point(&self.events, |event| event.time <= span.start);
-        self.events.get(first + count).is_some_and(|event| event.time < span.end)
-    }
-
     /// Returns the event at a position in the lane, if the excerpt has it.
     #[inline]
     pub fn event(&self, position: u64) -> Option<StackEvent> {
@@ -137,27 +130,39 @@ impl Excerpt {
     /// within that of the excerpt.
     #[inline]
     pub fn stretches(&self, span: Span, visit: impl FnMut(Span, RegionId)) {
-        self.stretches_near(&mut Cursor::default(), span, visit);
+        self.first_stretches(span, usize::MAX, &mut Cursor::default(), visit);
     }
 
-    /// Does what `stretches` does, but faster if `cursor` was last used for a span nearby.
-    #[inline]
-    pub fn stretches_near(
+    /// Does what `stretches` does, but passes at most `max_events`. Returns the rest of the span.
+    /// It is faster if `cursor` was last used for a span that ended nearby.
+    #[inline(always)]
+    pub fn first_stretches(
         &self,
-        cursor: &mut Cursor,
         span: Span,
+        max_events: usize,
+        cursor: &mut Cursor,
         mut visit: impl FnMut(Span, RegionId),
-    ) {
+    ) -> Span {
         let first = cursor.partition_point(&self.events, |event| event.time <= span.start);
         let (earlier, later) = self.events.split_at(first);
         let mut inner = earlier.last().map_or(self.initial_region, |event| event.inner);
         let mut since = span.start;
-        for event in later.iter().take_while(|event| event.time < span.end) {
+        let mut count = 0;
+        for event in &later[..later.len().min(max_events)] {
+            if event.time >= span.end {
+                break;
+            }
             visit(Span::new(since, event.time), inner);
             since = event.time;
             inner = event.inner;
+            count += 1;
         }
-        visit(Span::new(since, span.end), inner);
+        cursor.advance(count);
+        if count < max_events {
+            visit(Span::new(since, span.end), inner);
+            since = span.end;
+        }
+        Span::new(since, span.end)
     }
 }
 

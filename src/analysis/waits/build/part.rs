@@ -83,12 +83,10 @@ impl PartWriter<'_> {
             // Explaining takes only one thread, so the previous slice is explained while this one
             // loads.
             let explain = || {
-                analysis.explain(|explained| {
-                    if let Some(waiting) = &mut waiting {
-                        waiting.push(&explained.wait, out);
-                    }
-                    pages.push(&explained, out)
-                })
+                if let Some(waiting) = &mut waiting {
+                    analysis.current_waits().for_each(|wait| waiting.push(wait, out));
+                }
+                analysis.explain(|explained| pages.push(&explained, out))
             };
             let (counts, found) = rayon::join(explain, || stream.next_slice::<Detected>());
             let counts = counts?;
@@ -150,6 +148,7 @@ impl PartWriter<'_> {
     ) -> Result<f32> {
         found.into_iter().for_each(|detected| analysis.add(detected));
         let wait_count = analysis.compare(stream.slice(), stream.known_until(), self.threads);
+        stream.forget_events_before(analysis.in_step_at(self.context.definitions()));
         stream.finish_slice(wait_count * BYTES_PER_WAIT)
     }
 }

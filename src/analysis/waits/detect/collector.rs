@@ -1,7 +1,7 @@
 //! What the sources give their dependencies to. The waits and the replay each have a collector.
 
 use super::dependency::{Arrival, Dependency, Meeting};
-use crate::model::{Call, CommId, LaneId, RegionId, Span, Time};
+use crate::model::{Call, CommId, Definitions, LaneId, RegionId, Span, Time};
 
 /// The moment at which the last member enters an operation that blocks all members until then.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +14,11 @@ impl SyncPoint {
     /// Returns one that is shared with every lane that has a point at the same time.
     pub(super) fn at(time: Time) -> SyncPoint {
         SyncPoint { time, comm: CommId::UNDEFINED }
+    }
+
+    #[inline]
+    pub fn includes_all_ranks(&self, definitions: &Definitions) -> bool {
+        definitions.comm_size(self.comm) == definitions.processes.len().max(2)
     }
 }
 

@@ -7,16 +7,16 @@ use super::gpu_chain::{GpuChain, WaitRef, carried_lateness};
 use super::history::{LaneHistory, PastWait};
 use super::interval::{LanePast, WaitWithPast};
 use super::sampling::{limit_causes, sum_duplicates};
+use super::work::{OwnWork, PartnerWork, WorkReader, WorkSpan};
 use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{Cause, CauseSource, LaneId, Mechanism, RegionId, RegionRole, Span, Time, Wait};
-use crate::store::{Cursor, ProfileAccumulator};
+use crate::store::Cursor;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
-/// The lanes are split into at most this many tasks for each thread, since each task allocates its
-/// own `Comparer`.
+/// The lanes are split into at most this many tasks for each thread.
 const TASKS_PER_THREAD: usize = 16;
 
 /// With a GPU, the interval begins at most so many times the wait's length before it. That bounds the
@@ -42,6 +42,7 @@ pub(super) struct Comparison {
     pub is_truncated: bool,
 }
 
+#[derive(Default)]
 pub(super) struct LaneComparisons {
     /// One for each current wait of the lane.
     pub comparisons: Vec<Comparison>,
@@ -51,20 +52,26 @@ pub(super) struct LaneComparisons {
     pub passed_on: FxHashMap<usize, Vec<(WaitRef, i64)>>,
 }
 
-/// Compares the current waits of all lanes. `histories` and the result are indexed by lane.
+/// Compares the current waits of all lanes. `histories` and `results` are indexed by lane.
 pub(super) fn compare_all(
     slice: &TimeSlice,
     threads: &Threads,
     histories: &[LaneHistory],
     look_back: usize,
-) -> Vec<LaneComparisons> {
+    results: &mut [LaneComparisons],
+) {
     let task_count = TASKS_PER_THREAD * rayon::current_num_threads();
     let lanes_per_task = histories.len().div_ceil(task_count).max(1);
-    histories
-        .par_iter()
-        .with_min_len(lanes_per_task)
-        .map_init(|| Comparer::new(slice, threads, histories, look_back), Comparer::compare_lane)
-        .collect()
+    let tasks = histories.chunks(lanes_per_task).zip(results.chunks_mut(lanes_per_task));
+    // Through a bridge, each thread keeps one `Comparer` for all of its tasks.
+    tasks.par_bridge().for_each_init(
+        || Comparer::new(slice, threads, histories, look_back),
+        |comparer, (histories, results)| {
+            for (history, result) in histories.iter().zip(results) {
+                *result = comparer.compare_lane(history);
+            }
+        },
+    );
 }
 
 /// Where the lists of one lane were last searched. The next search is mostly close by.
@@ -72,10 +79,9 @@ pub(super) fn compare_all(
 struct LaneCursors {
     sync_points: Cursor,
     waits: Cursor,
-    stack_events: Cursor,
 }
 
-/// The inputs and the scratch space of one task.
+/// The inputs and the scratch space of one thread.
 struct Comparer<'a> {
     slice: &'a TimeSlice<'a>,
     threads: &'a Threads,
@@ -83,7 +89,9 @@ struct Comparer<'a> {
     look_back: usize,
     /// The cursors of each lane.
     cursors: Vec<LaneCursors>,
-    accumulator: ProfileAccumulator,
+    reader: WorkReader<'a>,
+    own_work: OwnWork,
+    partner_work: PartnerWork,
     difference: ProfileDifference,
     /// The direct causes of the wait at hand.
     causes: Vec<Cause>,
@@ -103,13 +111,18 @@ impl<'a> Comparer<'a> {
             histories,
             look_back,
             cursors: vec![LaneCursors::default(); histories.len()],
-            accumulator: ProfileAccumulator::new(region_count),
+            reader: WorkReader::new(slice),
+            own_work: OwnWork::new(region_count),
+            partner_work: PartnerWork::new(region_count),
             difference: ProfileDifference::new(region_count),
             causes: Vec::new(),
         }
     }
 
     fn compare_lane(&mut self, history: &'a LaneHistory) -> LaneComparisons {
+        if let Some(wait) = history.current.first() {
+            self.slice.prefetch_lane_after(wait.lane);
+        }
         let mut comparisons = Vec::with_capacity(history.current.len());
         let mut direct_causes = CauseList::with_capacity(2 * history.current.len());
         let mut passed_on = FxHashMap::default();
@@ -148,13 +161,11 @@ impl<'a> Comparer<'a> {
             });
         } else if wait.kind.is_for_lock() {
             for hold in history.holds.get(&wait.start).into_iter().flatten() {
-                self.add_work(Side::Partner, hold.holder, hold.span, &[]);
-                self.move_difference_to_causes(hold.holder, Mechanism::Lock);
+                self.blame_holder(hold.holder, hold.span);
             }
             if self.causes.is_empty() {
                 // The library has granted the lock only in the call that releases it.
-                self.add_work(Side::Partner, wait.partner, wait.span(), &[]);
-                self.move_difference_to_causes(wait.partner, Mechanism::Lock);
+                self.blame_holder(wait.partner, wait.span());
             }
             sum_duplicates(&mut self.causes);
         }
@@ -166,6 +177,14 @@ impl<'a> Comparer<'a> {
             own_wait_count: 0,
             direct_causes: all_causes.push(self.finish_causes(wait)),
             is_truncated: false,
+        }
+    }
+
+    fn blame_holder(&mut self, lane: LaneId, span: Span) {
+        let work = WorkSpan { lane, span, waits: &[] };
+        for &(region, weight) in self.partner_work.read(work, &mut self.reader) {
+            let source = CauseSource::new(lane, region, Mechanism::Lock);
+            self.causes.push(Cause { source, weight });
         }
     }
 
@@ -195,10 +214,11 @@ impl<'a> Comparer<'a> {
         let mut direct_causes = CauseRange::default();
         if propagated_ns < wait.duration_ns {
             let before_wait = Span::new(synchronised_at, wait.start);
-            self.add_work(Side::Partner, wait.partner, interval.span, partner_waits);
-            self.add_work(Side::Waiter, wait.lane, before_wait, own_waits);
-            self.causes.clear();
-            self.move_difference_to_causes(wait.partner, self.mechanism_of(wait));
+            let own = WorkSpan { lane: wait.lane, span: before_wait, waits: own_waits };
+            let partner =
+                WorkSpan { lane: wait.partner, span: interval.span, waits: partner_waits };
+            self.blame_excess(wait, partner, own);
+            debug_assert_eq!(self.plain_excess(wait, partner, own), self.causes);
             direct_causes = all_causes.push(self.finish_causes(wait));
         }
 
@@ -214,6 +234,42 @@ impl<'a> Comparer<'a> {
             direct_causes,
             is_truncated: interval.is_truncated,
         }
+    }
+
+    /// Makes the regions in which the partner has worked longer the causes.
+    #[inline]
+    fn blame_excess(&mut self, wait: &Wait, partner: WorkSpan, own: WorkSpan) {
+        let mechanism = self.mechanism_of(wait);
+        self.own_work.load(own, &mut self.reader);
+        let partner_times = if wait.kind.is_for_message() {
+            self.partner_work.read(partner, &mut self.reader)
+        } else {
+            self.partner_work.read_shared(partner, &mut self.reader)
+        };
+        self.causes.resize(partner_times.len(), Cause { source: CauseSource(0), weight: 0 });
+        let causes = &mut self.causes[..];
+        let mut count = 0;
+        for &(region, ns) in partner_times {
+            let weight = ns - self.own_work.ns_in(region);
+            // A branch on whether it is kept would often be mispredicted.
+            causes[count] =
+                Cause { source: CauseSource::new(partner.lane, region, mechanism), weight };
+            count += usize::from(weight > 0);
+        }
+        self.causes.truncate(count);
+    }
+
+    /// The plain twin of `blame_excess`. A debug build checks on every wait that they agree.
+    fn plain_excess(&mut self, wait: &Wait, partner: WorkSpan, own: WorkSpan) -> Vec<Cause> {
+        let mechanism = self.mechanism_of(wait);
+        self.reader.read(partner, |region, ns| self.difference.add(region, ns));
+        self.reader.read(own, |region, ns| self.difference.add(region, -ns));
+        let mut causes = Vec::new();
+        self.difference.drain_positive(|region, weight| {
+            causes
+                .push(Cause { source: CauseSource::new(partner.lane, region, mechanism), weight });
+        });
+        causes
     }
 
     /// Does what `compare` does, for a partner that drives a GPU or is driven.
@@ -270,18 +326,11 @@ impl<'a> Comparer<'a> {
         }
         let lanes =
             [self.threads.linked_lanes(wait.lane)?, self.threads.linked_lanes(wait.partner)?];
-        let cursor = &mut self.cursors[wait.lane.index()].stack_events;
         carried_lateness(self.histories, wait, with_past.waiter.waits.len(), lanes, |span| {
             let mut computes = false;
-            self.slice.exclusive_time(
-                wait.lane,
-                span,
-                cursor,
-                &mut self.accumulator,
-                |region, ns| {
-                    computes |= ns > 0 && self.slice.role(region) == RegionRole::Kernel;
-                },
-            );
+            self.reader.read(WorkSpan { lane: wait.lane, span, waits: &[] }, |region, ns| {
+                computes |= ns > 0 && self.slice.role(region) == RegionRole::Kernel;
+            });
             computes
         })
     }
@@ -293,19 +342,12 @@ impl<'a> Comparer<'a> {
             for &(lane, span) in &chain.work {
                 // Between its kernels, a stream only reacts to what it has waited for.
                 let is_driven = self.threads.kind(lane) == ThreadKind::Driven;
-                let cursor = &mut self.cursors[lane.index()].stack_events;
-                self.slice.exclusive_time(
-                    lane,
-                    span,
-                    cursor,
-                    &mut self.accumulator,
-                    |region, ns| {
-                        if region != RegionId::OUTSIDE || !is_driven {
-                            self.difference.add(region, sign * ns);
-                            lanes.insert(region, lane);
-                        }
-                    },
-                );
+                self.reader.read(WorkSpan { lane, span, waits: &[] }, |region, ns| {
+                    if ns > 0 && (region != RegionId::OUTSIDE || !is_driven) {
+                        self.difference.add(region, sign * ns);
+                        lanes.insert(region, lane);
+                    }
+                });
             }
         }
         let mechanism = self.mechanism_of(wait);
@@ -329,33 +371,6 @@ impl<'a> Comparer<'a> {
         if is_within_process { Mechanism::LateThread } else { Mechanism::LateRank }
     }
 
-    /// Enters a lane's work in `span` into the difference: its exclusive time between its `waits`.
-    #[inline(always)]
-    fn add_work(&mut self, side: Side, lane: LaneId, span: Span, waits: &[PastWait]) {
-        let sign = match side {
-            Side::Partner => 1,
-            Side::Waiter => -1,
-        };
-        let cursor = &mut self.cursors[lane.index()].stack_events;
-        let mut start = span.start;
-        let end_of_span = Span::new(span.end, span.end);
-        for wait in waits.iter().map(|past| past.span).chain([end_of_span]) {
-            let work = Span::new(start, wait.start.min(span.end));
-            self.slice.exclusive_time(lane, work, cursor, &mut self.accumulator, |region, ns| {
-                self.difference.add(region, sign * ns);
-            });
-            start = start.max(wait.end);
-        }
-    }
-
-    /// Blames the regions in which `lane` worked longer, and resets the difference.
-    #[inline]
-    fn move_difference_to_causes(&mut self, lane: LaneId, mechanism: Mechanism) {
-        self.difference.drain_positive(|region, weight| {
-            self.causes.push(Cause { source: CauseSource::new(lane, region, mechanism), weight });
-        });
-    }
-
     /// Returns the direct causes of the wait at hand: at least one, and not too many.
     #[inline]
     fn finish_causes(&mut self, wait: &Wait) -> &[Cause] {
@@ -370,10 +385,4 @@ impl<'a> Comparer<'a> {
         limit_causes(causes, wait.end());
         causes
     }
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Waiter,
-    Partner,
 }

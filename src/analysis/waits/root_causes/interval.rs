@@ -88,9 +88,8 @@ impl WaitWithPast<'_> {
     fn last_shared_sync_point(&self, slice: &TimeSlice, cursor: &mut Cursor) -> Time {
         let definitions = slice.definitions();
         let is_shared = |point: &SyncPoint| {
-            let includes_all_ranks =
-                definitions.comm_size(point.comm) == definitions.processes.len().max(2);
-            includes_all_ranks || self.partner.history.sync_points.binary_search(point).is_ok()
+            point.includes_all_ranks(definitions)
+                || self.partner.history.sync_points.binary_search(point).is_ok()
         };
         let points = &self.waiter.history.sync_points;
         let count = cursor.partition_point(points, |point| point.time <= self.wait.start);

@@ -20,6 +20,7 @@ mod history;
 mod interval;
 mod propagation;
 mod sampling;
+mod work;
 
 pub(super) use propagation::RootCauseAnalysis;
 pub(in crate::analysis) use sampling::EXACT_CAUSES;

@@ -10,11 +10,11 @@ use crate::analysis::run::{ThreadKind, Threads};
 use crate::analysis::waits::detect::Detected;
 use crate::analysis::waits::slice::TimeSlice;
 use crate::model::{
-    Cause, CauseSource, ExplainedWait, LaneId, Mechanism, Result, Span, Time, Wait, apportion,
+    Cause, CauseSource, Definitions, ExplainedWait, LaneId, Mechanism, Result, Span, Time, Wait,
+    apportion,
 };
+use crate::store::prefetch_item;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use std::hint::black_box;
 
 /// The number of earlier waits of a lane that are looked at lies between these two.
 const MIN_LOOK_BACK: usize = 4;
@@ -25,8 +25,8 @@ const TOTAL_LOOK_BACK: usize = 1 << 17;
 /// drive a GPU share this many waits from earlier slices.
 const TOTAL_LINKED_WAITS: usize = 1 << 19;
 const MAX_LINKED_WAITS: usize = 1 << 14;
-/// Waits are explained in batches of this size, so that they can be prefetched together.
-const BATCH_SIZE: usize = 32;
+/// Each step of prefetching is this many waits ahead of the next.
+const PREFETCH_DISTANCE: usize = 6;
 
 /// For each slice in time order, call `add`, then `compare`, then `explain`.
 pub(in crate::analysis::waits) struct RootCauseAnalysis {
@@ -36,9 +36,8 @@ pub(in crate::analysis::waits) struct RootCauseAnalysis {
     comparisons: Vec<LaneComparisons>,
     /// The root causes of the waits in the histories.
     causes: CauseList,
-    /// Scratch space for `forget_old_waits`. Fresh pages would cost more than the work done in them.
-    kept_causes: CauseList,
-    new_ranges: FxHashMap<CauseRange, CauseRange>,
+    /// How many of them were left when they were last compacted.
+    kept_cause_count: usize,
     /// Scratch space for the causes of one wait.
     merged: Vec<Cause>,
     /// How many earlier waits of a lane are looked at.
@@ -78,8 +77,7 @@ impl RootCauseAnalysis {
             histories: (0..lane_count).map(|_| LaneHistory::default()).collect(),
             comparisons: Vec::new(),
             causes: CauseList::default(),
-            kept_causes: CauseList::default(),
-            new_ranges: FxHashMap::default(),
+            kept_cause_count: 0,
             merged: Vec::new(),
             look_back,
             waits_kept: linked_waits.clamp(2 * look_back, MAX_LINKED_WAITS),
@@ -122,8 +120,25 @@ impl RootCauseAnalysis {
     /// Compares the waits that end before `until` with their partners, and returns their number.
     pub fn compare(&mut self, slice: &TimeSlice, until: Time, threads: &Threads) -> usize {
         self.histories.par_iter_mut().for_each(|history| history.begin_slice(until));
-        self.comparisons = compare_all(slice, threads, &self.histories, self.look_back);
+        self.comparisons.resize_with(self.histories.len(), LaneComparisons::default);
+        compare_all(slice, threads, &self.histories, self.look_back, &mut self.comparisons);
         self.histories.iter().map(|history| history.current.len()).sum()
+    }
+
+    /// Returns the waits that were compared last, lane by lane.
+    pub fn current_waits(&self) -> impl Iterator<Item = &Wait> {
+        self.histories.iter().flat_map(|history| &history.current)
+    }
+
+    /// Returns a time at which all ranks were in step, and before which hardly any later wait has
+    /// its causes. It is zero if some lane knows of none.
+    pub fn in_step_at(&self, definitions: &Definitions) -> Time {
+        let of_lane = |lane: LaneId| {
+            let points = &self.histories[lane.index()].sync_points;
+            let last = points.iter().rfind(|point| point.includes_all_ranks(definitions));
+            last.map_or(Time::ZERO, |point| point.time)
+        };
+        definitions.drawn_lanes().iter().map(of_lane).min().unwrap_or(Time::ZERO)
     }
 
     /// Visits the waits that were compared last with their root causes, in the order in which their
@@ -134,20 +149,18 @@ impl RootCauseAnalysis {
     ) -> Result<ExplainedCounts> {
         let mut counts = ExplainedCounts::default();
         let comparisons = std::mem::take(&mut self.comparisons);
-        for batch in self.sorted_queue().chunks(BATCH_SIZE) {
-            for queued in batch {
-                self.prefetch(queued, &comparisons[queued.lane.index()]);
-            }
-            for queued in batch {
-                visit(self.explain_one(queued, &comparisons[queued.lane.index()], &mut counts))?;
-            }
+        let queue = self.sorted_queue();
+        for (position, queued) in queue.iter().enumerate() {
+            self.prefetch(&queue[position..], &comparisons);
+            visit(self.explain_one(queued, &comparisons[queued.lane.index()], &mut counts))?;
         }
         self.forget_old_waits();
         Ok(counts)
     }
 
     fn sorted_queue(&self) -> Vec<QueuedWait> {
-        let mut queue = Vec::new();
+        let count = self.histories.iter().map(|history| history.current.len()).sum();
+        let mut queue = Vec::with_capacity(count);
         for history in &self.histories {
             for (wait, position) in history.current.iter().zip(0..) {
                 queue.push(QueuedWait {
@@ -162,18 +175,26 @@ impl RootCauseAnalysis {
         queue
     }
 
-    /// Brings what `explain_one` reads into the CPU cache. Consecutive waits lie far apart in
-    /// memory, and in a tight loop their cache misses overlap.
+    /// Brings what `explain_one` reads into the CPU cache, because consecutive waits lie far apart
+    /// in memory. Each step needs what the step before has fetched.
     #[inline]
-    fn prefetch(&self, queued: &QueuedWait, of_lane: &LaneComparisons) {
+    fn prefetch(&self, upcoming: &[QueuedWait], comparisons: &[LaneComparisons]) {
+        let Some(queued) = upcoming.get(3 * PREFETCH_DISTANCE) else { return };
+        prefetch_item(&self.histories, queued.lane.index());
+        prefetch_item(comparisons, queued.lane.index());
+
+        let queued = &upcoming[2 * PREFETCH_DISTANCE];
         let position = queued.position as usize;
         let history = &self.histories[queued.lane.index()];
-        let wait = &history.current[position];
-        let past = &history.waits[history.first_current() + position];
-        let comparison = &of_lane.comparisons[position];
-        let first_cause = of_lane.direct_causes.get(&comparison.direct_causes).first();
-        black_box((wait.duration_ns, wait.call.is_some(), wait.lane, past.causes.start));
-        black_box((comparison.propagated_ns, first_cause.map(|cause| cause.weight)));
+        prefetch_item(&history.current, position);
+        prefetch_item(&history.waits, history.first_current() + position);
+        prefetch_item(&comparisons[queued.lane.index()].comparisons, position);
+
+        let queued = &upcoming[PREFETCH_DISTANCE];
+        let of_lane = &comparisons[queued.lane.index()];
+        of_lane
+            .direct_causes
+            .prefetch(&of_lane.comparisons[queued.position as usize].direct_causes);
     }
 
     #[inline]
@@ -279,21 +300,17 @@ impl RootCauseAnalysis {
         self.causes.push_or_share(merged)
     }
 
-    /// Shortens the histories, and compacts the list of causes to those that they still refer to.
+    /// Shortens the histories. Whenever the list of causes has doubled, it is compacted to those
+    /// that they still refer to.
     fn forget_old_waits(&mut self) {
-        let RootCauseAnalysis { kept_causes: kept, new_ranges, .. } = self;
-        kept.clear();
-        new_ranges.clear();
         for history in &mut self.histories {
             history.end_slice(self.waits_kept);
-            for past in &mut history.waits {
-                let new_range = new_ranges
-                    .entry(past.causes.clone())
-                    .or_insert_with(|| kept.push_or_share(self.causes.get(&past.causes)));
-                past.causes = new_range.clone();
-            }
         }
-        std::mem::swap(&mut self.causes, kept);
+        if self.causes.len() > 2 * self.kept_cause_count {
+            let waits = self.histories.iter_mut().flat_map(|history| &mut history.waits);
+            self.causes.keep_only(waits.map(|past| &mut past.causes).collect());
+            self.kept_cause_count = self.causes.len();
+        }
     }
 }
 
