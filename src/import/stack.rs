@@ -5,7 +5,9 @@ use crate::model::{
     CommEvent, Endpoint, EventPosition, LaneId, RegionId, StackEvent, StackEventKind, Time,
 };
 
-const MIN_EVENT_SLOTS: usize = 1024;
+/// The room that is reserved for a batch, so that a short lane never copies its events.
+const USUAL_BATCH_EVENTS: usize = 8192;
+const MIN_SPARE_EVENTS: usize = 1024;
 const MIN_SPARE_FRAMES: usize = 32;
 
 /// An open call.
@@ -46,7 +48,7 @@ impl Stack {
             lane,
             frames: vec![ROOT_FRAME],
             depth: 0,
-            events: Vec::new(),
+            events: Vec::with_capacity(USUAL_BATCH_EVENTS),
             batch_len: 0,
             batch_start: 0,
             comm_events: Vec::new(),
@@ -155,7 +157,7 @@ impl Stack {
 
     #[cold]
     fn grow(&mut self) {
-        let event_slots = self.events.len().max(self.batch_len * 2).max(MIN_EVENT_SLOTS);
+        let event_slots = self.events.len().max(self.batch_len + MIN_SPARE_EVENTS);
         self.events.resize(event_slots, StackEvent::default());
         let frame_slots = self.frames.len().max(self.depth * 2 + MIN_SPARE_FRAMES);
         self.frames.resize(frame_slots, ROOT_FRAME);

@@ -7,6 +7,8 @@ use std::path::Path;
 
 pub(super) struct PiecedFile {
     file: File,
+    /// Where `file` is read next, unless a read has failed. Most reads go on from there.
+    position: Option<u64>,
     /// The offset of each piece among the joined bytes, and its place in `file`.
     pieces: Vec<(u64, Range<u64>)>,
     pub bytes: u64,
@@ -16,11 +18,12 @@ impl PiecedFile {
     pub fn whole(path: &Path) -> io::Result<PiecedFile> {
         let file = File::open(path)?;
         let bytes = file.metadata()?.len();
-        Ok(PiecedFile { file, pieces: vec![(0, 0..bytes)], bytes })
+        Ok(PiecedFile { file, position: Some(0), pieces: vec![(0, 0..bytes)], bytes })
     }
 
     pub fn joined(path: &Path, places: &[Range<u64>]) -> io::Result<PiecedFile> {
-        let mut joined = PiecedFile { file: File::open(path)?, pieces: Vec::new(), bytes: 0 };
+        let file = File::open(path)?;
+        let mut joined = PiecedFile { file, position: Some(0), pieces: Vec::new(), bytes: 0 };
         for place in places {
             joined.pieces.push((joined.bytes, place.clone()));
             joined.bytes += place.end - place.start;
@@ -37,8 +40,11 @@ impl PiecedFile {
                 break;
             }
             let (part, rest) = buffer.split_at_mut(count as usize);
-            self.file.seek(SeekFrom::Start(position))?;
+            if self.position.take() != Some(position) {
+                self.file.seek(SeekFrom::Start(position))?;
+            }
             self.file.read_exact(part)?;
+            self.position = Some(position + count);
             buffer = rest;
             offset += count;
         }
