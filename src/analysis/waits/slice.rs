@@ -24,6 +24,8 @@ const LEAD_IN_DIVISOR: i64 = 8;
 const MAX_LEAD_IN_EVENTS: usize = 256;
 /// The lanes are loaded in about this many parallel tasks.
 const TASKS: usize = 256;
+/// The next lane is often the partner of this one, so it is loaded this many steps ahead.
+const PREFETCHED_STEPS: usize = 4;
 /// A span with more events is long.
 const MAX_WALKED_EVENTS: usize = 512;
 
@@ -143,15 +145,19 @@ impl<'a> TimeSlice<'a> {
 
     #[inline]
     pub fn events_of(&self, lane: LaneId) -> EventCursor<'_> {
-        self.prefetch_lane_after(lane);
+        if let Some(next) = self.excerpts.get(lane.index() + 1) {
+            next.excerpt.prefetch_events();
+        }
         self.excerpt(lane).events_in(self.span)
     }
 
-    /// Prepares for going through the lanes in their order.
+    /// Prepares for going through the lanes in their order. Call it for each of the `step_count`
+    /// steps of the work on `lane`, so that the loading is spread over that work.
     #[inline]
-    pub fn prefetch_lane_after(&self, lane: LaneId) {
-        if let Some(next) = self.excerpts.get(lane.index() + 1) {
-            next.excerpt.prefetch_events();
+    pub fn prefetch_after(&self, lane: LaneId, step: usize, step_count: usize) {
+        let ahead = step + PREFETCHED_STEPS;
+        if let Some(later) = self.excerpts.get(lane.index() + 1 + ahead / step_count) {
+            later.excerpt.prefetch_part(ahead % step_count, step_count);
         }
     }
 

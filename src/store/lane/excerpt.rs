@@ -86,6 +86,14 @@ impl Excerpt {
         prefetch_index(&self.events, position.wrapping_sub(self.first_position) as usize);
     }
 
+    /// Prefetches one of `part_count` equal parts of the events.
+    #[inline]
+    pub fn prefetch_part(&self, part: usize, part_count: usize) {
+        let part_length = self.events.len() / part_count + 1;
+        let rest = self.events.get(part * part_length..).unwrap_or_default();
+        prefetch_all(&rest[..part_length.min(rest.len())]);
+    }
+
     /// Prepares for `events_in`.
     #[inline]
     pub fn prefetch_events(&self) {

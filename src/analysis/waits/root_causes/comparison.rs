@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// The lanes are split into at most this many tasks for each thread.
-const TASKS_PER_THREAD: usize = 16;
+const TASKS_PER_THREAD: usize = 8;
 
 /// With a GPU, the interval begins at most so many times the wait's length before it. That bounds the
 /// work for tiny waits.
@@ -120,13 +120,11 @@ impl<'a> Comparer<'a> {
     }
 
     fn compare_lane(&mut self, history: &'a LaneHistory) -> LaneComparisons {
-        if let Some(wait) = history.current.first() {
-            self.slice.prefetch_lane_after(wait.lane);
-        }
         let mut comparisons = Vec::with_capacity(history.current.len());
         let mut direct_causes = CauseList::with_capacity(2 * history.current.len());
         let mut passed_on = FxHashMap::default();
         for (wait, position) in history.current.iter().zip(history.first_current()..) {
+            self.slice.prefetch_after(wait.lane, comparisons.len(), history.current.len());
             if wait.kind.is_for_tracer() || wait.kind.is_for_lock() || wait.kind.is_by_design() {
                 comparisons.push(self.blame_directly(wait, history, &mut direct_causes));
                 continue;
