@@ -4,8 +4,8 @@ use super::fixture::*;
 use crate::analysis::waits::reports::causes::CausesBy;
 use crate::analysis::waits::reports::critical_path::CriticalPathBy;
 use crate::analysis::waits::reports::wait_states::WaitsBy;
-use crate::analysis::{Report, Scope};
-use crate::engine::{AnalyseWaits, Grid, Target, WaitOverlayQuery};
+use crate::analysis::{Report, Scope, ScopedReport};
+use crate::engine::{AnalyseWaits, Grid, ReportQuery, Target, WaitOverlayQuery};
 use crate::model::*;
 use crate::store::{Budget, FULL_SHARE};
 use proptest::prelude::*;
@@ -219,5 +219,20 @@ fn a_master_of_many_workers_is_blamed_for_each_of_its_regions() {
         let rows =
             trace.table(Report::Causes(CausesBy::Region), &Scope::whole(), "region caused_ns");
         assert_eq!(rows, [format!("f3 {}", caused_ns[1]), format!("f1 {}", caused_ns[0])]);
+    }
+}
+
+#[test]
+fn a_cut_table_of_causes_is_the_start_of_the_whole() {
+    let trace = TestTrace::new(&long_run(7, 0));
+    let first_rows = |max_rows| {
+        let report = ScopedReport { report: CAUSES, scope: Scope::whole() };
+        trace.ask(ReportQuery { report, max_rows })
+    };
+    let whole = first_rows(usize::MAX).rows;
+    for count in [1, 3, whole.len() - 1, whole.len()] {
+        let table = first_rows(count);
+        assert_eq!(table.rows, whole[..count]);
+        assert_eq!(table.is_cut, count < whole.len());
     }
 }

@@ -1,5 +1,5 @@
 //! Lists the root causes in a scope, the largest first. With many ranks, the totals by rank and
-//! region outgrow the memory, so they are sorted on disk.
+//! region outgrow the memory, so they are sorted on disk, unless only the first are wanted.
 
 use super::cause_totals::CausesByPage;
 use crate::analysis::query::QueryContext;
@@ -30,29 +30,49 @@ impl CausesByPage<'_> {
         &self,
         context: &QueryContext,
         max_count: usize,
+        visit: impl FnMut(CauseTotal, f64) -> Result<()>,
+    ) -> Result<()> {
+        if max_count < context.memory_bytes / size_of::<CauseTotal>() / Largest::SPARE_FACTOR {
+            self.visit_largest(context, max_count, visit)
+        } else {
+            self.visit_all_sorted(context, visit)
+        }
+    }
+
+    fn visit_largest(
+        &self,
+        context: &QueryContext,
+        count: usize,
+        mut visit: impl FnMut(CauseTotal, f64) -> Result<()>,
+    ) -> Result<()> {
+        let largest = Mutex::new(Largest { count, totals: Vec::new(), threshold: None });
+        let all_ns = self.for_each_range(context, |totals| {
+            largest.lock().unwrap_or_else(PoisonError::into_inner).add(totals);
+        })?;
+        let mut largest = largest.into_inner().unwrap_or_else(PoisonError::into_inner);
+        largest.cut();
+        largest.totals.sort_unstable_by_key(CauseTotal::key);
+        for cause in largest.totals {
+            visit(cause, cause.total.ns as f64 / all_ns as f64)?;
+        }
+        Ok(())
+    }
+
+    fn visit_all_sorted(
+        &self,
+        context: &QueryContext,
         mut visit: impl FnMut(CauseTotal, f64) -> Result<()>,
     ) -> Result<()> {
         let scratch = context.index.scratch(1)?;
         let sorting = Mutex::new((ExternalSorter::new(context.memory_bytes), scratch.writer()));
-        let add_range = |lanes| -> Result<i128> {
-            let mut totals = self.totals_on(lanes, |key| {
-                let source = key.source();
-                let rank = context.definitions().lane(source.lane).rank;
-                Some(RankRegion { rank, region: source.region })
-            })?;
-            let totals = totals.drain().map(|(group, total)| CauseTotal { group, total });
-            let mut totals = Vec::from_iter(totals);
-            let range_ns = totals.iter().map(|cause| cause.total.ns).sum();
+        let all_ns = self.for_each_range(context, |mut totals| {
             // The sorter then only has to merge.
             totals.sort_unstable_by_key(CauseTotal::key);
-
             let (sorter, out) = &mut *sorting.lock().unwrap_or_else(PoisonError::into_inner);
-            for cause in totals.into_iter().take(max_count) {
+            for cause in totals {
                 sorter.push(cause, out);
             }
-            Ok(range_ns)
-        };
-        let all_ns = self.lane_ranges().into_par_iter().map(add_range).sum::<Result<i128>>()?;
+        })?;
 
         let (sorter, mut out) = sorting.into_inner().unwrap_or_else(PoisonError::into_inner);
         let sorted = sorter.finish(&mut out)?;
@@ -61,6 +81,60 @@ impl CausesByPage<'_> {
             visit(cause, cause.total.ns as f64 / all_ns as f64)?;
         }
         Ok(())
+    }
+
+    /// Gives the totals of each range of ranks to `take`, in parallel. Returns the sum of all.
+    fn for_each_range(
+        &self,
+        context: &QueryContext,
+        take: impl Fn(Vec<CauseTotal>) + Sync,
+    ) -> Result<i128> {
+        let take_range = |lanes| -> Result<i128> {
+            let mut totals = self.totals_on(lanes, |key| {
+                let source = key.source();
+                let rank = context.definitions().lane(source.lane).rank;
+                Some(RankRegion { rank, region: source.region })
+            })?;
+            let totals = totals.drain().map(|(group, total)| CauseTotal { group, total });
+            let totals = Vec::from_iter(totals);
+            let range_ns = totals.iter().map(|cause| cause.total.ns).sum();
+            take(totals);
+            Ok(range_ns)
+        };
+        self.lane_ranges().into_par_iter().map(take_range).sum()
+    }
+}
+
+/// Keeps the `count` largest totals, by quickselect on a buffer.
+struct Largest {
+    count: usize,
+    totals: Vec<CauseTotal>,
+    /// The key of the largest total that has been dropped.
+    threshold: Option<<CauseTotal as SortRecord>::Key>,
+}
+
+impl Largest {
+    /// The buffer is cut when it has this many times `count`.
+    const SPARE_FACTOR: usize = 2;
+
+    fn add(&mut self, totals: Vec<CauseTotal>) {
+        for cause in totals {
+            if self.threshold.is_none_or(|threshold| cause.key() < threshold) {
+                self.totals.push(cause);
+            }
+            if self.totals.len() >= Self::SPARE_FACTOR * self.count {
+                self.cut();
+            }
+        }
+    }
+
+    fn cut(&mut self) {
+        if self.totals.len() > self.count {
+            let (_, dropped, _) =
+                self.totals.select_nth_unstable_by_key(self.count, CauseTotal::key);
+            self.threshold = Some(dropped.key());
+            self.totals.truncate(self.count);
+        }
     }
 }
 
