@@ -81,7 +81,7 @@ fn what_is_stored_changes_only_with_the_version() {
     let stored = crc32fast::hash(&fs::read(folder.join("0.segment")).unwrap());
     assert_eq!(
         (version.as_str(), stored),
-        ("ranklane index 13", 0x4bf7_b79f),
+        ("ranklane index 14", 0x4bf7_b79f),
         "raise the number in MAGIC, then update both"
     );
 }

@@ -63,6 +63,24 @@ fn waits_are_worked_out_and_drawn_only_on_request() {
 }
 
 #[test]
+fn the_findings_do_not_wait_for_the_critical_path() {
+    let has_path = |home: &Home| {
+        let cached = files(&home.path("cache"));
+        cached.iter().any(|file| file.parent().unwrap().ends_with("critical-path"))
+    };
+    let on_first_use = Home::new();
+    on_first_use.rows("findings", &sample());
+    assert!(!has_path(&on_first_use));
+    let rows = on_first_use.rows("critical-path", &sample());
+    assert!(has_path(&on_first_use));
+
+    let ahead = Home::new();
+    ahead.run("index --waits", &sample()).assert_success();
+    assert!(has_path(&ahead));
+    assert_eq!(ahead.rows("critical-path", &sample()), rows);
+}
+
+#[test]
 fn waits_that_are_damaged_in_the_cache_are_worked_out_again() {
     let home = Home::new();
     let causes = home.rows("causes", &sample());
