@@ -1,18 +1,50 @@
 //! The fix for a rank whose host or GPU has more work than the others.
 //!
-//! A host and its streams have no call in common at which to cut their iterations. So the range is
-//! cut by time, and the excess is taken from the parts in which the rank is ahead of the others.
+//! A host and its streams have no call in common at which to cut their iterations. So all lanes are
+//! cut at the same times, and the excess is taken from the parts in which the rank has more work.
 
 use super::context::FindingsContext;
 use crate::analysis::replay::Factor;
 use crate::analysis::run::ThreadKind;
-use crate::model::{LaneId, Rank, RegionId, Result, Span};
+use crate::analysis::structure::iterations::MainLoop;
+use crate::model::{LaneId, LaneKind, Rank, RegionId, Result, Span};
 use crate::store::ProfileAccumulator;
 use std::collections::BTreeSet;
 
-const PARTS: i64 = 32;
+const EQUAL_PARTS: i64 = 32;
+/// With more steps, a part has several.
+const MAX_PARTS: usize = 256;
 /// The usual time is the mean of at most this many ranks.
 const SAMPLED_RANKS: usize = 16;
+
+pub(super) fn equal_parts(range: Span) -> Vec<Span> {
+    let cut = |part: i64| {
+        range.start + (i128::from(range.ns()) * i128::from(part) / i128::from(EQUAL_PARTS)) as i64
+    };
+    Vec::from_iter((0..EQUAL_PARTS).map(|part| Span::new(cut(part), cut(part + 1))))
+}
+
+/// Cuts the range where `lane` starts a step. A cut within a step would make a steady excess seem
+/// to come and go. Without steps, the parts are equally long.
+pub(super) fn parts_by_step(context: &FindingsContext, lane: LaneId) -> Result<Vec<Span>> {
+    let range = context.query.scope.span;
+    let on_stream;
+    let steps = if context.definitions().lane(lane).kind == LaneKind::Stream {
+        on_stream = MainLoop::of_stream(context.query, lane)?;
+        on_stream.as_ref()
+    } else {
+        context.main_loop()?
+    };
+    let Some(steps) = steps.filter(|steps| steps.numbers_in(range).len() > 1) else {
+        return Ok(equal_parts(range));
+    };
+    let numbers = steps.numbers_in(range);
+    let steps_per_part = numbers.len().div_ceil(MAX_PARTS);
+    let mut cuts = vec![range.start];
+    cuts.extend(numbers.step_by(steps_per_part).skip(1).map(|number| steps.span_of(number).start));
+    cuts.push(range.end);
+    Ok(Vec::from_iter(cuts.windows(2).map(|pair| Span::new(pair[0], pair[1]))))
+}
 
 /// At least `least_share` of each slow rank's time in the regions is taken away. The times that are
 /// compared here include the waits for a GPU, which can hide an excess.
@@ -20,14 +52,10 @@ pub(super) fn factors_without_excess(
     context: &FindingsContext,
     slow: &BTreeSet<Rank>,
     regions: &[RegionId],
-    range: Span,
+    parts: &[Span],
     least_share: f64,
 ) -> Result<Vec<Factor>> {
-    let cut = |part: i64| {
-        range.start + (i128::from(range.ns()) * i128::from(part) / i128::from(PARTS)) as i64
-    };
-    let parts = Vec::from_iter((0..PARTS).map(|part| Span::new(cut(part), cut(part + 1))));
-    let meter = Meter { context, regions, parts: &parts };
+    let meter = Meter { context, regions, parts };
 
     let ranks = context.account.lanes.iter().map(|&lane| context.definitions().lane(lane).rank);
     let others = Vec::from_iter(ranks.filter(|rank| !slow.contains(rank)));

@@ -37,9 +37,14 @@ impl Run {
 
     #[track_caller]
     fn assert_gain(&self, row: &Value, mended: impl Fn(usize, usize) -> Step) {
+        self.assert_gain_within(0.1, row, mended);
+    }
+
+    #[track_caller]
+    fn assert_gain_within(&self, share: f64, row: &Value, mended: impl Fn(usize, usize) -> Step) {
         let true_ns = (self.ns - self.training.write(&self.home.path("mended"), mended)) as f64;
         let error = row["gain_ns"].as_f64().unwrap() / true_ns - 1.0;
-        assert!(error.abs() < 0.1, "the true gain is {true_ns}: {row:#}");
+        assert!(error.abs() < share, "the true gain is {true_ns}: {row:#}");
     }
 }
 
@@ -123,6 +128,17 @@ fn the_gain_is_right_where_a_gpu_is_slow_only_for_a_while() {
         run.assert_gain(&run.findings(&[kind])[0], |_, _| LOGGING);
         // The gain is the same if only the ranks that wait are looked at.
         run.assert_gain(&run.home.rows("findings --ranks 2-3", &run.trace)[0], |_, _| LOGGING);
+    }
+}
+
+#[test]
+fn the_excess_of_a_slow_gpu_is_taken_from_the_steps_that_have_it() {
+    for (usual, first_slow) in [(LOGGING, 0), (LOGGING, 18), (Step::HEALTHY, 18)] {
+        let slow = Step { kernel_ns: 800_000, ..usual };
+        let step_of = |rank, number| if rank == 1 && number >= first_slow { slow } else { usual };
+        let run =
+            Run::of(Training { steps: 30, layers_per_bucket: 20, ..Training::SMALL }, step_of);
+        run.assert_gain_within(0.01, &run.findings(&["slow_rank 1"])[0], |_, _| usual);
     }
 }
 
