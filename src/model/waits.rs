@@ -159,7 +159,7 @@ pub(crate) fn apportion(ns: i64, causes: &[Cause], mut each: impl FnMut(&Cause, 
     }
 }
 
-/// A wait with its root causes. Readers of the index borrow the causes, as `&[Cause]`.
+/// A wait with its root causes. The writer and the readers of the index borrow the causes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ExplainedWait<Causes = Vec<Cause>> {
     pub wait: Wait,
@@ -171,16 +171,4 @@ pub(crate) struct ExplainedWait<Causes = Vec<Cause>> {
     pub longest_propagated_end: Time,
     /// Never empty.
     pub causes: Causes,
-}
-
-impl ExplainedWait<&[Cause]> {
-    pub fn owned(&self) -> ExplainedWait {
-        ExplainedWait {
-            wait: self.wait,
-            synchronised_at: self.synchronised_at,
-            propagated_ns: self.propagated_ns,
-            longest_propagated_end: self.longest_propagated_end,
-            causes: self.causes.to_vec(),
-        }
-    }
 }

@@ -23,7 +23,7 @@ mod unfinished;
 pub(crate) use cache::{Budget, Cache, CacheEntry, CacheKey, Unpacked};
 pub(crate) use derived::{
     CoveragePyramid, CoverageReader, CoverageWriter, CoveredSpan, GraphNode, GraphNodes, STEP_NS,
-    TimeMap, TimeMapWriter, WaitWriter, read_waits,
+    StoredWait, TimeMap, TimeMapWriter, WaitWriter, read_waits,
 };
 pub(crate) use disk::{
     Blob, Bounds, ByteBlob, Cursor, LayerDraft, Packed, RecordReader, RecordWriter, SegmentWriter,

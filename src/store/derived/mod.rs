@@ -8,4 +8,4 @@ mod waits;
 pub(crate) use coverage::{CoveragePyramid, CoverageReader, CoverageWriter, CoveredSpan};
 pub(crate) use graph_nodes::{GraphNode, GraphNodes, STEP_NS};
 pub(crate) use time_map::{TimeMap, TimeMapWriter};
-pub(crate) use waits::{WaitWriter, read_waits};
+pub(crate) use waits::{StoredWait, WaitWriter, read_waits};

@@ -8,8 +8,8 @@
 //! 4. The lane, the partner, the communicator, the tag.
 //! 5. With `HAS_CALL`: the call's position, region and depth. With `HAS_OWN_TIMES` too: its start
 //!    less that of the wait, and its end less `resumed`, both signed. Otherwise both are zero.
-//! 6. With `HAS_NEW_CAUSES`: their number, and of each the lane, the region above the mechanism,
-//!    and the weight. The members of a collective mostly have the same causes, so without that flag
+//! 6. With `HAS_NEW_CAUSES`: a sized section with the lane of each, its region above its mechanism,
+//!    and its weight. The members of a collective mostly have the same causes, so without that flag
 //!    those of the wait before apply.
 
 use crate::model::{
@@ -82,7 +82,7 @@ impl WaitWriter {
         self.previous_resumed = wait.resumed;
         encode_details(explained, head, &mut chunk);
         if has_new_causes {
-            encode_causes(causes, &mut chunk);
+            chunk.put_sized(|section| encode_causes(causes, section));
             self.previous_causes.clear();
             self.previous_causes.extend_from_slice(causes);
         }
@@ -122,7 +122,6 @@ fn encode_details(explained: &ExplainedWait<&[Cause]>, head: u64, chunk: &mut Ap
 
 #[inline]
 fn encode_causes(causes: &[Cause], chunk: &mut Appender) {
-    chunk.put(causes.len() as u64);
     for cause in causes {
         chunk.put(cause.source.lane().0.into());
         chunk.put(
@@ -132,16 +131,60 @@ fn encode_causes(causes: &[Cause], chunk: &mut Appender) {
     }
 }
 
+/// The causes of a stored wait. They are most of its bytes, and are decoded only if they are wanted.
+pub(crate) struct StoredCauses<'a> {
+    /// What is not yet in `decoded`, up to the position `end`.
+    encoded: Decoder<'a>,
+    end: usize,
+    decoded: &'a mut Vec<Cause>,
+}
+
+impl<'a> StoredCauses<'a> {
+    #[inline]
+    pub fn get(&mut self) -> &[Cause] {
+        // As a local, it stays in registers while the causes are stored.
+        let mut encoded = self.encoded.clone();
+        while encoded.position() < self.end {
+            self.decoded.push(decode_cause(&mut encoded));
+        }
+        self.encoded = encoded;
+        self.decoded
+    }
+
+    /// Replaces them by the next in `chunk`.
+    #[inline(always)]
+    fn take_from(&mut self, chunk: &mut Decoder<'a>) {
+        self.encoded = chunk.get_sized();
+        self.end = chunk.position();
+        self.decoded.clear();
+    }
+}
+
+pub(crate) type StoredWait<'w, 'a> = ExplainedWait<&'w mut StoredCauses<'a>>;
+
+impl StoredWait<'_, '_> {
+    pub fn owned(self) -> ExplainedWait {
+        ExplainedWait {
+            wait: self.wait,
+            synchronised_at: self.synchronised_at,
+            propagated_ns: self.propagated_ns,
+            longest_propagated_end: self.longest_propagated_end,
+            causes: self.causes.get().to_vec(),
+        }
+    }
+}
+
 /// Visits all waits in the chunks of `series` whose bounds are `wanted`.
 pub(crate) fn read_waits(
     series: &Series,
     segments: &Segments,
     mut wanted: impl FnMut(&Bounds) -> bool,
-    mut visit: impl FnMut(ExplainedWait<&[Cause]>),
+    mut visit: impl FnMut(StoredWait),
 ) -> Result<()> {
     let mut reader = series.reader(segments);
-    let mut causes = Vec::new();
+    let mut decoded = Vec::new();
     while let Some(mut chunk) = reader.next_chunk(&mut wanted)? {
+        let mut causes = StoredCauses { encoded: chunk.clone(), end: 0, decoded: &mut decoded };
         let mut previous_resumed = Time::ZERO;
         while !chunk.is_done() {
             let explained = decode_wait(&mut chunk, previous_resumed, &mut causes);
@@ -154,11 +197,11 @@ pub(crate) fn read_waits(
 
 /// `causes` are those of the wait before, and are replaced if this one has others.
 #[inline(always)]
-fn decode_wait<'a>(
-    chunk: &mut Decoder,
+fn decode_wait<'w, 'a>(
+    chunk: &mut Decoder<'a>,
     previous_resumed: Time,
-    causes: &'a mut Vec<Cause>,
-) -> ExplainedWait<&'a [Cause]> {
+    causes: &'w mut StoredCauses<'a>,
+) -> StoredWait<'w, 'a> {
     let head = chunk.get();
     let resumed = previous_resumed + chunk.get_signed();
 
@@ -176,7 +219,7 @@ fn decode_wait<'a>(
 
     let call = (head & HAS_CALL != 0).then(|| decode_call(chunk, head, start, resumed));
     if head & HAS_NEW_CAUSES != 0 {
-        decode_causes(chunk, causes);
+        causes.take_from(chunk);
     }
     let kind = WaitKind::ALL[(head >> KIND_SHIFT) as usize % WaitKind::ALL.len()];
     let is_inferred = head & IS_INFERRED != 0;
@@ -200,15 +243,11 @@ fn decode_call(chunk: &mut Decoder, head: u64, start: Time, end: Time) -> Call {
 }
 
 #[inline(always)]
-fn decode_causes(chunk: &mut Decoder, causes: &mut Vec<Cause>) {
-    causes.clear();
-    let count = chunk.get();
-    for _ in 0..count {
-        let lane = LaneId(chunk.get() as u32);
-        let word = chunk.get();
-        let region = RegionId((word >> MECHANISM_BITS) as u32);
-        let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];
-        let weight = chunk.get() as i64;
-        causes.push(Cause { source: CauseSource::new(lane, region, mechanism), weight });
-    }
+fn decode_cause(chunk: &mut Decoder) -> Cause {
+    let lane = LaneId(chunk.get() as u32);
+    let word = chunk.get();
+    let region = RegionId((word >> MECHANISM_BITS) as u32);
+    let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];
+    let weight = chunk.get() as i64;
+    Cause { source: CauseSource::new(lane, region, mechanism), weight }
 }

@@ -71,7 +71,8 @@ impl Waits {
             let ns = wait.span().intersect(span).ns();
             let passes = is_unfiltered || passes_filter(wait, filter, context.definitions());
             if ns > 0 && passes && !wait.kind.is_by_design() {
-                sums.push(wait, explained.causes, ns, &self.root.threads);
+                let causes = if S::NEEDS_CAUSES { explained.causes.get() } else { &[] };
+                sums.push(wait, causes, ns, &self.root.threads);
             }
         })?;
         Ok(sums.finish())

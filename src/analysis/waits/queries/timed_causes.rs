@@ -3,8 +3,8 @@
 use super::sums::passes_filter;
 use crate::analysis::query::{Filter, QueryContext};
 use crate::analysis::waits::stored::{CauseKey, CauseSum, Page, Waiter, Waits};
-use crate::model::{Cause, ExplainedWait, Result, Span, Time, apportion};
-use crate::store::{Bounds, RecordReader, read_waits};
+use crate::model::{Result, Span, Time, apportion};
+use crate::store::{Bounds, RecordReader, StoredWait, read_waits};
 use rayon::prelude::*;
 
 /// A page whose sums stand for its waits spans at most this many times the resolution.
@@ -92,7 +92,7 @@ impl Waits {
         let ending_in = query.ending_in;
         let sample_ns = query.resolution_ns / SAMPLE_DIVISOR;
         let mut gathered_ns = 0;
-        let visit_wait = |explained: ExplainedWait<&[Cause]>| {
+        let visit_wait = |explained: StoredWait| {
             let wait = &explained.wait;
             let part = wait.span().intersect(scope.span);
             let time = part.end + -1;
@@ -107,7 +107,7 @@ impl Waits {
                 return;
             }
             let waiter = Waiter::of(wait, &self.root.threads);
-            apportion(std::mem::take(&mut gathered_ns), explained.causes, |cause, ns| {
+            apportion(std::mem::take(&mut gathered_ns), explained.causes.get(), |cause, ns| {
                 let key = CauseKey::new(cause, waiter);
                 visit(TimedCause {
                     key,

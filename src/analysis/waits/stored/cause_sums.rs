@@ -7,7 +7,7 @@ use crate::model::{
     Cause, CauseSource, EventPosition, LaneId, Lanes, Mechanism, Time, Wait, apportion,
 };
 use crate::store::{Bounds, Packed, RecordWriter, SegmentWriter, Series, pair, unpair};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A root cause, and how it is related to the waits that it is summed over. It is one word, because
 /// most of the work of summing is to look it up. Keys sort by their lanes.
@@ -179,6 +179,7 @@ pub(in crate::analysis::waits) struct CauseSums {
 
 impl PageSums for CauseSums {
     type Finished = Vec<CauseSum>;
+    const NEEDS_CAUSES: bool = true;
 
     #[inline]
     fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, threads: &Threads) {
@@ -213,6 +214,11 @@ impl PageSums for CauseSums {
 }
 
 impl CauseSums {
+    pub fn with_capacity(sum_count: usize) -> CauseSums {
+        let sums = FxHashMap::with_capacity_and_hasher(sum_count, FxBuildHasher);
+        CauseSums { sums, ..CauseSums::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.sums.len()
     }

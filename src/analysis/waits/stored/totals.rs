@@ -136,6 +136,7 @@ impl<K: Hash + Eq> TotalsByKey<K> {
 /// Sums that a page stores, and that can also be computed from some of its waits.
 pub(in crate::analysis::waits) trait PageSums: Default {
     type Finished;
+    const NEEDS_CAUSES: bool;
 
     /// Adds a wait, of which `ns` nanoseconds lie in the range.
     fn push(&mut self, wait: &Wait, causes: &[Cause], ns: i64, threads: &Threads);
@@ -185,6 +186,7 @@ impl WaitSums {
 
 impl PageSums for WaitSums {
     type Finished = WaitSums;
+    const NEEDS_CAUSES: bool = false;
 
     #[inline]
     fn push(&mut self, wait: &Wait, _causes: &[Cause], ns: i64, _threads: &Threads) {
