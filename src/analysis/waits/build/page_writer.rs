@@ -116,7 +116,10 @@ impl<'a> PageWriter<'a> {
     }
 
     fn end_page(&mut self, out: &mut SegmentWriter) -> Result<()> {
-        let page = std::mem::take(&mut self.open_page);
+        // The next page will have about as many sums.
+        let cause_sums = CauseSums::with_capacity(self.open_page.cause_sums.len());
+        let next_page = OpenPage { cause_sums, ..OpenPage::default() };
+        let page = std::mem::replace(&mut self.open_page, next_page);
         let Some(span) = page.span else { return Ok(()) };
         let wait_sums = page.wait_sums.finish();
         self.pages.push(Page {

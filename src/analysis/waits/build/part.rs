@@ -11,7 +11,7 @@ use crate::analysis::waits::detect::Detected;
 use crate::analysis::waits::root_causes::RootCauseAnalysis;
 use crate::analysis::waits::stored::{KnownPartners, Page};
 use crate::analysis::waits::stream::DependencyStream;
-use crate::model::{AsyncSliceFamily, Result, Span, Time};
+use crate::model::{AsyncSliceFamily, Result, Span, Time, Wait};
 use crate::store::{Index, LaneInfo, SegmentWriter};
 use serde::{Deserialize, Serialize};
 
@@ -82,12 +82,7 @@ impl PartWriter<'_> {
         loop {
             // Explaining takes only one thread, so the previous slice is explained while this one
             // loads.
-            let explain = || {
-                if let Some(waiting) = &mut waiting {
-                    analysis.current_waits().for_each(|wait| waiting.push(wait, out));
-                }
-                analysis.explain(|explained| pages.push(&explained, out))
-            };
+            let explain = || analysis.explain(|explained| pages.push(&explained, out));
             let (counts, found) = rayon::join(explain, || stream.next_slice::<Detected>());
             let counts = counts?;
             out.check()?;
@@ -100,7 +95,11 @@ impl PartWriter<'_> {
                 part.outside_mpi += detected.outside_mpi;
                 part.partners.add_all(&detected.partners);
             }
-            let share_done = self.compare(found, &mut stream, &mut analysis)?;
+            let share_done = self.compare(found, &mut stream, &mut analysis, |wait| {
+                if let Some(waiting) = &mut waiting {
+                    waiting.push(wait, out);
+                }
+            })?;
             (context.progress)(share_done);
         }
         part.has_inferred = pages.has_inferred;
@@ -133,7 +132,7 @@ impl PartWriter<'_> {
     ) -> Result<()> {
         stream.stop_at(self.span.start);
         while let Some(found) = stream.next_slice::<Detected>()? {
-            self.compare(found, stream, analysis)?;
+            self.compare(found, stream, analysis, |_| {})?;
             analysis.explain(|_| Ok(()))?;
         }
         Ok(())
@@ -145,9 +144,11 @@ impl PartWriter<'_> {
         found: Vec<Detected>,
         stream: &mut DependencyStream,
         analysis: &mut RootCauseAnalysis,
+        visit: impl FnMut(&Wait) + Send,
     ) -> Result<f32> {
         found.into_iter().for_each(|detected| analysis.add(detected));
-        let wait_count = analysis.compare(stream.slice(), stream.known_until(), self.threads);
+        let wait_count =
+            analysis.compare(stream.slice(), stream.known_until(), self.threads, visit);
         stream.forget_events_before(analysis.in_step_at(self.context.definitions()));
         stream.finish_slice(wait_count * BYTES_PER_WAIT)
     }

@@ -32,8 +32,10 @@ const PREFETCH_DISTANCE: usize = 6;
 pub(in crate::analysis::waits) struct RootCauseAnalysis {
     /// The history of each lane.
     histories: Vec<LaneHistory>,
-    /// The result of `compare` for each lane, until `explain` takes it.
+    /// The result of `compare` for each lane.
     comparisons: Vec<LaneComparisons>,
+    /// The waits that have been compared, until `explain` takes them.
+    queue: Vec<QueuedWait>,
     /// The root causes of the waits in the histories.
     causes: CauseList,
     /// How many of them were left when they were last compacted.
@@ -76,6 +78,7 @@ impl RootCauseAnalysis {
         RootCauseAnalysis {
             histories: (0..lane_count).map(|_| LaneHistory::default()).collect(),
             comparisons: Vec::new(),
+            queue: Vec::new(),
             causes: CauseList::default(),
             kept_cause_count: 0,
             merged: Vec::new(),
@@ -118,16 +121,25 @@ impl RootCauseAnalysis {
     }
 
     /// Compares the waits that end before `until` with their partners, and returns their number.
-    pub fn compare(&mut self, slice: &TimeSlice, until: Time, threads: &Threads) -> usize {
-        self.histories.par_iter_mut().for_each(|history| history.begin_slice(until));
-        self.comparisons.resize_with(self.histories.len(), LaneComparisons::default);
-        compare_all(slice, threads, &self.histories, self.look_back, &mut self.comparisons);
-        self.histories.iter().map(|history| history.current.len()).sum()
-    }
-
-    /// Returns the waits that were compared last, lane by lane.
-    pub fn current_waits(&self) -> impl Iterator<Item = &Wait> {
-        self.histories.iter().flat_map(|history| &history.current)
+    /// Meanwhile it visits them lane by lane.
+    pub fn compare(
+        &mut self,
+        slice: &TimeSlice,
+        until: Time,
+        threads: &Threads,
+        visit: impl FnMut(&Wait) + Send,
+    ) -> usize {
+        let RootCauseAnalysis { histories, comparisons, queue, look_back, .. } = self;
+        histories.par_iter_mut().for_each(|history| history.begin_slice(until));
+        comparisons.resize_with(histories.len(), LaneComparisons::default);
+        rayon::join(
+            || {
+                histories.iter().flat_map(|history| &history.current).for_each(visit);
+                *queue = sorted_queue(histories);
+            },
+            || compare_all(slice, threads, histories, *look_back, comparisons),
+        );
+        queue.len()
     }
 
     /// Returns a time at which all ranks were in step, and before which hardly any later wait has
@@ -149,30 +161,14 @@ impl RootCauseAnalysis {
     ) -> Result<ExplainedCounts> {
         let mut counts = ExplainedCounts::default();
         let comparisons = std::mem::take(&mut self.comparisons);
-        let queue = self.sorted_queue();
+        let queue = std::mem::take(&mut self.queue);
         for (position, queued) in queue.iter().enumerate() {
             self.prefetch(&queue[position..], &comparisons);
             visit(self.explain_one(queued, &comparisons[queued.lane.index()], &mut counts))?;
         }
+        self.comparisons = comparisons;
         self.forget_old_waits();
         Ok(counts)
-    }
-
-    fn sorted_queue(&self) -> Vec<QueuedWait> {
-        let count = self.histories.iter().map(|history| history.current.len()).sum();
-        let mut queue = Vec::with_capacity(count);
-        for history in &self.histories {
-            for (wait, position) in history.current.iter().zip(0..) {
-                queue.push(QueuedWait {
-                    resumed: wait.resumed,
-                    wait_end: wait.end(),
-                    lane: wait.lane,
-                    position,
-                });
-            }
-        }
-        queue.par_sort();
-        queue
     }
 
     /// Brings what `explain_one` reads into the CPU cache, because consecutive waits lie far apart
@@ -312,6 +308,23 @@ impl RootCauseAnalysis {
             self.kept_cause_count = self.causes.len();
         }
     }
+}
+
+fn sorted_queue(histories: &[LaneHistory]) -> Vec<QueuedWait> {
+    let count = histories.iter().map(|history| history.current.len()).sum();
+    let mut queue = Vec::with_capacity(count);
+    for history in histories {
+        for (wait, position) in history.current.iter().zip(0..) {
+            queue.push(QueuedWait {
+                resumed: wait.resumed,
+                wait_end: wait.end(),
+                lane: wait.lane,
+                position,
+            });
+        }
+    }
+    queue.par_sort();
+    queue
 }
 
 /// Appends `causes`, scaled so that their weights add up to `ns`.
