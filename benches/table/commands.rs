@@ -112,9 +112,10 @@ pub fn panels(bench: &Bench, trace: &Path) -> Figures {
 
 /// Measures the way from no index to the findings, against reading with the reference library.
 pub fn cold_start(bench: &Bench, trace: &Path) -> Figures {
-    bench.read_with_reference(trace);
+    let is_long = bench.read_with_reference(trace) > LONG_SECONDS;
+    let repeats = if is_long { LONG_RUNS } else { INDEX_RUNS };
     let mut pairs = Vec::new();
-    for _ in 0..LONG_RUNS {
+    for _ in 0..repeats {
         bench.clear_cache();
         let baseline_seconds = bench.read_with_reference(trace);
         pairs.push(Pair { baseline_seconds, run: bench.run("report findings --by cost", trace) });
