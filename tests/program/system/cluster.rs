@@ -60,8 +60,8 @@ fn any_number_of_ranks_gives_the_reports_of_a_local_index() {
             let built = files(&home.path("cache"));
             assert_eq!(finished_indexes(&home), 1);
             // An index has a manifest, the name of its trace, and a segment for each thread.
-            // The waits have a root, and a segment for each rank.
-            assert_eq!(built.len(), manifests + 1 + THREADS_PER_RANK * ranks + 1 + ranks);
+            // The waits have a root, and a segment for each rank. The critical path has one of each.
+            assert_eq!(built.len(), manifests + 1 + THREADS_PER_RANK * ranks + 1 + ranks + 2);
 
             for report in COMPARED_REPORTS {
                 let command = format!("report {report} --format csv");
