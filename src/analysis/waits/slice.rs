@@ -24,8 +24,8 @@ const LEAD_IN_DIVISOR: i64 = 8;
 const MAX_LEAD_IN_EVENTS: usize = 256;
 /// The lanes are loaded in about this many parallel tasks.
 const TASKS: usize = 256;
-/// The next lane is often the partner of this one, so it is loaded this many steps ahead.
-const PREFETCHED_STEPS: usize = 4;
+/// The next lane is often the partner of this one, so its events are fetched this many waits ahead.
+const PREFETCHED_WAITS: usize = 4;
 /// A span with more events is long.
 const MAX_WALKED_EVENTS: usize = 512;
 
@@ -151,13 +151,13 @@ impl<'a> TimeSlice<'a> {
         self.excerpt(lane).events_in(self.span)
     }
 
-    /// Prepares for going through the lanes in their order. Call it for each of the `step_count`
-    /// steps of the work on `lane`, so that the loading is spread over that work.
+    /// Brings a part of the lanes after `lane` into the CPU cache. Call it for each of that lane's
+    /// `wait_count` waits, so that the loading is spread over the work on them.
     #[inline]
-    pub fn prefetch_after(&self, lane: LaneId, step: usize, step_count: usize) {
-        let ahead = step + PREFETCHED_STEPS;
-        if let Some(later) = self.excerpts.get(lane.index() + 1 + ahead / step_count) {
-            later.excerpt.prefetch_part(ahead % step_count, step_count);
+    pub fn prefetch_after(&self, lane: LaneId, wait_number: usize, wait_count: usize) {
+        let ahead = wait_number + PREFETCHED_WAITS;
+        if let Some(later) = self.excerpts.get(lane.index() + 1 + ahead / wait_count) {
+            later.excerpt.prefetch_part(ahead % wait_count, wait_count);
         }
     }
 

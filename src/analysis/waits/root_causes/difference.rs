@@ -1,4 +1,4 @@
-//! The partner's time in each region, minus that of the waiting lane.
+//! The partner's time in each region, minus any that is subtracted for the waiting lane.
 //!
 //! It is filled and emptied for each wait. A branch on the times would often be mispredicted, so a
 //! bit set notes the regions that have any.

@@ -188,9 +188,8 @@ impl RootCauseAnalysis {
 
         let queued = &upcoming[PREFETCH_DISTANCE];
         let of_lane = &comparisons[queued.lane.index()];
-        of_lane
-            .direct_causes
-            .prefetch(&of_lane.comparisons[queued.position as usize].direct_causes);
+        let comparison = &of_lane.comparisons[queued.position as usize];
+        of_lane.direct_causes.prefetch(&comparison.direct_causes);
     }
 
     #[inline]
