@@ -3,7 +3,7 @@
 use super::blame::Class;
 use super::context::FindingsContext;
 use super::finding::{Finding, FindingKind, Fix};
-use super::gpu_excess::{equal_parts, factors_without_excess, parts_by_step};
+use super::gpu_excess::{StepParts, equal_parts, factors_without_excess};
 use super::shape::{Evidence, Shape};
 use crate::analysis::losses::Entry;
 use crate::analysis::replay::{Edit, Factor, Scenario, balance, regions_where};
@@ -66,8 +66,8 @@ fn without_excess_on_gpu(context: &FindingsContext, shape: &Shape) -> Result<Edi
         Evidence::Work(work) => 1.0 - work.others_ns / work.slow_ns.max(1.0),
         _ => 0.0,
     };
-    let parts = parts_by_step(context, shape.lanes[0])?;
-    let factors = factors_without_excess(context, &ranks, &regions, &parts, share)?;
+    let parts = StepParts::new(context, shape.lanes[0])?;
+    let factors = factors_without_excess(context, &ranks, &regions, |rank| parts.of(rank), share)?;
     Ok(Edit::Scale { regions, factors })
 }
 
@@ -176,8 +176,8 @@ fn without_stalls(context: &FindingsContext, shape: &Shape) -> Result<Edit> {
         let mut factors = Vec::new();
         for stall in stalls {
             let rank = [rank_of(stall.lane)].into();
-            let parts = equal_parts(stall.arose);
-            factors.extend(factors_without_excess(context, &rank, &regions, &parts, 0.0)?);
+            let parts_of = |_| Ok(equal_parts(stall.arose));
+            factors.extend(factors_without_excess(context, &rank, &regions, parts_of, 0.0)?);
         }
         return Ok(Edit::Scale { regions, factors });
     }

@@ -143,6 +143,17 @@ fn the_excess_of_a_slow_gpu_is_taken_from_the_steps_that_have_it() {
 }
 
 #[test]
+fn the_gain_is_right_where_every_third_of_many_steps_is_slow() {
+    let training = Training { steps: 600, layers: 2, layers_per_bucket: 2, ..Training::SMALL };
+    let slow = Step { kernel_ns: MS, ..LOGGING };
+    let step_of = |rank, number| if rank == 1 && number % 3 == 0 { slow } else { LOGGING };
+    let run = Run::of(training, step_of);
+    let findings = run.home.rows("findings", &run.trace);
+    assert_eq!(lines_of(&findings[..1], "kind ranks"), ["slow_rank 1"]);
+    run.assert_gain_within(0.01, &findings[0], |_, _| LOGGING);
+}
+
+#[test]
 fn a_stall_of_a_gpu_has_the_step_that_launched_it_although_the_host_is_ahead() {
     for stalled in [0, 5, 8] {
         let slow = Step { kernel_ns: 2 * MS, ..Step::HEALTHY };
