@@ -3,7 +3,7 @@
 //! Stored summaries and columns that are decoded on demand both come from here, so they cannot
 //! disagree. This is the hottest code of the import.
 
-use super::histogram::{Histogram, IN_USE, SparseHistogram};
+use super::histogram::{Histogram, SparseHistogram};
 use super::summary::{Cell, CellPart, FULL_SHARE, SUMMARY_DEPTHS, Summary};
 use crate::model::{Group, RegionId, StackEvent, Time};
 
@@ -38,6 +38,17 @@ struct GroupTime {
     dominant: u64,
 }
 
+impl GroupTime {
+    /// Adds `ns` to the group. `region_ns` is all the time of the region in `slot`, with `ns`.
+    #[inline(always)]
+    fn add(&mut self, ns: u64, slot: u32, region_ns: u64, region_bits: u32) {
+        let region_mask = (1 << region_bits) - 1;
+        self.ns += ns;
+        self.dominant =
+            self.dominant.max(region_ns << region_bits | u64::from(!slot & region_mask));
+    }
+}
+
 /// Is fed a lane's stack events, and gives the `Summary` of each column.
 pub(crate) struct ColumnAccumulator {
     /// A slot is `(row * GROUP_STRIDE + group) << region_bits | region`.
@@ -45,7 +56,9 @@ pub(crate) struct ColumnAccumulator {
     region_bits: u32,
     /// The slot of each region in row 0.
     slot_of: Vec<u32>,
-    /// The working memory of `summarise`, by row and group. It is zero between calls.
+    /// The groups that have any region.
+    groups: Vec<Group>,
+    /// The histogram by row and group. `close` fills it, and `add` keeps it up to date.
     group_times: Box<[GroupTime; GROUP_TIMES]>,
 
     /// The depth that row 1 stands for.
@@ -72,6 +85,7 @@ impl ColumnAccumulator {
             histogram: Histogram::new((ROWS * GROUP_STRIDE) << region_bits, ROWS << region_bits),
             region_bits,
             slot_of: slot_of.collect(),
+            groups: Group::INSIDE.into_iter().filter(|group| groups.contains(group)).collect(),
             group_times: Box::new([GroupTime::default(); GROUP_TIMES]),
             first_depth: 0,
             stack: Vec::new(),
@@ -157,6 +171,7 @@ impl ColumnAccumulator {
                 histogram.add(row << row_shift | call.slot, ns as u64);
             }
         });
+        self.sum_by_group(0);
         self.skip_to(time);
     }
 
@@ -166,46 +181,39 @@ impl ColumnAccumulator {
         self.now = time;
     }
 
-    /// Describes the time added up so far as a column of `1 << level` nanoseconds.
+    /// Describes the columns that have been closed or added as one of `1 << level` nanoseconds.
     pub fn summarise(&mut self, level: u32, summary: &mut Summary) {
         let scale = Scale::new(level, self.region_bits);
-        // The usual case gets a copy of the loop, with one shift less.
-        if scale.dropped_bits == 0 {
-            self.sum_by_group(0);
-        } else {
+        if scale.dropped_bits > 0 {
+            self.clear_groups();
             self.sum_by_group(scale.dropped_bits);
         }
-        let rows = self.reached_rows();
-        for group in &mut self.group_times[..rows * GROUP_STRIDE] {
-            group.ns &= !IN_USE;
-        }
-
         summary.mix = std::array::from_fn(|group| scale.share(self.group_times[group].ns));
+        let (by_row, _) = self.group_times.as_chunks::<GROUP_STRIDE>();
+        let rows = &by_row[..self.reached_rows()];
         summary.cells.clear();
-        let (by_row, _) = self.group_times.as_chunks_mut::<GROUP_STRIDE>();
-        for groups in by_row.iter_mut().take(rows) {
-            summary.cells.push(scale.cell(&groups[..Group::INSIDE.len()]));
-            groups.fill(GroupTime::default());
+        for row in rows {
+            summary.cells.push(scale.cell(self.groups.iter().map(|&group| row[group as usize])));
         }
         while summary.cells.last().is_some_and(|cell| cell.covered == 0) {
             summary.cells.pop();
         }
     }
 
-    /// Fills `group_times` from the histogram. Their sums may have the bit `IN_USE` set.
+    /// Fills `group_times`, which must be zero, from the histogram.
     #[inline(always)]
     fn sum_by_group(&mut self, dropped_bits: u32) {
         let region_bits = self.region_bits;
-        let region_mask = (1 << region_bits) - 1;
         let group_times = &mut *self.group_times;
         for (slot, ns) in self.histogram.entries() {
             let group = &mut group_times[(slot >> region_bits) as usize % GROUP_TIMES];
-            group.ns = group.ns.wrapping_add(ns);
-            // With no bits dropped, the shift to the left removes `IN_USE`.
-            let coarse_ns = if dropped_bits == 0 { ns } else { (ns & !IN_USE) >> dropped_bits };
-            let candidate = coarse_ns << region_bits | u64::from(!slot & region_mask);
-            group.dominant = group.dominant.max(candidate);
+            group.add(ns, slot, ns >> dropped_bits, region_bits);
         }
+    }
+
+    fn clear_groups(&mut self) {
+        let rows = self.reached_rows();
+        self.group_times[..rows * GROUP_STRIDE].fill(GroupTime::default());
     }
 
     /// Returns how many rows can have any time.
@@ -230,16 +238,27 @@ impl ColumnAccumulator {
     /// Forgets the time added up so far.
     pub fn clear(&mut self) {
         self.histogram.clear();
+        self.clear_groups();
     }
 
     /// Moves the time added up so far into `sparse`.
     pub(super) fn move_into(&mut self, sparse: &mut SparseHistogram) {
         self.histogram.move_into(sparse);
+        self.clear_groups();
     }
 
-    /// Adds back time that `move_into` has moved out.
+    /// Adds back time that `move_into` has moved out. Times only grow, so a dominant region can
+    /// give way only to one that is added to.
     pub(super) fn add(&mut self, sparse: &SparseHistogram) {
-        self.histogram.add_sparse(sparse);
+        let region_bits = self.region_bits;
+        let group_times = &mut *self.group_times;
+        self.histogram.add_with(|histogram| {
+            for &(slot, ns) in sparse {
+                let region_ns = histogram.add(slot, ns);
+                let group = &mut group_times[(slot >> region_bits) as usize % GROUP_TIMES];
+                group.add(ns, slot, region_ns, region_bits);
+            }
+        });
     }
 }
 
@@ -291,11 +310,11 @@ impl Scale {
 
     /// Describes a row by the two of its `groups` that have the most time.
     #[inline(always)]
-    fn cell(self, groups: &[GroupTime]) -> Cell {
+    fn cell(self, groups: impl Iterator<Item = GroupTime>) -> Cell {
         let mut first = GroupTime::default();
         let mut second = GroupTime::default();
         let mut total_ns = 0;
-        for &group in groups.iter().filter(|group| group.ns > 0) {
+        for group in groups.filter(|group| group.ns > 0) {
             total_ns += group.ns;
             if group.ns > first.ns {
                 second = first;
