@@ -44,8 +44,12 @@ impl Timer {
     #[inline(always)]
     pub fn time_after_origin(&self, ticks: u64) -> Time {
         const ONE_HALF: u128 = 1 << 63;
-        let fraction = (u128::from(ticks) * u128::from(self.ns_per_tick_fraction) + ONE_HALF) >> 64;
         let whole = ticks.wrapping_mul(self.ns_per_tick_whole);
+        // Many tracers count nanoseconds or microseconds.
+        if self.ns_per_tick_fraction == 0 {
+            return Time(whole as i64);
+        }
+        let fraction = (u128::from(ticks) * u128::from(self.ns_per_tick_fraction) + ONE_HALF) >> 64;
         Time(whole.wrapping_add(fraction as u64) as i64)
     }
 }

@@ -25,7 +25,9 @@ pub(super) struct FastClock {
     covered_ticks: u64,
     interval: OffsetInterval,
     timer: Timer,
-    /// The interval's offset, less the timer's origin and the bits of `ROUNDING_BIAS`.
+    /// The ranks on the reference clock's node have none, and nor has a trace without offsets.
+    has_drift: bool,
+    /// The interval's offset less the timer's origin. With drift, also less the bits of `ROUNDING_BIAS`.
     constant_term: u64,
 }
 
@@ -43,18 +45,28 @@ impl FastClock {
             && is_in_range(end)
             && interval.slope.abs() < MAX_SLOPE;
         let offset_from_origin = interval.base.offset.wrapping_sub(timer.origin) as u64;
+        let has_drift = interval.slope != 0.0;
+        let bias = if has_drift { ROUNDING_BIAS.to_bits() } else { 0 };
         FastClock {
             first_timestamp,
             covered_ticks: if is_exact { end - first_timestamp } else { 0 },
             interval,
             timer,
-            constant_term: offset_from_origin.wrapping_sub(ROUNDING_BIAS.to_bits()),
+            has_drift,
+            constant_term: offset_from_origin.wrapping_sub(bias),
         }
     }
 
     /// Makes a clock that covers no timestamp.
     pub fn empty(interval: OffsetInterval, timer: Timer) -> FastClock {
-        FastClock { first_timestamp: 0, covered_ticks: 0, interval, timer, constant_term: 0 }
+        FastClock {
+            first_timestamp: 0,
+            covered_ticks: 0,
+            interval,
+            timer,
+            has_drift: false,
+            constant_term: 0,
+        }
     }
 
     /// Returns the time of a timestamp, or `None` if it is not covered.
@@ -64,8 +76,11 @@ impl FastClock {
         if timestamp.wrapping_sub(self.first_timestamp) >= self.covered_ticks {
             return None;
         }
-        let biased_drift = (self.interval.drift(timestamp) + ROUNDING_BIAS).to_bits();
-        let ticks = timestamp.wrapping_add(self.constant_term).wrapping_add(biased_drift);
+        let mut ticks = timestamp.wrapping_add(self.constant_term);
+        if self.has_drift {
+            let biased_drift = (self.interval.drift(timestamp) + ROUNDING_BIAS).to_bits();
+            ticks = ticks.wrapping_add(biased_drift);
+        }
         Some(self.timer.time_after_origin(ticks))
     }
 }
@@ -75,22 +90,32 @@ mod tests {
     use super::*;
     use crate::import::otf2::definitions::clock_offsets::{ClockOffset, ClockOffsets};
 
-    #[test]
-    fn the_fast_clock_agrees_with_the_offsets_and_the_timer() {
-        const START: u64 = 50_000_000_000_000_001;
-        let mut timer = Timer::new(2_849_998_791);
+    const START: u64 = 50_000_000_000_000_001;
+
+    fn check_against_the_offsets_and_the_timer(ticks_per_second: u64, second_offset: i64) {
+        let mut timer = Timer::new(ticks_per_second);
         timer.origin = START as i64 - 900;
         let mut offsets = ClockOffsets::new(&[
             ClockOffset { timestamp: START, offset: -700 },
-            ClockOffset { timestamp: START + 4000, offset: -1700 },
+            ClockOffset { timestamp: START + 4000, offset: second_offset },
             ClockOffset { timestamp: START + 9000, offset: 300 },
         ]);
         let clock = FastClock::new(offsets.current_interval(), timer, START + 10);
         let covered = START + 10..START + 4000;
         for timestamp in START..START + 5000 {
-            let exact = timer.time(offsets.global_tick(timestamp));
-            let expected = if covered.contains(&timestamp) { exact } else { None };
+            let ticks = (offsets.global_tick(timestamp) - timer.origin) as u64;
+            let rounded_ns = (ticks * 1_000_000_000 + ticks_per_second / 2) / ticks_per_second;
+            let expected = covered.contains(&timestamp).then_some(Time(rounded_ns as i64));
             assert_eq!(clock.time(timestamp), expected);
+        }
+    }
+
+    #[test]
+    fn the_fast_clock_agrees_with_the_offsets_and_the_timer() {
+        for ticks_per_second in [2_849_998_791, 1_000_000_000, 1_000_000, 19_200_001] {
+            for second_offset in [-1700, -700] {
+                check_against_the_offsets_and_the_timer(ticks_per_second, second_offset);
+            }
         }
     }
 }
