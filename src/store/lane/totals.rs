@@ -13,6 +13,7 @@ use crate::store::disk::{Bounds, Decoder, SegmentWriter, Segments, Series, Serie
 const EVENTS_PER_CHECKPOINT: usize = 65_536;
 /// With many regions checkpoints are rarer, so that they stay small beside the events.
 const MIN_EVENTS_PER_REGION: usize = 64;
+const VARINTS_PER_REGION: usize = 4;
 
 pub(super) struct TotalsWriter<'w> {
     profile: &'w mut ProfileAccumulator,
@@ -48,13 +49,14 @@ impl<'w> TotalsWriter<'w> {
     }
 
     pub fn write_checkpoint(&mut self, time: Time, out: &mut SegmentWriter) {
-        let chunk = &mut self.series.chunk;
+        let mut chunk = self.series.chunk.reserve(VARINTS_PER_REGION * self.profile.seen_regions());
         for (region, total) in self.profile.totals_at(time) {
             chunk.put(region.0.into());
             chunk.put(total.calls as u64);
             chunk.put(total.exclusive_ns as u64);
             chunk.put((total.inclusive_ns - total.exclusive_ns) as u64);
         }
+        drop(chunk);
         self.series.extend_bounds(Bounds::of(time, time));
         self.series.end_chunk(out);
         self.events_since_checkpoint = 0;

@@ -15,7 +15,7 @@ use crate::import::otf2::format::lookahead::{LOOKAHEAD_BYTES, LOW_BYTES_MASKS, L
 use crate::import::stack::{Innermost, StackCursor};
 use crate::model::{CommId, RegionId, StackEventKind, Time};
 
-const REGION_CACHE_SLOTS: usize = 1024;
+pub(super) const REGION_CACHE_SLOTS: usize = 1024;
 /// A timestamp record is its id and eight bytes.
 const TIMESTAMP_BYTES: usize = 9;
 /// Stands in for a record's size if the fast path does not handle the record. A plain number is

@@ -2,7 +2,7 @@
 
 use super::async_slices::{MEASUREMENT_OFF, SliceBuilder};
 use super::fast_clock::FastClock;
-use super::fast_path::FastPath;
+use super::fast_path::{FastPath, REGION_CACHE_SLOTS};
 use super::mpi;
 use super::references::References;
 use super::rma::{self, PendingRma};
@@ -78,7 +78,7 @@ impl<'a, 's> EventReader<'a, 's> {
         let local = archive.read_local_definitions(lane, diagnostics);
         let clock = FastClock::empty(local.clock_offsets.current_interval(), archive.timer);
         let exceptions = archive.plan(lane).map(|plan| plan.exceptions.iter()).unwrap_or_default();
-        EventReader {
+        let mut reader = EventReader {
             archive,
             lane,
             references: References { archive, mappings: local.mappings },
@@ -98,6 +98,18 @@ impl<'a, 's> EventReader<'a, 's> {
             diagnostics,
             sink,
             flush_result: Ok(()),
+        };
+        reader.fill_region_cache();
+        reader
+    }
+
+    /// Leaving the fast path at each region's first use would take much of a short lane's time.
+    fn fill_region_cache(&mut self) {
+        let count = REGION_CACHE_SLOTS.min(self.archive.definitions.regions.len());
+        for local_id in 0..count as u32 {
+            if let Some(region) = self.references.region(local_id) {
+                self.cache_region(local_id, region);
+            }
         }
     }
 
@@ -253,10 +265,15 @@ impl<'a, 's> EventReader<'a, 's> {
             self.report(DiagnosticKind::UndefinedRegion);
             return self.archive.regions.undefined;
         };
+        self.cache_region(local_id, region);
+        region
+    }
+
+    #[inline]
+    fn cache_region(&mut self, local_id: u32, region: RegionId) {
         if !self.may_lack_messages(region) {
             self.fast_path.cache_region(local_id, region);
         }
-        region
     }
 
     /// With any tracer but EZTrace, an `MPI_Sendrecv` that has no records has the null peer.
