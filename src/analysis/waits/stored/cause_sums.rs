@@ -7,6 +7,7 @@ use crate::model::{
     Cause, CauseSource, EventPosition, LaneId, Lanes, Mechanism, Time, Wait, apportion,
 };
 use crate::store::{Bounds, Packed, RecordWriter, SegmentWriter, Series, pair, unpair};
+use prefetch_index::prefetch_index;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A root cause, and how it is related to the waits that it is summed over. It is one word, because
@@ -169,12 +170,24 @@ struct GrowingSum {
 /// among its causes only once.
 #[derive(Default)]
 pub(in crate::analysis::waits) struct CauseSums {
-    sums: FxHashMap<CauseKey, GrowingSum>,
+    /// Where the sum of each key is in `sums`.
+    positions: FxHashMap<CauseKey, u32>,
+    sums: Vec<GrowingSum>,
     /// That of each batch so far.
     largest_waits: Vec<EventPosition>,
     batch_causes: Vec<Cause>,
     batch_waiter: Waiter,
     batch_total: Option<WaitTotal>,
+    /// Scratch space for `end_batch`.
+    shares: Vec<Share>,
+}
+
+/// The part of a batch that is due to one cause.
+struct Share {
+    key: CauseKey,
+    ns: i64,
+    /// That of its sum.
+    position: u32,
 }
 
 impl PageSums for CauseSums {
@@ -202,9 +215,10 @@ impl PageSums for CauseSums {
     /// Returns the sums in the order of their keys.
     fn finish(mut self) -> Vec<CauseSum> {
         self.end_batch();
-        let mut sorted = Vec::from_iter(self.sums.iter().map(|(&key, sum)| (key, sum)));
+        let mut sorted = Vec::from_iter(self.positions);
         sorted.sort_unstable_by_key(|&(key, _)| key);
-        let finished = sorted.into_iter().map(|(key, sum)| {
+        let finished = sorted.into_iter().map(|(key, position)| {
+            let sum = self.sums[position as usize];
             let position = self.largest_waits[sum.largest_wait];
             let largest = LargestWait { ns: sum.largest_ns, position };
             CauseSum { key, ns: sum.ns, inferred_ns: sum.inferred_ns, largest }
@@ -215,8 +229,8 @@ impl PageSums for CauseSums {
 
 impl CauseSums {
     pub fn with_capacity(sum_count: usize) -> CauseSums {
-        let sums = FxHashMap::with_capacity_and_hasher(sum_count, FxBuildHasher);
-        CauseSums { sums, ..CauseSums::default() }
+        let positions = FxHashMap::with_capacity_and_hasher(sum_count, FxBuildHasher);
+        CauseSums { positions, sums: Vec::with_capacity(sum_count), ..CauseSums::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -231,16 +245,26 @@ impl CauseSums {
         let inferred_ns = batch.inferred_ns as i64;
         apportion(batch.ns as i64, &self.batch_causes, |cause, ns| {
             let key = CauseKey::new(cause, self.batch_waiter);
-            let sum = self
-                .sums
-                .entry(key)
-                .or_insert(GrowingSum { largest_wait, ..GrowingSum::default() });
+            self.shares.push(Share { key, ns, position: 0 });
+        });
+        self.batch_causes.clear();
+
+        // Most look-ups miss the CPU cache. In a loop of their own, they wait for memory together.
+        for share in &mut self.shares {
+            share.position = *self.positions.entry(share.key).or_insert_with(|| {
+                self.sums.push(GrowingSum { largest_wait, ..GrowingSum::default() });
+                self.sums.len() as u32 - 1
+            });
+            prefetch_index(&self.sums, share.position as usize);
+        }
+        for Share { ns, position, .. } in self.shares.drain(..) {
+            let sum = &mut self.sums[position as usize];
             sum.ns += ns;
             sum.inferred_ns += inferred_ns.min(ns);
 
             let new = LargestWait { ns: (ns as f64 * share_of_largest) as i64, ..batch.largest };
             if new.ns < sum.largest_ns {
-                return;
+                continue;
             }
             let old = || LargestWait {
                 ns: sum.largest_ns,
@@ -250,7 +274,6 @@ impl CauseSums {
                 sum.largest_ns = new.ns;
                 sum.largest_wait = largest_wait;
             }
-        });
-        self.batch_causes.clear();
+        }
     }
 }
