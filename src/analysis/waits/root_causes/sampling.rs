@@ -1,6 +1,7 @@
 //! Bounds the number of causes of one wait, while keeping the totals over many waits fair.
 
 use crate::model::{Cause, Time};
+use std::hint::select_unpredictable;
 
 /// A wait keeps about this many causes.
 pub(super) const MAX_CAUSES: usize = 16;
@@ -28,20 +29,20 @@ pub(super) fn limit_causes(causes: &mut Vec<Cause>, seed: Time) {
     // The low bits of the product are poorly mixed, and the sign bit must be clear.
     let random = ((seed.0 as u64).wrapping_mul(HASH_MULTIPLIER) >> 8) as i64;
 
-    let first_point = random % stride;
-
+    let mut next_point = random % stride;
     let mut weight_so_far = 0;
-    let mut points_before = 0;
     let mut kept_count = EXACT_CAUSES;
     for position in EXACT_CAUSES..causes.len() {
         let cause = causes[position];
         weight_so_far += cause.weight;
-        let points_so_far = (weight_so_far - first_point + stride - 1) / stride;
-        let points = points_so_far - points_before;
-        points_before = points_so_far;
-        // A branch on whether it is kept would often be mispredicted.
-        causes[kept_count] = Cause { weight: points * stride, ..cause };
-        kept_count += usize::from(points > 0);
+        // Most causes have no point or one. A branch between those two would often be mispredicted.
+        let mut weight = select_unpredictable(next_point < weight_so_far, stride, 0);
+        while next_point + weight < weight_so_far {
+            weight += stride;
+        }
+        next_point += weight;
+        causes[kept_count] = Cause { weight, ..cause };
+        kept_count += usize::from(weight > 0);
     }
     causes.truncate(kept_count);
 }
