@@ -2,6 +2,7 @@
 
 mod blob;
 mod checked_file;
+mod chunk_buffer;
 mod codec;
 mod cursor;
 mod layer;

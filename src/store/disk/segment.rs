@@ -24,6 +24,20 @@ pub(super) struct Extent {
     pub checksum: u32,
 }
 
+impl Extent {
+    pub fn end(self) -> u64 {
+        self.offset + u64::from(self.bytes)
+    }
+
+    /// `padded` is the chunk as it was read, followed by `PADDING` bytes.
+    pub fn verify(self, padded: &[u8]) -> Result<Decoder<'_>> {
+        if crc32fast::hash(&padded[..self.bytes as usize]) != self.checksum {
+            return Err(damaged(self, "wrong checksum"));
+        }
+        Ok(Decoder::new(padded))
+    }
+}
+
 /// The open segment files of one folder.
 pub(crate) struct Segments {
     folder: PathBuf,
@@ -96,23 +110,28 @@ impl Segments {
 
     /// Reads a chunk into `buffer`, and verifies its checksum.
     pub(super) fn read<'b>(&self, extent: Extent, buffer: &'b mut Vec<u8>) -> Result<Decoder<'b>> {
+        self.read_unverified(extent, extent.bytes as usize, buffer)?;
+        extent.verify(buffer)
+    }
+
+    /// Fills `buffer` with `length` bytes from the start of a chunk, and padding.
+    pub(super) fn read_unverified(
+        &self,
+        extent: Extent,
+        length: usize,
+        buffer: &mut Vec<u8>,
+    ) -> Result<()> {
         let Some(file) = self.files.get(usize::from(extent.segment)) else {
             return Err(damaged(extent, "no such segment"));
         };
-        let length = extent.bytes as usize;
         // Each of thousands of lanes keeps a buffer, so it must not double.
         buffer.reserve_exact((length + PADDING).saturating_sub(buffer.len()));
         buffer.resize(length + PADDING, 0);
-        let chunk = &mut buffer[..length];
-        match read_at(file, chunk, extent.offset) {
-            Ok(()) => {}
-            Err(cause) if is_damage(&cause) => return Err(damaged(extent, cause)),
-            Err(cause) => return Err(read_error(&self.folder, cause)),
+        match read_at(file, &mut buffer[..length], extent.offset) {
+            Ok(()) => Ok(()),
+            Err(cause) if is_damage(&cause) => Err(damaged(extent, cause)),
+            Err(cause) => Err(read_error(&self.folder, cause)),
         }
-        if crc32fast::hash(chunk) != extent.checksum {
-            return Err(damaged(extent, "wrong checksum"));
-        }
-        Ok(Decoder::new(buffer))
     }
 }
 

@@ -8,6 +8,7 @@
 //! time less the first, the start and end of the lanes, the count, `segment << 1 | is_node`, the
 //! offset, the number of bytes and the checksum.
 
+use super::chunk_buffer::ChunkBuffer;
 use super::codec::{Decoder, Encoder};
 use super::prefetch::prefetch_all;
 use super::segment::{Extent, SegmentWriter, Segments};
@@ -136,7 +137,7 @@ impl Series {
 
     pub(in crate::store) fn reader<'a>(&self, segments: &'a Segments) -> SeriesReader<'a> {
         let unvisited = self.roots.iter().rev().copied().collect();
-        SeriesReader { segments, unvisited, buffer: Vec::new(), clock: None }
+        SeriesReader { segments, unvisited, buffer: ChunkBuffer::default(), clock: None }
     }
 }
 
@@ -151,7 +152,7 @@ pub(in crate::store) struct SeriesReader<'a> {
     segments: &'a Segments,
     /// A stack, with the next entry on top.
     unvisited: Vec<Entry>,
-    buffer: Vec<u8>,
+    buffer: ChunkBuffer,
     clock: Option<ClockCorrection>,
 }
 
@@ -159,6 +160,12 @@ impl SeriesReader<'_> {
     /// Has the times of all bounds corrected. The user must do the same to the records.
     pub fn with_clock(self, clock: Option<ClockCorrection>) -> Self {
         SeriesReader { clock, ..self }
+    }
+
+    /// Has neighbouring chunks read together, up to a size. It is for a reader that wants them all.
+    pub fn with_read_ahead(mut self, bytes: u32) -> Self {
+        self.buffer.read_ahead_bytes = bytes;
+        self
     }
 
     pub fn clock(&self) -> Option<ClockCorrection> {
@@ -193,7 +200,7 @@ impl SeriesReader<'_> {
             if !entry.is_node {
                 return Ok(Some(entry));
             }
-            let mut node = self.segments.read(entry.extent, &mut self.buffer)?;
+            let mut node = self.buffer.read(self.segments, entry.extent, std::iter::empty())?;
             let first_child = self.unvisited.len();
             while !node.is_done() {
                 self.unvisited.push(Entry::decode(&mut node));
@@ -206,17 +213,19 @@ impl SeriesReader<'_> {
     }
 
     pub fn read(&mut self, entry: Entry) -> Result<Decoder<'_>> {
-        self.segments.read(entry.extent, &mut self.buffer)
+        let upcoming = self.unvisited.iter().rev().map(|entry| entry.extent);
+        self.buffer.read(self.segments, entry.extent, upcoming)
     }
 
     /// Brings the rest of the chunk that was read last into the CPU cache.
     pub fn prefetch_from(&self, position: usize) {
-        prefetch_all(self.buffer.get(position..).unwrap_or_default());
+        prefetch_all(self.buffer.current().get(position..).unwrap_or_default());
     }
 
     /// Goes on at a position in the chunk that was read last.
+    #[inline]
     pub fn resume(&self, position: usize) -> Decoder<'_> {
-        Decoder::resume(&self.buffer, position)
+        Decoder::resume(self.buffer.current(), position)
     }
 
     /// Reads the chunk that `next_entry` finds.
