@@ -105,15 +105,15 @@ fn encode_details(explained: &ExplainedWait<&[Cause]>, head: u64, chunk: &mut Ap
     chunk.put(explained.propagated_ns as u64);
     chunk.put((end - explained.longest_propagated_end) as u64);
 
-    chunk.put(wait.lane.0.into());
-    chunk.put(wait.partner.0.into());
-    chunk.put(wait.comm.0.into());
-    chunk.put(wait.tag.into());
+    chunk.put_small(wait.lane.0.into());
+    chunk.put_small(wait.partner.0.into());
+    chunk.put_small(wait.comm.0.into());
+    chunk.put_small(wait.tag.into());
 
     let Some(call) = wait.call else { return };
     chunk.put(call.enter_index);
-    chunk.put(call.region.0.into());
-    chunk.put(call.depth.into());
+    chunk.put_small(call.region.0.into());
+    chunk.put_small(call.depth.into());
     if head & HAS_OWN_TIMES != 0 {
         chunk.put_signed(call.start - wait.start);
         chunk.put_signed(call.end - wait.resumed);
@@ -123,7 +123,7 @@ fn encode_details(explained: &ExplainedWait<&[Cause]>, head: u64, chunk: &mut Ap
 #[inline]
 fn encode_causes(causes: &[Cause], chunk: &mut Appender) {
     for cause in causes {
-        chunk.put(cause.source.lane().0.into());
+        chunk.put_small(cause.source.lane().0.into());
         chunk.put(
             u64::from(cause.source.region().0) << MECHANISM_BITS | cause.source.mechanism() as u64,
         );
@@ -212,10 +212,10 @@ fn decode_wait<'w, 'a>(
     let propagated_ns = chunk.get() as i64;
     let longest_propagated_end = Time(end.0 - chunk.get() as i64);
 
-    let lane = LaneId(chunk.get() as u32);
-    let partner = LaneId(chunk.get() as u32);
-    let comm = CommId(chunk.get() as u32);
-    let tag = chunk.get() as u32;
+    let lane = LaneId(chunk.get_small() as u32);
+    let partner = LaneId(chunk.get_small() as u32);
+    let comm = CommId(chunk.get_small() as u32);
+    let tag = chunk.get_small() as u32;
 
     let call = (head & HAS_CALL != 0).then(|| decode_call(chunk, head, start, resumed));
     if head & HAS_NEW_CAUSES != 0 {
@@ -231,8 +231,8 @@ fn decode_wait<'w, 'a>(
 #[inline(always)]
 fn decode_call(chunk: &mut Decoder, head: u64, start: Time, end: Time) -> Call {
     let enter_index = chunk.get();
-    let region = RegionId(chunk.get() as u32);
-    let depth = chunk.get() as u32;
+    let region = RegionId(chunk.get_small() as u32);
+    let depth = chunk.get_small() as u32;
     let communicates = head & CALL_COMMUNICATES != 0;
     let mut call = Call { enter_index, start, end, region, depth, communicates };
     if head & HAS_OWN_TIMES != 0 {
@@ -244,7 +244,7 @@ fn decode_call(chunk: &mut Decoder, head: u64, start: Time, end: Time) -> Call {
 
 #[inline(always)]
 fn decode_cause(chunk: &mut Decoder) -> Cause {
-    let lane = LaneId(chunk.get() as u32);
+    let lane = LaneId(chunk.get_small() as u32);
     let word = chunk.get();
     let region = RegionId((word >> MECHANISM_BITS) as u32);
     let mechanism = Mechanism::VARIANTS[word as usize % Mechanism::VARIANTS.len()];

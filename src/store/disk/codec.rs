@@ -15,6 +15,7 @@ pub(super) const PADDING: usize = 8;
 const MAX_VARINT_BYTES: usize = 9;
 /// The bits of a value that fit in a varint of eight bytes.
 const PREFIXED_BITS: u32 = 56;
+const ONE_BYTE_BITS: u32 = 7;
 const SHORT_BITS: u32 = 15;
 const MIN_BUFFER_BYTES: usize = 256;
 
@@ -87,6 +88,16 @@ impl Appender<'_> {
         } else {
             self.put_byte(0);
             self.store(value, 8);
+        }
+    }
+
+    /// Does what `put` does. It is faster where nearly all values fit a byte, or nearly none.
+    #[inline(always)]
+    pub fn put_small(&mut self, value: u64) {
+        if value >> ONE_BYTE_BITS == 0 {
+            self.put_byte((value as u8) << 1 | 1);
+        } else {
+            self.put(value);
         }
     }
 
@@ -212,6 +223,18 @@ impl<'a> Decoder<'a> {
         word << (64 - 8 * length) >> (64 - 7 * length)
     }
 
+    /// Does what `get` does. Where nearly all values fit a byte, the next need not wait for this one.
+    #[inline(always)]
+    pub fn get_small(&mut self) -> u64 {
+        match self.padded.get(self.position) {
+            Some(&byte) if byte & 1 == 1 => {
+                self.position += 1;
+                (byte >> 1).into()
+            }
+            _ => self.get(),
+        }
+    }
+
     #[inline(always)]
     pub fn get_signed(&mut self) -> i64 {
         let zigzag = self.get();
@@ -274,6 +297,8 @@ mod tests {
             encoder.put(value);
             encoder.reserve(1).put_signed(value as i64);
             encoder.reserve(2).put_short(value);
+            encoder.reserve(1).put_small(value);
+            encoder.put(value);
         }
         let padded = [encoder.bytes(), &[0; PADDING]].concat();
         let mut decoder = Decoder::new(&padded);
@@ -281,6 +306,8 @@ mod tests {
             assert_eq!(decoder.get(), value);
             assert_eq!(decoder.get_signed(), value as i64);
             assert_eq!(decoder.get_short(), value);
+            assert_eq!(decoder.get(), value);
+            assert_eq!(decoder.get_small(), value);
         }
         assert!(decoder.is_done());
     }

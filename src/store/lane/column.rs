@@ -185,6 +185,7 @@ impl ColumnAccumulator {
     pub fn summarise(&mut self, level: u32, summary: &mut Summary) {
         let scale = Scale::new(level, self.region_bits);
         if scale.dropped_bits > 0 {
+            // The dominant times have overflowed.
             self.clear_groups();
             self.sum_by_group(scale.dropped_bits);
         }
@@ -323,6 +324,8 @@ impl Scale {
                 second = group;
             }
         }
-        Cell { parts: [self.part(first), self.part(second)], covered: self.share(total_ns) }
+        let parts = [self.part(first), self.part(second)];
+        let covered = if second.ns == 0 { parts[0].group_share } else { self.share(total_ns) };
+        Cell { parts, covered }
     }
 }

@@ -39,7 +39,7 @@ impl CellPart {
         out.put_byte(self.group_share);
         if self.group_share > 0 {
             out.put_byte(self.region_share);
-            out.put(self.region.0.into());
+            out.put_small(self.region.0.into());
         }
     }
 
