@@ -90,10 +90,18 @@ impl Search<'_> {
     /// Searches the calls that must be decoded from blocks.
     fn among_short_calls(&self, parts: &[Part]) -> Result<Vec<LaneCall>> {
         let context = self.context;
+        let mut roles = (0..).map(RegionId).zip(&context.index.roles);
+        let wants_only_mpi =
+            roles.all(|(region, role)| role.is_mpi() || !context.scope.filter.has_region(region));
         let per_thread = context.fold_items(parts, Vec::new, |candidates, part| {
             let offer = |call| self.offer(candidates, part, call);
             let reader = context.index.lane(part.lane);
-            reader.short_calls(part.span, self.threshold_ns(), context.cancel, offer)
+            let min_ns = self.threshold_ns();
+            if min_ns > 0 && wants_only_mpi {
+                reader.short_mpi_calls(part.span, min_ns, context.cancel, offer)
+            } else {
+                reader.short_calls(part.span, min_ns, context.cancel, offer)
+            }
         })?;
         Ok(per_thread.concat())
     }

@@ -42,6 +42,28 @@ proptest! {
             }
         }
     }
+
+    #[test]
+    fn the_search_by_runs_misses_no_mpi_call_that_is_long_enough(shape in any_shape()) {
+        let lanes = [shape.lane()];
+        let trace = TestTrace::new(&lanes);
+        let reader = trace.index().lane(LaneId(0));
+        for span in spans(&lanes[0], shape.seed, 6) {
+            for min_ns in [1, 30, 300, 5_000, 100_000] {
+                let is_wanted = |call: &Call| {
+                    trace.index().roles[call.region.index()].is_mpi() && call.duration_ns() >= min_ns
+                };
+                let cancel = Cancel::default();
+                let mut plain = Vec::new();
+                reader.short_calls(span, 0, &cancel, |call| plain.push(call)).unwrap();
+                plain.retain(is_wanted);
+                let mut found = Vec::new();
+                reader.short_mpi_calls(span, min_ns, &cancel, |call| found.push(call)).unwrap();
+                found.retain(is_wanted);
+                assert!(found == plain, "{span:?}, at least {min_ns} ns");
+            }
+        }
+    }
 }
 
 #[test]

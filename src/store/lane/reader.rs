@@ -203,6 +203,25 @@ impl LaneReader<'_> {
         self.short_calls_where(span, |first, last| last - first >= min_ns, cancel, visit)
     }
 
+    /// Does what `short_calls` does, but may also leave out those that are no MPI calls. The runs
+    /// tell where the lane stays in MPI long enough, so that few blocks are decoded.
+    pub fn short_mpi_calls(
+        &self,
+        span: Span,
+        min_ns: i64,
+        cancel: &Cancel,
+        visit: impl FnMut(Call),
+    ) -> Result<()> {
+        let stretches = runs::long_mpi_stretches(&self.index.runs, self.segments, span, min_ns)?;
+        let known_until = span.end.min(self.info().mark);
+        let may_hold_one = |first: Time, last: Time| {
+            // A call at an edge is longer than the part of it that the runs have shown.
+            let is_at_edge = first <= span.start || last >= known_until;
+            is_at_edge || Bounds::of(first, last).touches_any(&stretches)
+        };
+        self.short_calls_where(span, may_hold_one, cancel, visit)
+    }
+
     /// Visits the short calls that touch `span`, in the blocks whose first and last time are
     /// `wanted`.
     pub fn short_calls_where(

@@ -18,6 +18,8 @@ use crate::store::disk::{
 const CHUNK_BYTES: usize = 1 << 10;
 /// Whether a chunk is full is checked after every so many events.
 const EVENTS_PER_CHECK: usize = 256;
+/// The last of so many stretches takes in all later ones, which bounds the memory.
+const MAX_STRETCHES: usize = 1 << 12;
 const HEAD_VARINTS: usize = 1 + Activity::COUNT;
 const ACTIVITY_BITS: u32 = 4;
 const ACTIVITY_MASK: u64 = (1 << ACTIVITY_BITS) - 1;
@@ -241,6 +243,29 @@ pub(super) fn read_runs(
         }
     }
     Ok(())
+}
+
+/// Returns parts of `span`, in order, that cover every stay in MPI of at least `min_ns` within it.
+pub(super) fn long_mpi_stretches(
+    series: &Series,
+    segments: &Segments,
+    span: Span,
+    min_ns: i64,
+) -> Result<Vec<Span>> {
+    let mut stretches: Vec<Span> = Vec::new();
+    let mut in_mpi_since = span.start;
+    read_runs(series, segments, &[span], |run| {
+        if !run.activity.is_mpi() {
+            in_mpi_since = run.span.end;
+        } else if run.span.end - in_mpi_since >= min_ns {
+            let is_full = stretches.len() == MAX_STRETCHES;
+            match stretches.last_mut() {
+                Some(last) if is_full || last.start == in_mpi_since => last.end = run.span.end,
+                _ => stretches.push(Span::new(in_mpi_since, run.span.end)),
+            }
+        }
+    })?;
+    Ok(stretches)
 }
 
 /// Returns the time in each activity before `time`, or `None` if the runs end earlier.
