@@ -121,6 +121,9 @@ impl LaneBlame {
         if key.is_direct() {
             self.direct_ns += ns;
             let largest = total.largest;
+            if self.example.is_some_and(|example| example.ns > largest.ns) {
+                return;
+            }
             let example =
                 Example { ns: largest.ns, position: largest.position, source: key.source() };
             self.example = larger_example(self.example, Some(example));

@@ -78,12 +78,10 @@ impl Timeline {
             let longest_ns = &mut self.longest_ns[bins.start];
             *longest_ns = (*longest_ns).max(cause.ns as i64);
         }
-        for bin in bins {
-            self.bins[bin] += ns_per_bin;
-            if cause.key.is_direct() {
-                self.direct_bins[bin] += ns_per_bin;
-            }
+        if cause.key.is_direct() {
+            self.direct_bins[bins.clone()].iter_mut().for_each(|ns| *ns += ns_per_bin);
         }
+        self.bins[bins].iter_mut().for_each(|ns| *ns += ns_per_bin);
     }
 
     /// Takes a stall out of a bin, which leaves `direct_ns` of its direct waiting.
