@@ -1,14 +1,19 @@
 //! Holds the chunk that was read last, and those after it that the same system call has brought.
+//!
+//! As in a file system, the read-ahead grows while all of it is used. So a short query reads little
+//! in vain.
 
 use super::codec::{Decoder, PADDING};
 use super::segment::{Extent, Segments};
 use crate::model::Result;
 use std::ops::Range;
 
+const GROWTH: u64 = 3;
+
 #[derive(Default)]
 pub(super) struct ChunkBuffer {
     /// Chunks are read together up to this size.
-    pub read_ahead_bytes: u32,
+    pub max_read_bytes: u32,
     /// The part of a segment at `offsets`, and padding.
     bytes: Vec<u8>,
     segment: u16,
@@ -42,7 +47,9 @@ impl ChunkBuffer {
     }
 
     fn end_of_read(&self, chunk: Extent, upcoming: impl Iterator<Item = Extent>) -> u64 {
-        let limit = chunk.offset + u64::from(self.read_ahead_bytes);
+        let was_used_up = self.current.end == self.bytes.len();
+        let wanted_bytes = if was_used_up { GROWTH * self.bytes.len() as u64 } else { 0 };
+        let limit = chunk.offset + wanted_bytes.min(self.max_read_bytes.into());
         let is_near = |next: &Extent| next.segment == chunk.segment && next.end() <= limit;
         upcoming.take_while(is_near).map(Extent::end).fold(chunk.end(), u64::max)
     }
@@ -73,8 +80,8 @@ mod tests {
         const DAMAGED: usize = 10;
         chunks[DAMAGED].checksum ^= 1;
 
-        for read_ahead_bytes in [0, 25, 60, 10_000] {
-            let mut buffer = ChunkBuffer { read_ahead_bytes, ..ChunkBuffer::default() };
+        for max_read_bytes in [0, 25, 60, 10_000] {
+            let mut buffer = ChunkBuffer { max_read_bytes, ..ChunkBuffer::default() };
             for number in (0..30).chain((0..30).rev()) {
                 let upcoming = chunks[number + 1..].iter().copied();
                 let error = buffer.read(&segments, chunks[number], upcoming).err();

@@ -162,9 +162,9 @@ impl SeriesReader<'_> {
         SeriesReader { clock, ..self }
     }
 
-    /// Has neighbouring chunks read together, up to a size. It is for a reader that wants them all.
+    /// Has neighbouring chunks read together, up to a size.
     pub fn with_read_ahead(mut self, bytes: u32) -> Self {
-        self.buffer.read_ahead_bytes = bytes;
+        self.buffer.max_read_bytes = bytes;
         self
     }
 

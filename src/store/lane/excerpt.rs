@@ -1,6 +1,6 @@
 //! The stack events of one lane in a span, decoded into memory to answer many small queries.
 
-use super::blocks::{Block, EventDecoder, innermost};
+use super::blocks::{Block, EventDecoder, READ_AHEAD_BYTES, innermost};
 use super::event_cursor::EventCursor;
 use crate::model::{Call, RegionId, Result, Span, StackEvent, StackEventKind, Time};
 use crate::store::disk::{Cursor, SeriesReader, prefetch_all};
@@ -12,7 +12,6 @@ const MARGIN_EVENTS: usize = 3;
 const EVENTS_PER_STEP: usize = 48;
 /// and asks whether it may go on after this many.
 const EVENTS_PER_QUESTION: usize = 1024;
-const MAX_READ_AHEAD_BYTES: usize = 32 << 10;
 /// So many events are prefetched at the start of an excerpt, and at its end.
 const PREFETCHED_AT_START: usize = 96;
 const PREFETCHED_AT_END: usize = 160;
@@ -189,7 +188,7 @@ pub(crate) struct MovingExcerpt<'a> {
 impl<'a> MovingExcerpt<'a> {
     pub(super) fn new(blocks: SeriesReader<'a>, usual_count: usize) -> MovingExcerpt<'a> {
         // A byte for each event adds little to its memory.
-        let blocks = blocks.with_read_ahead(usual_count.min(MAX_READ_AHEAD_BYTES) as u32);
+        let blocks = blocks.with_read_ahead(usual_count.min(READ_AHEAD_BYTES as usize) as u32);
         MovingExcerpt {
             excerpt: Excerpt::default(),
             usual_count,

@@ -1,6 +1,6 @@
 //! The queries on one lane.
 
-use super::blocks::Block;
+use super::blocks::{Block, READ_AHEAD_BYTES};
 use super::excerpt::{Excerpt, MovingExcerpt};
 use super::index::{LaneIndex, LaneInfo, LaneUse};
 use super::intervals::{self, StoredInterval};
@@ -41,7 +41,8 @@ impl<'a> LaneReader<'a> {
     }
 
     fn blocks(&self) -> SeriesReader<'a> {
-        self.index.blocks.reader(self.segments).with_clock(self.index.clock)
+        let reader = self.index.blocks.reader(self.segments);
+        reader.with_clock(self.index.clock).with_read_ahead(READ_AHEAD_BYTES)
     }
 
     /// Starts a replay at the lane's first event.
