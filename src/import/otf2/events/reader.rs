@@ -398,6 +398,9 @@ impl<'a, 's> EventReader<'a, 's> {
 
 impl RecordVisitor for EventReader<'_, '_> {
     const FILE_KIND: FileKind = FileKind::Events;
+    // Each read makes a batch, and each batch costs some time of its own.
+    const FIRST_READ_BYTES: usize = Self::READ_BYTES;
+    const READ_BYTES: usize = 128 << 10;
 
     // Not inlined, so that the hot loop has the registers to itself.
     #[inline(never)]

@@ -13,10 +13,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 const CHUNK_HEADER_BYTES: usize = 18;
-/// The size of a read: small enough to stay in the processor's cache until it is decoded.
-const READ_BYTES: usize = 64 << 10;
-/// The first read of a chunk is smaller, because many scans want only the first record.
-const FIRST_READ_BYTES: usize = 4 << 10;
 /// How much of the padding after an end-of-chunk mark is checked for being zero.
 const CHECKED_PADDING_BYTES: usize = 4096;
 /// An end-of-file mark further than this from the end of the file is taken for damage.
@@ -25,6 +21,10 @@ const MAX_TRAILER_BYTES: u64 = 64;
 /// Receives the records of a `ChunkFile`.
 pub(crate) trait RecordVisitor {
     const FILE_KIND: FileKind;
+    /// The size of a chunk's first read. Many visitors want only the first record.
+    const FIRST_READ_BYTES: usize = 4 << 10;
+    /// The size of the others: small enough to stay in the processor's cache until it is decoded.
+    const READ_BYTES: usize = 64 << 10;
 
     /// May handle any number of whole records at the start of `bytes`, which are little-endian, in
     /// place of `visit`. Returns how many bytes it has consumed.
@@ -131,17 +131,17 @@ impl ChunkFile {
         damage
     }
 
-    fn scan_chunk(
+    fn scan_chunk<V: RecordVisitor>(
         &mut self,
         chunk: u64,
-        visitor: &mut impl RecordVisitor,
+        visitor: &mut V,
         damage: &mut Diagnostics,
     ) -> io::Result<ChunkEnd> {
         let chunk_start = chunk * self.chunk_bytes;
         let chunk_end = self.file_bytes.min(chunk_start + self.chunk_bytes);
         self.read_offset = chunk_start;
         self.filled = 0;
-        self.read_more(FIRST_READ_BYTES, chunk_end)?;
+        self.read_more(V::FIRST_READ_BYTES, chunk_end)?;
         if self.filled < CHUNK_HEADER_BYTES {
             return Ok(ChunkEnd::Truncated);
         }
@@ -170,7 +170,7 @@ impl ChunkFile {
             // Keep the incomplete record. If it is a large one, the buffer doubles until it fits.
             self.buffer.copy_within(consumed..self.filled, 0);
             self.filled -= consumed;
-            self.read_more(READ_BYTES.max(self.filled), chunk_end)?;
+            self.read_more(V::READ_BYTES.max(self.filled), chunk_end)?;
             first_record = 0;
         }
     }
