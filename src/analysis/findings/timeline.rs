@@ -79,9 +79,13 @@ impl Timeline {
             *longest_ns = (*longest_ns).max(cause.ns as i64);
         }
         if cause.key.is_direct() {
-            self.direct_bins[bins.clone()].iter_mut().for_each(|ns| *ns += ns_per_bin);
+            for ns in &mut self.direct_bins[bins.clone()] {
+                *ns += ns_per_bin;
+            }
         }
-        self.bins[bins].iter_mut().for_each(|ns| *ns += ns_per_bin);
+        for ns in &mut self.bins[bins] {
+            *ns += ns_per_bin;
+        }
     }
 
     /// Takes a stall out of a bin, which leaves `direct_ns` of its direct waiting.

@@ -8,6 +8,7 @@ use super::segment::{Extent, Segments};
 use crate::model::Result;
 use std::ops::Range;
 
+/// A read is up to this many times as large as the one before.
 const GROWTH: u64 = 3;
 
 #[derive(Default)]

@@ -23,7 +23,7 @@ const ENTERS_BIT: u64 = StackEventKind::Enter as u64;
 /// Two shorts, of which the second never needs the space of more than one varint.
 const VARINTS_PER_EVENT: usize = 3;
 const USUAL_DEPTH: usize = 32;
-/// A system call for each block would be a quarter of the time of decoding it.
+/// With a system call for each block, a scan would spend a quarter of its time in the kernel.
 pub(super) const READ_AHEAD_BYTES: u32 = 32 << 10;
 
 // So a short call is never both wide on screen and covered by summaries: a picture that must show

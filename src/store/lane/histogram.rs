@@ -77,9 +77,8 @@ impl HistogramAdder<'_> {
     pub fn add(&mut self, slot: u32, ns: u64) -> u64 {
         // A branch on whether the slot is new would often be mispredicted. So the slot is always
         // written to the list, which grows only if it is new.
-        let negated_ns = &mut self.negated_ns[slot as usize];
-        let is_new;
-        (*negated_ns, is_new) = negated_ns.overflowing_sub(ns);
+        let (negated_ns, is_new) = self.negated_ns[slot as usize].overflowing_sub(ns);
+        self.negated_ns[slot as usize] = negated_ns;
         self.slots[self.used] = slot;
         self.used += usize::from(is_new);
         negated_ns.wrapping_neg()
